@@ -1,0 +1,34 @@
+/** What the runtime needs from its surroundings. `node.ts` and `browser.ts` each provide it, behind the import `#host`. */
+
+export interface WorkerEvents {
+  message(data: unknown): void;
+  /** The worker failed to start or has ended. It may be reported more than once. */
+  stopped(reason: string): void;
+}
+
+export interface HostWorker {
+  post(message: unknown): void;
+  /** Whether the worker keeps the process alive. At first it does not. */
+  keepAlive(alive: boolean): void;
+}
+
+/** A worker's link to the thread that started it. */
+export interface Parent {
+  post(message: unknown): void;
+  onMessage(listener: (data: unknown) => void): void;
+  /** Runs on this thread when it is about to end, even in the middle of a call. */
+  onExit(listener: (reason: string) => void): void;
+}
+
+export interface Host {
+  coreCount(): number;
+  /** Why no worker can share memory with this thread, if none can. */
+  whyNoWorkers(): string | undefined;
+  /** Why this thread may not wait for another, if it may not. */
+  whyNoBlocking(): string | undefined;
+  startWorker(events: WorkerEvents): HostWorker;
+  connectToParent(): Parent;
+  /** Copies between ranges of the same length that do not overlap, as fast as the host can. */
+  copyBytes(target: Uint8Array, source: Uint8Array): void;
+  warn(message: string): void;
+}

@@ -1,0 +1,63 @@
+/** The host in Node. Built-in modules load on first use, since most programs' first call needs none of them. */
+import { createRequire } from 'node:module';
+import type { Host } from './host.ts';
+
+interface BuiltIns {
+  'node:fs': typeof import('node:fs');
+  'node:os': typeof import('node:os');
+  'node:worker_threads': typeof import('node:worker_threads');
+}
+
+function load<Name extends keyof BuiltIns>(name: Name): BuiltIns[Name] {
+  return createRequire(process.execPath)(name) as BuiltIns[Name];
+}
+
+/** A container's share of the processor, in cores. Node 20 counts the whole machine's instead. */
+function containerQuota(): number {
+  try {
+    const [quota, period] = load('node:fs').readFileSync('/sys/fs/cgroup/cpu.max', 'utf8').split(' ');
+    return Math.ceil(Number(quota) / Number(period)) || Infinity;
+  } catch {
+    return Infinity;
+  }
+}
+
+export const coreCount: Host['coreCount'] = () => Math.min(load('node:os').availableParallelism(), containerQuota());
+
+export const whyNoWorkers: Host['whyNoWorkers'] = () => undefined;
+
+export const whyNoBlocking: Host['whyNoBlocking'] = () => undefined;
+
+export const startWorker: Host['startWorker'] = (events) => {
+  // A worker cannot read TypeScript, so a program that runs from the sources uses the built script too.
+  const script = import.meta.url.endsWith('.ts') ? '../../dist/worker.js' : './worker.js';
+  // The parent's flags and NODE_OPTIONS (--input-type, --import, --inspect) would break or slow the worker.
+  const options = { execArgv: [], env: {}, stdout: true, stderr: true };
+  const worker = new (load('node:worker_threads').Worker)(new URL(script, import.meta.url), options);
+  worker.on('message', (data) => events.message(data));
+  worker.on('error', (error) => events.stopped(String(error)));
+  worker.on('exit', (code) => events.stopped(`it exited with code ${code}`));
+  worker.unref();
+  return {
+    post: (message) => worker.postMessage(message),
+    keepAlive: (alive) => (alive ? worker.ref() : worker.unref()),
+  };
+};
+
+export const connectToParent: Host['connectToParent'] = () => {
+  const port = load('node:worker_threads').parentPort;
+  if (!port) throw new Error("Polyloom's worker script can only run in a worker");
+  return {
+    post: (message) => port.postMessage(message),
+    onMessage: (listener) => port.on('message', listener),
+    onExit: (listener) => process.on('exit', (code) => listener(`it exited with code ${code}`)),
+  };
+};
+
+/** `set` moves shared memory a word at a time, while `fill` with a pattern as long as the target is one `memcpy`. */
+export const copyBytes: Host['copyBytes'] = (target, source) => {
+  if (source.length < 4096 || source.length >= 2 ** 31) target.set(source);
+  else Buffer.from(target.buffer, target.byteOffset, target.length).fill(source);
+};
+
+export const warn: Host['warn'] = (message) => console.warn(message);

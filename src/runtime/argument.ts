@@ -1,0 +1,178 @@
+/** One array parameter during a call: where its data lies, which part is touched, and the copies in and out of the heap. */
+import { copyBytes } from '#host';
+import { isHeapBuffer } from './alloc.ts';
+import { type ArrayParameter, arraySlots, heapMargin } from './program.ts';
+import { bufferOf, byteOffsetOf, isShared, lengthOf, type NumericArray, setElements } from './views.ts';
+import { type ViewType, viewTypes } from './views.ts';
+
+/** Up to this size, copying a whole array is quicker than making a view of the part that is read. */
+const wholeCopyBytes = 512;
+/** From this size on, making two views for the host's copy costs less than it saves. */
+const bulkCopyBytes = 8192;
+/** V8 copies shared memory by the byte unless source and target are equally aligned. */
+const copyAlignment = 16;
+
+const bitViews: Record<number, ViewType<{ [index: number]: number | bigint }>> = {
+  1: Uint8Array,
+  2: Uint16Array,
+  4: Uint32Array,
+  8: BigUint64Array,
+};
+
+/** It never holds the caller's array, which would keep that alive after the call. */
+export class Argument {
+  readonly position: number;
+  readonly plain: boolean;
+  readonly written: boolean;
+  readonly elementBytes: number;
+  /** The index of its first slot in the frame. */
+  readonly slot: number;
+  private readonly View: ViewType;
+
+  inHeap = false;
+  /** Within the array's buffer, which for a heap array makes it the address. */
+  byteOffset = 0;
+  private length = 0;
+  private inStart = 0;
+  private inEnd = 0;
+  outStart = 0;
+  outEnd = 0;
+  dense = false;
+  /** The hull of the in and out ranges. */
+  start = 0;
+  end = 0;
+
+  /** Where element 0 of the copy lies, or would lie. */
+  private base = 0;
+  private inView: NumericArray | undefined;
+  private inViewAddress = 0;
+  private outView: NumericArray | undefined;
+  private outViewAddress = 0;
+  /** The out range as it was copied in, when only changes may be written back. */
+  private original: Uint8Array | undefined;
+
+  constructor(parameter: ArrayParameter, slot: number) {
+    this.position = parameter.position;
+    this.plain = parameter.plain;
+    this.written = parameter.written;
+    this.slot = slot;
+    this.View = parameter.plain ? Float64Array : viewTypes[parameter.element];
+    this.elementBytes = this.View.BYTES_PER_ELEMENT;
+  }
+
+  /** Looks at the caller's array and returns its length. */
+  bind(array: unknown): number {
+    if (this.plain) return (this.length = (array as number[]).length);
+    const byteOffset = (this.byteOffset = byteOffsetOf(array));
+    this.inHeap = byteOffset >= heapMargin && isHeapBuffer(bufferOf(array));
+    return (this.length = lengthOf(array));
+  }
+
+  /** Reads what `plan` left in the frame that starts at slot `frame`, and returns the bytes to copy in and out. */
+  readRanges(slots: Float64Array, frame: number): number {
+    const first = frame + this.slot;
+    let inStart = slots[first + arraySlots.inStart];
+    let inEnd = slots[first + arraySlots.inEnd];
+    let outStart = slots[first + arraySlots.outStart];
+    let outEnd = slots[first + arraySlots.outEnd];
+    const reads = inEnd > inStart;
+    const writes = this.written && outEnd > outStart;
+    if (!writes) outStart = outEnd = 0;
+    if (!reads) inStart = inEnd = 0;
+    const start = (this.start = !writes ? inStart : reads ? Math.min(inStart, outStart) : outStart);
+    const end = (this.end = Math.max(inEnd, outEnd));
+    this.dense = slots[first + arraySlots.dense] === 1;
+    if (writes && !this.dense) {
+      // The gaps are copied back too, so they must hold the caller's data.
+      inStart = start;
+      inEnd = end;
+    }
+    this.inStart = inStart;
+    this.inEnd = inEnd;
+    this.outStart = outStart;
+    this.outEnd = outEnd;
+    return this.inHeap ? 0 : (inEnd - inStart + outEnd - outStart) * this.elementBytes;
+  }
+
+  /** The bytes of heap that a copy needs. */
+  room(): number {
+    const bytes = this.length * this.elementBytes;
+    return (bytes <= wholeCopyBytes ? bytes : (this.end - this.start) * this.elementBytes) + copyAlignment;
+  }
+
+  /** Copies what is read into the room at `address`, and returns the address of element 0, which may be negative. */
+  copyIn(array: unknown, memory: WebAssembly.Memory, address: number): number {
+    const { elementBytes, inStart, inEnd, length } = this;
+    const whole = length * elementBytes <= wholeCopyBytes;
+    const skipped = whole ? 0 : this.start * elementBytes;
+    const base = (this.base = address + ((this.byteOffset + skipped) & (copyAlignment - 1)) - skipped);
+    if (inEnd === inStart) return base;
+
+    const bytes = (inEnd - inStart) * elementBytes;
+    const target = base + inStart * elementBytes;
+    if (this.plain) {
+      const view = this.viewForInput(memory, target, inEnd - inStart);
+      copyNumbers(view as Float64Array, array as number[], inStart, inEnd);
+    } else if (whole || (inEnd - inStart === length && bytes < bulkCopyBytes)) {
+      setElements(this.viewForInput(memory, base, length), array, 0);
+    } else {
+      copyBytes(new Uint8Array(memory.buffer, target, bytes), this.bytesOf(array, inStart, inEnd));
+    }
+    if (this.outEnd > 0) {
+      this.original = !this.dense && isShared(bufferOf(array)) ? this.outputBytes(memory).slice() : undefined;
+    }
+    return base;
+  }
+
+  copyOut(array: unknown, memory: WebAssembly.Memory): void {
+    const count = this.outEnd - this.outStart;
+    if (count === 0) return;
+    if (this.original && !this.dense) {
+      this.copyChanges(array, memory, this.original);
+    } else if (count * this.elementBytes >= bulkCopyBytes) {
+      copyBytes(this.bytesOf(array, this.outStart, this.outEnd), this.outputBytes(memory));
+    } else {
+      const address = this.base + this.outStart * this.elementBytes;
+      if (address !== this.outViewAddress || lengthOf(this.outView) !== count) {
+        this.outView = new this.View(memory.buffer, address, count);
+        this.outViewAddress = address;
+      }
+      setElements(array, this.outView, this.outStart);
+    }
+  }
+
+  /** Repeated calls put their copies in the same place, so the last call's view usually serves. */
+  private viewForInput(memory: WebAssembly.Memory, address: number, count: number): NumericArray {
+    if (address !== this.inViewAddress || lengthOf(this.inView) !== count) {
+      this.inView = new this.View(memory.buffer, address, count);
+      this.inViewAddress = address;
+    }
+    return this.inView!;
+  }
+
+  /** Another thread may own the elements that the region skipped. Bits are compared, for the sake of NaN and -0. */
+  private copyChanges(array: unknown, memory: WebAssembly.Memory, original: Uint8Array): void {
+    this.original = undefined;
+    const count = this.outEnd - this.outStart;
+    const offset = this.outStart * this.elementBytes;
+    const Bits = bitViews[this.elementBytes];
+    const before = new Bits(original.buffer, 0, count);
+    const after = new Bits(memory.buffer, this.base + offset, count);
+    const target = new Bits(bufferOf(array), this.byteOffset + offset, count);
+    for (let i = 0; i < count; i++) if (after[i] !== before[i]) target[i] = after[i];
+  }
+
+  private bytesOf(array: unknown, start: number, end: number): Uint8Array {
+    const { elementBytes } = this;
+    return new Uint8Array(bufferOf(array), this.byteOffset + start * elementBytes, (end - start) * elementBytes);
+  }
+
+  private outputBytes(memory: WebAssembly.Memory): Uint8Array {
+    const { elementBytes, outStart } = this;
+    return new Uint8Array(memory.buffer, this.base + outStart * elementBytes, (this.outEnd - outStart) * elementBytes);
+  }
+}
+
+function copyNumbers(target: Float64Array, source: readonly number[], start: number, end: number): void {
+  for (let i = start; i < end; i++) target[i - start] = source[i];
+}

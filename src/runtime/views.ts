@@ -1,0 +1,56 @@
+/**
+ * Reads typed arrays through the built-in accessors. One call site sees every element type, where a property access
+ * would be megamorphic, and a subclass or an own property could lie about the memory behind an array.
+ */
+import type { ElementName } from './program.ts';
+
+export type NumericArray =
+  | Int8Array
+  | Uint8Array
+  | Uint8ClampedArray
+  | Int16Array
+  | Uint16Array
+  | Int32Array
+  | Uint32Array
+  | Float32Array
+  | Float64Array;
+
+export interface ViewType<View = NumericArray> {
+  readonly BYTES_PER_ELEMENT: number;
+  new (buffer: ArrayBufferLike, byteOffset: number, length: number): View;
+}
+
+export const viewTypes: Record<ElementName, ViewType> = {
+  i8: Int8Array,
+  u8: Uint8Array,
+  u8clamped: Uint8ClampedArray,
+  i16: Int16Array,
+  u16: Uint16Array,
+  i32: Int32Array,
+  u32: Uint32Array,
+  f32: Float32Array,
+  f64: Float64Array,
+};
+
+const prototype = Object.getPrototypeOf(Uint8Array.prototype) as object;
+
+function builtIn<Result>(name: PropertyKey, part: 'get' | 'value'): (this: unknown, ...values: unknown[]) => Result {
+  return Reflect.get(Object.getOwnPropertyDescriptor(prototype, name)!, part) as () => Result;
+}
+
+const getLength = builtIn<number>('length', 'get');
+const getByteOffset = builtIn<number>('byteOffset', 'get');
+const getBuffer = builtIn<ArrayBufferLike>('buffer', 'get');
+const getTag = builtIn<string | undefined>(Symbol.toStringTag, 'get');
+const set = builtIn<void>('set', 'value');
+
+export const lengthOf = (array: unknown): number => getLength.call(array);
+export const byteOffsetOf = (array: unknown): number => getByteOffset.call(array);
+export const bufferOf = (array: unknown): ArrayBufferLike => getBuffer.call(array);
+export const isTypedArray = (value: unknown): boolean => getTag.call(value) !== undefined;
+export const setElements = (target: unknown, source: unknown, offset: number): void => set.call(target, source, offset);
+
+/** The name `SharedArrayBuffer` is missing on a page without isolation, and a buffer may come from another realm. */
+export function isShared(buffer: ArrayBufferLike): boolean {
+  return !(buffer instanceof ArrayBuffer) && buffer[Symbol.toStringTag] === 'SharedArrayBuffer';
+}
