@@ -22,6 +22,8 @@ const common = {
   bundle: true,
   format: 'esm',
   target: 'es2023',
+  // A field that starts as undefined is never stored unboxed by V8, which slows every call through the runtime.
+  tsconfigRaw: { compilerOptions: { useDefineForClassFields: false, verbatimModuleSyntax: true } },
   write: false,
   logLevel: 'warning',
 };

@@ -5,12 +5,18 @@ import { type Heap, heap } from './heap.ts';
 import { heapMargin } from './program.ts';
 import { bufferOf, byteOffsetOf, isTypedArray, setElements } from './views.ts';
 
-/** A typed array's constructor, or `Buffer`. */
+/** A typed array's class. */
 export interface ArrayType<Instance> {
   readonly prototype: Instance;
   new (length: number): unknown;
 }
 
+/** Node's `Buffer`, described without Node's types. */
+export interface BufferType<Instance> {
+  isBuffer(value: unknown): value is Instance;
+}
+
+type Contents<Value> = number | ArrayLike<Value> | Iterable<Value>;
 type Element<Instance> = Instance extends BigInt64Array | BigUint64Array ? bigint : number;
 
 interface Constructor {
@@ -37,10 +43,15 @@ let warned = false;
  * It is a view into a larger shared buffer, so code that uses `.buffer` must respect `.byteOffset`.
  * When the heap is full, the result is an ordinary array.
  */
+export function alloc<Instance extends Uint8Array>(
+  Type: BufferType<Instance>,
+  lengthOrValues: Contents<number>,
+): Instance;
 export function alloc<Instance extends ArrayBufferView>(
   Type: ArrayType<Instance>,
-  lengthOrValues: number | ArrayLike<Element<Instance>> | Iterable<Element<Instance>>,
-): Instance {
+  lengthOrValues: Contents<Element<Instance>>,
+): Instance;
+export function alloc(Type: unknown, lengthOrValues: unknown): unknown {
   const constructor = checkType(Type);
   const values = typeof lengthOrValues === 'number' ? undefined : checkValues(lengthOrValues);
   const length = checkLength(values ? values.length : (lengthOrValues as number));
@@ -51,7 +62,7 @@ export function alloc<Instance extends ArrayBufferView>(
     ? constructor.from(buffer, address, length)
     : new constructor(buffer, address, length);
   if (values) setElements(array, values, 0);
-  return array as Instance;
+  return array;
 }
 
 /** Whether `value` is an array from this thread's `alloc`, or a view derived from one. */
@@ -98,12 +109,27 @@ function freshBuffer(memory: WebAssembly.Memory): ArrayBufferLike | undefined {
       canClone = false;
     }
   }
-  // A page without isolation may not clone shared memory, but growth by nothing also makes a new object.
+  // A page without isolation may not clone shared memory. Take the memory's own object, between two replacements of it.
   const used = memory.buffer;
-  memory.grow(0);
+  replaceBuffer(memory);
   const fresh = memory.buffer;
-  memory.grow(0);
+  replaceBuffer(memory);
   return fresh === used ? undefined : fresh;
+}
+
+interface ResizableMemory extends WebAssembly.Memory {
+  toResizableBuffer(): ArrayBuffer;
+  toFixedLengthBuffer(): ArrayBuffer;
+}
+
+/** Growth by nothing makes a new buffer object only in older engines, and a change of kind only exists in newer ones. */
+function replaceBuffer(memory: WebAssembly.Memory & Partial<ResizableMemory>): void {
+  if (memory.toResizableBuffer && memory.toFixedLengthBuffer) {
+    memory.toResizableBuffer();
+    memory.toFixedLengthBuffer();
+  } else {
+    memory.grow(0);
+  }
 }
 
 function placeOutside(bytes: number): Place {

@@ -53,7 +53,10 @@ export class Arena {
       address += (this.stagger - start) & (aliasingPeriod - 1);
     }
     const usedBefore = Math.min(bytes, this.untouchedFrom - address);
-    if (contents === 'zero' && usedBefore > 0) new Uint8Array(this.memory.buffer, address, usedBefore).fill(0);
+    if (contents === 'zero' && usedBefore > 0) {
+      // V8 fills shared memory an element at a time, so wide elements are several times faster.
+      new Float64Array(this.memory.buffer, address, Math.ceil(usedBefore / 8)).fill(0);
+    }
     this.untouchedFrom = Math.max(this.untouchedFrom, start + size);
     return { address, start, end: start + size };
   }

@@ -1,12 +1,14 @@
 /** One array parameter during a call: where its data lies, which part is touched, and the copies in and out of the heap. */
 import { copyBytes } from '#host';
-import { isHeapBuffer } from './alloc.ts';
-import { type ArrayParameter, arraySlots, heapMargin } from './program.ts';
-import { bufferOf, byteOffsetOf, isShared, lengthOf, type NumericArray, setElements } from './views.ts';
+import { aliasingPeriod, blockAlignment, roundUp, staggerFromBytes, staggerStep } from './arena.ts';
+import type { Heap } from './heap.ts';
+import { heapMemory, locate, type Location, unknownMemory } from './location.ts';
+import { type ArrayParameter, arraySlots } from './program.ts';
+import { bufferOf, isShared, type NumericArray, setElements } from './views.ts';
 import { type ViewType, viewTypes } from './views.ts';
 
 /** Up to this size, copying a whole array is quicker than making a view of the part that is read. */
-const wholeCopyBytes = 512;
+export const wholeCopyBytes = 512;
 /** From this size on, making two views for the host's copy costs less than it saves. */
 const bulkCopyBytes = 8192;
 /** V8 copies shared memory by the byte unless source and target are equally aligned. */
@@ -20,7 +22,7 @@ const bitViews: Record<number, ViewType<{ [index: number]: number | bigint }>> =
 };
 
 /** It never holds the caller's array, which would keep that alive after the call. */
-export class Argument {
+export class Argument implements Location {
   readonly position: number;
   readonly plain: boolean;
   readonly written: boolean;
@@ -29,10 +31,9 @@ export class Argument {
   readonly slot: number;
   private readonly View: ViewType;
 
-  inHeap = false;
-  /** Within the array's buffer, which for a heap array makes it the address. */
+  memory = unknownMemory;
   byteOffset = 0;
-  private length = 0;
+  length = 0;
   private inStart = 0;
   private inEnd = 0;
   outStart = 0;
@@ -41,13 +42,17 @@ export class Argument {
   /** The hull of the in and out ranges. */
   start = 0;
   end = 0;
+  /** The bytes of heap that its copy needs. */
+  room = 0;
 
   /** Where element 0 of the copy lies, or would lie. */
   private base = 0;
   private inView: NumericArray | undefined;
   private inViewAddress = 0;
+  private inViewLength = 0;
   private outView: NumericArray | undefined;
   private outViewAddress = 0;
+  private outViewLength = 0;
   /** The out range as it was copied in, when only changes may be written back. */
   private original: Uint8Array | undefined;
 
@@ -60,21 +65,39 @@ export class Argument {
     this.elementBytes = this.View.BYTES_PER_ELEMENT;
   }
 
-  /** Looks at the caller's array and returns its length. */
-  bind(array: unknown): number {
-    if (this.plain) return (this.length = (array as number[]).length);
-    const byteOffset = (this.byteOffset = byteOffsetOf(array));
-    this.inHeap = byteOffset >= heapMargin && isHeapBuffer(bufferOf(array));
-    return (this.length = lengthOf(array));
+  get inHeap(): boolean {
+    return this.memory === heapMemory;
+  }
+
+  bind(array: unknown): void {
+    if (this.plain) this.length = (array as number[]).length;
+    else locate(array, this);
+  }
+
+  /** Whether it is small, and no other thread can see it, so that all of it may be copied in and back. */
+  get canCopyWhole(): boolean {
+    return this.memory > unknownMemory && this.length > 0 && this.length * this.elementBytes <= wholeCopyBytes;
+  }
+
+  get wholeCopyTraffic(): number {
+    return this.length * this.elementBytes * (this.written ? 2 : 1);
+  }
+
+  copyWholeIn(array: unknown, heap: Heap, address: number): void {
+    setElements(this.viewForInput(heap, address, this.length), array, 0);
+  }
+
+  copyWholeOut(array: unknown, heap: Heap, address: number): void {
+    setElements(array, this.viewForInput(heap, address, this.length), 0);
   }
 
   /** Reads what `plan` left in the frame that starts at slot `frame`, and returns the bytes to copy in and out. */
   readRanges(slots: Float64Array, frame: number): number {
     const first = frame + this.slot;
-    let inStart = slots[first + arraySlots.inStart];
-    let inEnd = slots[first + arraySlots.inEnd];
-    let outStart = slots[first + arraySlots.outStart];
-    let outEnd = slots[first + arraySlots.outEnd];
+    let inStart = asInteger(slots[first + arraySlots.inStart]);
+    let inEnd = asInteger(slots[first + arraySlots.inEnd]);
+    let outStart = asInteger(slots[first + arraySlots.outStart]);
+    let outEnd = asInteger(slots[first + arraySlots.outEnd]);
     const reads = inEnd > inStart;
     const writes = this.written && outEnd > outStart;
     if (!writes) outStart = outEnd = 0;
@@ -91,17 +114,16 @@ export class Argument {
     this.inEnd = inEnd;
     this.outStart = outStart;
     this.outEnd = outEnd;
-    return this.inHeap ? 0 : (inEnd - inStart + outEnd - outStart) * this.elementBytes;
-  }
-
-  /** The bytes of heap that a copy needs. */
-  room(): number {
+    this.room = 0;
+    if (this.inHeap) return 0;
     const bytes = this.length * this.elementBytes;
-    return (bytes <= wholeCopyBytes ? bytes : (this.end - this.start) * this.elementBytes) + copyAlignment;
+    this.room = spacing((bytes <= wholeCopyBytes ? bytes : (end - start) * this.elementBytes) + copyAlignment);
+    if (bytes <= wholeCopyBytes) return this.wholeCopyTraffic;
+    return (inEnd - inStart + outEnd - outStart) * this.elementBytes;
   }
 
   /** Copies what is read into the room at `address`, and returns the address of element 0, which may be negative. */
-  copyIn(array: unknown, memory: WebAssembly.Memory, address: number): number {
+  copyIn(array: unknown, heap: Heap, address: number): number {
     const { elementBytes, inStart, inEnd, length } = this;
     const whole = length * elementBytes <= wholeCopyBytes;
     const skipped = whole ? 0 : this.start * elementBytes;
@@ -111,53 +133,56 @@ export class Argument {
     const bytes = (inEnd - inStart) * elementBytes;
     const target = base + inStart * elementBytes;
     if (this.plain) {
-      const view = this.viewForInput(memory, target, inEnd - inStart);
+      const view = this.viewForInput(heap, target, inEnd - inStart);
       copyNumbers(view as Float64Array, array as number[], inStart, inEnd);
     } else if (whole || (inEnd - inStart === length && bytes < bulkCopyBytes)) {
-      setElements(this.viewForInput(memory, base, length), array, 0);
+      this.copyWholeIn(array, heap, base);
     } else {
-      copyBytes(new Uint8Array(memory.buffer, target, bytes), this.bytesOf(array, inStart, inEnd));
+      copyBytes(new Uint8Array(heap.buffer, target, bytes), this.bytesOf(array, inStart, inEnd));
     }
     if (this.outEnd > 0) {
-      this.original = !this.dense && isShared(bufferOf(array)) ? this.outputBytes(memory).slice() : undefined;
+      const sharesGaps = !this.dense && this.memory === unknownMemory && isShared(bufferOf(array));
+      this.original = sharesGaps ? this.outputBytes(heap).slice() : undefined;
     }
     return base;
   }
 
-  copyOut(array: unknown, memory: WebAssembly.Memory): void {
+  copyOut(array: unknown, heap: Heap): void {
     const count = this.outEnd - this.outStart;
     if (count === 0) return;
     if (this.original && !this.dense) {
-      this.copyChanges(array, memory, this.original);
+      this.copyChanges(array, heap, this.original);
     } else if (count * this.elementBytes >= bulkCopyBytes) {
-      copyBytes(this.bytesOf(array, this.outStart, this.outEnd), this.outputBytes(memory));
+      copyBytes(this.bytesOf(array, this.outStart, this.outEnd), this.outputBytes(heap));
     } else {
       const address = this.base + this.outStart * this.elementBytes;
-      if (address !== this.outViewAddress || lengthOf(this.outView) !== count) {
-        this.outView = new this.View(memory.buffer, address, count);
+      if (address !== this.outViewAddress || count !== this.outViewLength || !heap.shared) {
+        this.outViewLength = count;
+        this.outView = new this.View(heap.buffer, address, count);
         this.outViewAddress = address;
       }
       setElements(array, this.outView, this.outStart);
     }
   }
 
-  /** Repeated calls put their copies in the same place, so the last call's view usually serves. */
-  private viewForInput(memory: WebAssembly.Memory, address: number, count: number): NumericArray {
-    if (address !== this.inViewAddress || lengthOf(this.inView) !== count) {
-      this.inView = new this.View(memory.buffer, address, count);
+  /** Repeated calls put their copies in the same place, so the last call's view usually serves, unless growth detaches it. */
+  private viewForInput(heap: Heap, address: number, count: number): NumericArray {
+    if (address !== this.inViewAddress || count !== this.inViewLength || !heap.shared) {
+      this.inViewLength = count;
+      this.inView = new this.View(heap.buffer, address, count);
       this.inViewAddress = address;
     }
     return this.inView!;
   }
 
   /** Another thread may own the elements that the region skipped. Bits are compared, for the sake of NaN and -0. */
-  private copyChanges(array: unknown, memory: WebAssembly.Memory, original: Uint8Array): void {
+  private copyChanges(array: unknown, heap: Heap, original: Uint8Array): void {
     this.original = undefined;
     const count = this.outEnd - this.outStart;
     const offset = this.outStart * this.elementBytes;
     const Bits = bitViews[this.elementBytes];
     const before = new Bits(original.buffer, 0, count);
-    const after = new Bits(memory.buffer, this.base + offset, count);
+    const after = new Bits(heap.buffer, this.base + offset, count);
     const target = new Bits(bufferOf(array), this.byteOffset + offset, count);
     for (let i = 0; i < count; i++) if (after[i] !== before[i]) target[i] = after[i];
   }
@@ -167,10 +192,21 @@ export class Argument {
     return new Uint8Array(bufferOf(array), this.byteOffset + start * elementBytes, (end - start) * elementBytes);
   }
 
-  private outputBytes(memory: WebAssembly.Memory): Uint8Array {
+  private outputBytes(heap: Heap): Uint8Array {
     const { elementBytes, outStart } = this;
-    return new Uint8Array(memory.buffer, this.base + outStart * elementBytes, (this.outEnd - outStart) * elementBytes);
+    return new Uint8Array(heap.buffer, this.base + outStart * elementBytes, (this.outEnd - outStart) * elementBytes);
   }
+}
+
+/** The distance from a copy of this size to the next, which keeps copies aligned and staggers large ones. */
+function spacing(bytes: number): number {
+  if (bytes < staggerFromBytes) return (bytes + blockAlignment - 1) & -blockAlignment;
+  return roundUp(bytes, aliasingPeriod) + staggerStep;
+}
+
+/** A field that has held a number read from a Float64Array stays a double in V8, and so does all arithmetic on it. */
+function asInteger(value: number): number {
+  return value < 2 ** 31 ? value | 0 : value;
 }
 
 function copyNumbers(target: Float64Array, source: readonly number[], start: number, end: number): void {

@@ -1,10 +1,10 @@
 /** A compiled region, ready to be called: it fills the frame, checks for overlap, and moves ordinary arrays in and out. */
-import { aliasingPeriod, type Block, blockAlignment, roundUp, staggerFromBytes, staggerStep } from './arena.ts';
-import { Argument } from './argument.ts';
+import { type Block, blockAlignment, roundUp } from './arena.ts';
+import { Argument, wholeCopyBytes } from './argument.ts';
 import { maximumThreads } from './control.ts';
 import { type Heap, heap, workspaceBytes } from './heap.ts';
-import { type Exports, instantiate, Scratch } from './instance.ts';
-import { findOverlap, type Overlap } from './overlap.ts';
+import { type Exports, instantiate } from './instance.ts';
+import { areDisjoint, findOverlap, type Overlap } from './overlap.ts';
 import { runLoop, runOnWorker, type SharedModule } from './pool.ts';
 import { arraySlots, firstScalarSlot, type Program, threadCountSlot } from './program.ts';
 
@@ -14,7 +14,6 @@ export type Refusal = Overlap | { readonly reason: 'heapFull' };
 const heapFull: Refusal = { reason: 'heapFull' };
 
 let moduleCount = 0;
-let threadScratch: Scratch | undefined;
 const oversizedFrames = new FinalizationRegistry<Block>((block) => heap().arena.free(block));
 
 export class Executable {
@@ -23,12 +22,10 @@ export class Executable {
 
   private readonly program: Program;
   private readonly heap: Heap;
-  private readonly memory: WebAssembly.Memory;
-  private readonly scratch: Scratch;
   private readonly module: SharedModule;
   private readonly planRegion: Exports['plan'];
   private readonly runRegion: Exports['run'];
-  private readonly scalars: Int32Array;
+  private readonly scalars: readonly number[];
   private readonly parameters: readonly Argument[];
   private readonly firstOutputSlot: number;
   private readonly outputs: Float64Array;
@@ -39,26 +36,26 @@ export class Executable {
   private readonly spareBytes: number;
   /** The heap that the planned call needs for its copies. */
   private room = 0;
+  /** Whether the planned call's arrays are disjoint, and each in the heap or small, so that ranges can be ignored. */
+  private direct = false;
   private threads = 1;
 
   /** Throws if the host cannot make the heap or compile the module. */
   constructor(program: Program) {
     const owner = (this.heap = heap());
     this.program = program;
-    this.memory = owner.arena.memory;
-    this.scratch = threadScratch ??= new Scratch(owner.arena, () => owner.limit);
     this.module = { id: ++moduleCount, module: new WebAssembly.Module(program.bytes) };
-    const exports: Exports = instantiate(this.module.module, this.scratch, (task, closure, chunks) =>
+    const exports: Exports = instantiate(this.module.module, owner.scratch, (task, closure, chunks) =>
       runLoop(this.module, exports.task, task, closure, chunks, this.threads),
     );
     this.planRegion = exports.plan;
     this.runRegion = exports.run;
-    this.scalars = Int32Array.from(program.scalars);
+    this.scalars = [...program.scalars];
     this.parameters = createArguments(program);
     this.firstOutputSlot = firstScalarSlot + program.scalars.length + program.arrays.length * arraySlots.count;
     this.outputs = new Float64Array(program.outputCount);
 
-    const frameBytes = roundUp(program.frameBytes, blockAlignment);
+    const frameBytes = roundUp(program.frameBytes, blockAlignment) | 0;
     const fits = frameBytes <= workspaceBytes;
     this.frame = fits ? owner.workspace : this.allocateFrame(frameBytes);
     this.frameEnd = this.frame + frameBytes;
@@ -72,44 +69,36 @@ export class Executable {
     const slots = this.heap.slots(this.frameEnd);
     const frame = this.frame >>> 3;
     for (let i = 0; i < scalars.length; i++) slots[frame + firstScalarSlot + i] = +(values[scalars[i]] as number);
+    let direct = parameters.length * wholeCopyBytes <= this.spareBytes;
+    let copyBytes = 0;
     for (let i = 0; i < parameters.length; i++) {
       const parameter = parameters[i];
-      slots[frame + parameter.slot + arraySlots.length] = parameter.bind(values[parameter.position]);
+      parameter.bind(values[parameter.position]);
+      const { inHeap } = parameter;
+      slots[frame + parameter.slot + arraySlots.address] = inHeap ? parameter.byteOffset : this.wholeCopyAddress(i);
+      slots[frame + parameter.slot + arraySlots.length] = parameter.length;
+      if (inHeap) continue;
+      if (parameter.canCopyWhole) copyBytes += parameter.wholeCopyTraffic;
+      else direct = false;
     }
     const work = this.planRegion(this.frame);
-    if (work < 0) return work;
-
-    let copyBytes = 0;
-    let room = 0;
-    for (let i = 0; i < parameters.length; i++) {
-      const parameter = parameters[i];
-      copyBytes += parameter.readRanges(slots, frame);
-      if (!parameter.inHeap) room += spacing(parameter.room());
-    }
     this.copyBytes = copyBytes;
-    this.room = room;
+    this.direct = direct && areDisjoint(parameters);
+    if (work >= 0 && !this.direct) this.planCopies(slots, frame);
     return work;
   }
 
   /** Must directly follow a successful `plan` of the same values. The next call overwrites the returned outputs. */
   run(values: readonly unknown[], threads: number): Float64Array | Refusal {
-    const { parameters } = this;
-    const overlap = findOverlap(parameters, values);
-    if (overlap) return overlap;
-    if (this.room <= this.spareBytes) return this.runHere(values, threads, this.spareAddress);
-
-    // The next call gets the same block back from the allocator, with its pages already in place.
-    const block = this.heap.allocate(this.room, 'any');
-    if (!block) return heapFull;
-    try {
-      return this.runHere(values, threads, block.address);
-    } finally {
-      this.heap.arena.free(block);
-    }
+    if (!this.direct) return this.runWithCopies(values, threads);
+    if (this.copyBytes > 0) this.runWithWholeCopies(values, threads);
+    else this.execute(this.frame, this.setThreads(this.frame, threads));
+    return this.readOutputs(this.frame, this.outputs);
   }
 
   /** Like `run`, on a worker. The call has its own frame and copies, so any other call may come in between. */
   async runAsync(values: readonly unknown[], threads: number): Promise<Float64Array | Refusal> {
+    if (this.direct) this.planCopies(this.slotsOf(this.frame), this.frame >>> 3);
     const overlap = findOverlap(this.parameters, values);
     if (overlap) return overlap;
     const frameBytes = this.frameEnd - this.frame;
@@ -126,44 +115,83 @@ export class Executable {
         parameter.bind(held[parameter.position]);
         parameter.readRanges(slots, frame / 8);
       }
-      const limit = this.enter(parameters, held, threads, frame, frame + frameBytes);
+      this.copyIn(parameters, held, frame, frame + frameBytes);
+      const limit = this.setThreads(frame, threads);
       if (!(await runOnWorker(this.module, frame, this.program.parallel ? limit : 1))) {
         await new Promise((resolve) => setTimeout(resolve));
         this.execute(frame, limit);
       }
-      return this.leave(parameters, held, frame, new Float64Array(this.outputs.length));
+      this.copyOut(parameters, held);
+      return this.readOutputs(frame, new Float64Array(this.outputs.length));
     } finally {
       this.heap.arena.free(block);
     }
   }
 
-  private runHere(values: readonly unknown[], threads: number, room: number): Float64Array {
-    const { parameters, frame } = this;
-    this.execute(frame, this.enter(parameters, values, threads, frame, room));
-    return this.leave(parameters, values, frame, this.outputs);
+  private wholeCopyAddress(index: number): number {
+    return this.spareAddress + index * wholeCopyBytes;
   }
 
-  /** Copies ordinary arrays to `room`, completes the frame, and returns the thread count that it states. */
-  private enter(
-    parameters: readonly Argument[],
-    values: readonly unknown[],
-    threads: number,
-    frame: number,
-    room: number,
-  ): number {
-    const slots = this.heap.slots(frame + this.frameEnd - this.frame);
-    const first = frame >>> 3;
+  private runWithWholeCopies(values: readonly unknown[], threads: number): void {
+    const { parameters, frame } = this;
     for (let i = 0; i < parameters.length; i++) {
       const parameter = parameters[i];
-      let address = parameter.byteOffset;
-      if (!parameter.inHeap) {
-        address = parameter.copyIn(values[parameter.position], this.memory, room) >>> 0;
-        room += spacing(parameter.room());
-      }
-      slots[first + parameter.slot + arraySlots.address] = address;
+      if (!parameter.inHeap) parameter.copyWholeIn(values[parameter.position], this.heap, this.wholeCopyAddress(i));
     }
+    this.execute(frame, this.setThreads(frame, threads));
+    for (let i = 0; i < parameters.length; i++) {
+      const parameter = parameters[i];
+      if (parameter.inHeap || !parameter.written) continue;
+      parameter.copyWholeOut(values[parameter.position], this.heap, this.wholeCopyAddress(i));
+    }
+  }
+
+  private planCopies(slots: Float64Array, frame: number): void {
+    const { parameters } = this;
+    this.copyBytes = this.room = 0;
+    for (let i = 0; i < parameters.length; i++) {
+      const parameter = parameters[i];
+      this.copyBytes += parameter.readRanges(slots, frame);
+      this.room += parameter.room;
+    }
+  }
+
+  private runWithCopies(values: readonly unknown[], threads: number): Float64Array | Refusal {
+    const { parameters, frame } = this;
+    const overlap = findOverlap(parameters, values);
+    if (overlap) return overlap;
+    // The next call gets the same block back from the allocator, with its pages already in place.
+    let block: Block | undefined;
+    if (this.room > this.spareBytes && !(block = this.heap.allocate(this.room, 'any'))) return heapFull;
+    try {
+      this.copyIn(parameters, values, frame, block ? block.address : this.spareAddress);
+      this.execute(frame, this.setThreads(frame, threads));
+      this.copyOut(parameters, values);
+    } finally {
+      if (block) this.heap.arena.free(block);
+    }
+    return this.readOutputs(frame, this.outputs);
+  }
+
+  private slotsOf(frame: number): Float64Array {
+    return this.heap.slots(frame + this.frameEnd - this.frame);
+  }
+
+  /** Lays the copies out from `address` on. */
+  private copyIn(parameters: readonly Argument[], values: readonly unknown[], frame: number, address: number): void {
+    const slots = this.slotsOf(frame);
+    for (let i = 0; i < parameters.length; i++) {
+      const parameter = parameters[i];
+      if (parameter.inHeap) continue;
+      const base = parameter.copyIn(values[parameter.position], this.heap, address);
+      slots[(frame >>> 3) + parameter.slot + arraySlots.address] = base >>> 0;
+      address += parameter.room;
+    }
+  }
+
+  private setThreads(frame: number, threads: number): number {
     const limit = threads > maximumThreads ? maximumThreads : threads > 1 ? threads | 0 : 1;
-    slots[first + threadCountSlot] = limit;
+    this.slotsOf(frame)[(frame >>> 3) + threadCountSlot] = limit;
     return limit;
   }
 
@@ -172,22 +200,20 @@ export class Executable {
     try {
       this.runRegion(frame);
     } catch (error) {
-      this.scratch.freeAll();
+      this.heap.scratch.freeAll();
       throw error;
     }
   }
 
-  private leave(
-    parameters: readonly Argument[],
-    values: readonly unknown[],
-    frame: number,
-    outputs: Float64Array,
-  ): Float64Array {
+  private copyOut(parameters: readonly Argument[], values: readonly unknown[]): void {
     for (let i = 0; i < parameters.length; i++) {
       const parameter = parameters[i];
-      if (parameter.written && !parameter.inHeap) parameter.copyOut(values[parameter.position], this.memory);
+      if (parameter.written && !parameter.inHeap) parameter.copyOut(values[parameter.position], this.heap);
     }
-    const slots = this.heap.slots(frame + this.frameEnd - this.frame);
+  }
+
+  private readOutputs(frame: number, outputs: Float64Array): Float64Array {
+    const slots = this.slotsOf(frame);
     const first = (frame >>> 3) + this.firstOutputSlot;
     for (let i = 0; i < outputs.length; i++) outputs[i] = slots[first + i];
     return outputs;
@@ -204,10 +230,4 @@ export class Executable {
 function createArguments(program: Program): Argument[] {
   const first = firstScalarSlot + program.scalars.length;
   return program.arrays.map((parameter, index) => new Argument(parameter, first + index * arraySlots.count));
-}
-
-/** The distance from a copy of this size to the next, which keeps copies aligned and staggers large ones. */
-function spacing(bytes: number): number {
-  if (bytes < staggerFromBytes) return (bytes + blockAlignment - 1) & -blockAlignment;
-  return roundUp(bytes, aliasingPeriod) + staggerStep;
 }

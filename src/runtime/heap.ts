@@ -1,5 +1,6 @@
 /** The calling thread's heap: one WebAssembly memory of up to 4 GiB, made on first use, that every module imports. */
 import { Arena, type Block, pageBytes } from './arena.ts';
+import { Scratch } from './instance.ts';
 import { heapMargin } from './program.ts';
 
 export const maximumHeapBytes = 2 ** 32;
@@ -12,6 +13,7 @@ let current: Heap | undefined;
 
 export class Heap {
   readonly arena: Arena;
+  readonly scratch: Scratch;
   readonly shared: boolean;
   /** Its contents live only from `plan` to the end of `run`, so stray writes between calls do no harm there. */
   readonly workspace: number;
@@ -25,12 +27,17 @@ export class Heap {
     this.capacity = capacity;
     const workspace = this.arena.allocate(workspaceBytes, capacity, 'any');
     if (!workspace) throw new RangeError('there is no memory for the WebAssembly heap');
-    this.workspace = workspace.address;
+    this.workspace = workspace.address | 0;
+    this.scratch = new Scratch(this.arena, () => this.limit);
     this.allSlots = new Float64Array(memory.buffer);
   }
 
   get limit(): number {
     return Math.min(requestedLimit, this.capacity);
+  }
+
+  get buffer(): ArrayBufferLike {
+    return this.arena.memory.buffer;
   }
 
   /** Room for arrays and copies. They leave a sixteenth of the heap for the scratch of regions that have begun to run. */
@@ -40,7 +47,7 @@ export class Heap {
 
   /** The memory as f64 slots, at least up to the byte address `end`. */
   slots(end: number): Float64Array {
-    if (this.allSlots.length * 8 < end) this.allSlots = new Float64Array(this.arena.memory.buffer);
+    if (this.allSlots.length * 8 < end) this.allSlots = new Float64Array(this.buffer);
     return this.allSlots;
   }
 }

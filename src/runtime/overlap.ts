@@ -1,5 +1,6 @@
 /** Decides whether what a region writes through one parameter is touched through another. */
 import type { Argument } from './argument.ts';
+import { unknownMemory } from './location.ts';
 import { bufferOf, isShared } from './views.ts';
 
 export interface Overlap {
@@ -9,6 +10,21 @@ export interface Overlap {
 }
 
 const sampleCount = 1024;
+
+/** Whether no written array meets another anywhere, so that the touched ranges do not matter. Their memory is known. */
+export function areDisjoint(parameters: readonly Argument[]): boolean {
+  for (let i = 1; i < parameters.length; i++) {
+    const a = parameters[i];
+    const end = a.byteOffset + a.length * a.elementBytes;
+    for (let j = 0; j < i; j++) {
+      const b = parameters[j];
+      if (a.memory !== b.memory) continue;
+      const meet = b.byteOffset < end && a.byteOffset < b.byteOffset + b.length * b.elementBytes;
+      if (meet && (a.written || b.written)) return false;
+    }
+  }
+  return true;
+}
 
 export function findOverlap(parameters: readonly Argument[], values: readonly unknown[]): Overlap | undefined {
   for (let i = 0; i < parameters.length; i++) {
@@ -22,7 +38,7 @@ export function findOverlap(parameters: readonly Argument[], values: readonly un
       const from = Math.max(writtenFrom, other.byteOffset + other.start * other.elementBytes);
       const to = Math.min(writtenTo, other.byteOffset + other.end * other.elementBytes);
       if (from >= to) continue;
-      if ((writer.inHeap && other.inHeap) || mayShareMemory(writer, other, values, from, to)) {
+      if (mayShareMemory(writer, other, values, from, to)) {
         const first = Math.min(writer.position, other.position);
         return { reason: 'overlap', first, second: Math.max(writer.position, other.position) };
       }
@@ -38,6 +54,7 @@ function mayShareMemory(
   from: number,
   to: number,
 ): boolean {
+  if (writer.memory !== unknownMemory && other.memory !== unknownMemory) return writer.memory === other.memory;
   const written = bufferOf(values[writer.position]);
   const touched = bufferOf(values[other.position]);
   if (written === touched) return true;

@@ -32,23 +32,28 @@ export const viewTypes: Record<ElementName, ViewType> = {
   f64: Float64Array,
 };
 
-const prototype = Object.getPrototypeOf(Uint8Array.prototype) as object;
-
 function builtIn<Result>(name: PropertyKey, part: 'get' | 'value'): (this: unknown, ...values: unknown[]) => Result {
+  const prototype = Object.getPrototypeOf(Uint8Array.prototype) as object;
   return Reflect.get(Object.getOwnPropertyDescriptor(prototype, name)!, part) as () => Result;
 }
 
-const getLength = builtIn<number>('length', 'get');
-const getByteOffset = builtIn<number>('byteOffset', 'get');
-const getBuffer = builtIn<ArrayBufferLike>('buffer', 'get');
-const getTag = builtIn<string | undefined>(Symbol.toStringTag, 'get');
-const set = builtIn<void>('set', 'value');
+/** The bundler turns top-level constants into variables. Inside a function they stay constant, and V8 calls them directly. */
+function createAccessors() {
+  const getLength = builtIn<number>('length', 'get');
+  const getByteOffset = builtIn<number>('byteOffset', 'get');
+  const getBuffer = builtIn<ArrayBufferLike>('buffer', 'get');
+  const getTag = builtIn<string | undefined>(Symbol.toStringTag, 'get');
+  const set = builtIn<void>('set', 'value');
+  return {
+    lengthOf: (array: unknown) => getLength.call(array),
+    byteOffsetOf: (array: unknown) => getByteOffset.call(array),
+    bufferOf: (array: unknown) => getBuffer.call(array),
+    isTypedArray: (value: unknown) => getTag.call(value) !== undefined,
+    setElements: (target: unknown, source: unknown, offset: number) => set.call(target, source, offset),
+  };
+}
 
-export const lengthOf = (array: unknown): number => getLength.call(array);
-export const byteOffsetOf = (array: unknown): number => getByteOffset.call(array);
-export const bufferOf = (array: unknown): ArrayBufferLike => getBuffer.call(array);
-export const isTypedArray = (value: unknown): boolean => getTag.call(value) !== undefined;
-export const setElements = (target: unknown, source: unknown, offset: number): void => set.call(target, source, offset);
+export const { lengthOf, byteOffsetOf, bufferOf, isTypedArray, setElements } = createAccessors();
 
 /** The name `SharedArrayBuffer` is missing on a page without isolation, and a buffer may come from another realm. */
 export function isShared(buffer: ArrayBufferLike): boolean {
