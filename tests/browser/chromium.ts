@@ -1,0 +1,94 @@
+/** Runs scripts against the browser build in the system's Chromium, served from 127.0.0.1 under chosen headers. */
+import { existsSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { basename, delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { type Browser, chromium } from 'playwright-core';
+import { afterAll, beforeAll, describe, vi } from 'vitest';
+
+export interface Setting {
+  readonly isolated: boolean;
+  readonly inWorker: boolean;
+}
+
+export const settings: Setting[] = [true, false].flatMap((isolated) =>
+  [false, true].map((inWorker) => ({ isolated, inWorker })),
+);
+
+const build = fileURLToPath(new URL('../../dist/browser', import.meta.url));
+const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'chromium'));
+const executablePath = process.env.CHROMIUM || onPath.find((path) => existsSync(path));
+const flags = [
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  '--disable-quic',
+  '--no-first-run',
+  '--js-flags=--expose-gc',
+];
+
+let browser: Browser | undefined;
+
+/** A suite that is skipped without Chromium, except in CI, where it fails. */
+export function describeInChromium(name: string, body: () => void): void {
+  vi.setConfig({ testTimeout: 60_000, hookTimeout: 60_000 });
+  const skipped = !executablePath && !process.env.CI;
+  describe.skipIf(skipped)(skipped ? `${name} (needs chromium on PATH, or $CHROMIUM)` : name, () => {
+    beforeAll(async () => {
+      if (!executablePath) throw new Error('CI needs chromium on PATH, or its path in $CHROMIUM');
+      browser = await chromium.launch({ executablePath, args: flags });
+    });
+    afterAll(() => browser?.close());
+    body();
+  });
+}
+
+const pageScript = `globalThis.result = import('/test.js').then((module) => module.default());`;
+const pageScriptForWorker = `globalThis.result = new Promise((resolve, reject) => {
+  const worker = new Worker('/user-worker.js', { type: 'module' });
+  worker.onmessage = ({ data }) => ('error' in data ? reject(new Error(data.error)) : resolve(data.value));
+  worker.onerror = (event) => reject(new Error(event.message));
+});`;
+const workerScript = `import('/test.js').then((module) => module.default()).then(
+  (value) => postMessage({ value }),
+  (error) => postMessage({ error: String(error.stack) }),
+);`;
+
+/**
+ * Runs `body` as an async function, under a Content Security Policy that allows WebAssembly and forbids `eval`.
+ * It can import the build's files from `/polyloom/`.
+ */
+export async function runInChromium(body: string, setting: Setting): Promise<{ value: unknown; warnings: string[] }> {
+  const files: Record<string, string> = {
+    '/': '<!doctype html><link rel="icon" href="data:,"><script type="module" src="/page.js"></script>',
+    '/page.js': setting.inWorker ? pageScriptForWorker : pageScript,
+    '/user-worker.js': workerScript,
+    '/test.js': `export default async function () {\n${body}\n}`,
+  };
+  const server = createServer(({ url = '/' }, response) => {
+    const built = join(build, basename(url));
+    const content = url.startsWith('/polyloom/') && existsSync(built) ? readFileSync(built) : files[url];
+    response.writeHead(content === undefined ? 404 : 200, {
+      'Content-Type': url === '/' ? 'text/html' : 'text/javascript',
+      'Content-Security-Policy': "script-src 'self' 'wasm-unsafe-eval'",
+      ...(setting.isolated && {
+        'Cross-Origin-Opener-Policy': 'same-origin',
+        'Cross-Origin-Embedder-Policy': 'require-corp',
+      }),
+    });
+    response.end(content);
+  });
+  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
+  const page = await browser!.newPage();
+  try {
+    const warnings: string[] = [];
+    page.on('console', (message) => message.type() === 'warning' && warnings.push(message.text()));
+    await page.goto(`http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
+    return { value: await page.evaluate('globalThis.result'), warnings };
+  } finally {
+    await page.close();
+    server.close();
+    server.closeAllConnections();
+  }
+}
