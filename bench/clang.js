@@ -8,7 +8,8 @@ import { fileURLToPath } from 'node:url';
 import { Contender } from './contender.js';
 
 const kernelFolder = fileURLToPath(new URL('kernels/', import.meta.url));
-const pageBytes = 65536;
+// The memory never grows: growth detaches a buffer, after which V8 checks for that in all JavaScript, slowing it.
+const memoryBytes = 64 << 20;
 const alignment = 64;
 
 // The fastest flags that keep JavaScript's results: no -ffast-math and no contraction.
@@ -36,9 +37,13 @@ export function compileTwins() {
     execFileSync('clang-22', [...compilerFlags, '-c', ...sources.map((name) => join(kernelFolder, name))], {
       cwd: folder,
     });
-    execFileSync('wasm-ld-22', ['--no-entry', '--export-all', '-o', 'twins.wasm', ...readdirSync(folder)], {
-      cwd: folder,
-    });
+    execFileSync(
+      'wasm-ld-22',
+      ['--no-entry', '--export-all', `--initial-memory=${memoryBytes}`, '-o', 'twins.wasm', ...readdirSync(folder)],
+      {
+        cwd: folder,
+      },
+    );
     return new WebAssembly.Module(readFileSync(join(folder, 'twins.wasm')));
   } finally {
     rmSync(folder, { recursive: true });
@@ -49,14 +54,12 @@ export function compileTwins() {
 export function twinContender(twins, name, inputs) {
   const { exports } = new WebAssembly.Instance(twins, { Math });
   const arrays = inputs.filter((input) => ArrayBuffer.isView(input));
-  const room = (array) => Math.ceil(array.byteLength / alignment) * alignment;
-  const totalBytes = arrays.reduce((sum, array) => sum + room(array), 0);
-  let next = exports.memory.grow(Math.ceil(totalBytes / pageBytes)) * pageBytes;
+  let free = exports['__heap_base'].value;
 
   const place = (array) => {
-    const view = new array.constructor(exports.memory.buffer, next, array.length);
-    next += room(array);
-    return view;
+    const address = Math.ceil(free / alignment) * alignment;
+    free = address + array.byteLength;
+    return new array.constructor(exports.memory.buffer, address, array.length);
   };
   const call = (args) => exports[name](...args.map((arg) => arg.byteOffset ?? arg), arrays[0].length);
   return new Contender(inputs, call, place);
