@@ -1,8 +1,8 @@
 // Runs a generated program as plain JavaScript and through each engine, and reports the first disagreement.
 
-import { compileFunction } from 'node:vm';
 import { eagerKernel, interpretedKernel } from '../../src/driver/testing.ts';
 import { alloc, kernel } from '../../src/entries/index.ts';
+import { evaluate } from '../evaluate.js';
 import { firstDifference, isRefusal, ordinaryBytes, outcome } from '../outcome.js';
 import { Random } from './random.js';
 import { tidyProgram } from './tidy.js';
@@ -25,10 +25,6 @@ export function generate(family, seed) {
   const { source, inputs } = families[family](random);
   const calls = Array.from({ length: callsPerProgram }, () => ({ args: inputs(), inHeap: random.chance(0.5) }));
   return { source, calls };
-}
-
-export function evaluate(source) {
-  return compileFunction(`'use strict'; return ${source};`)();
 }
 
 /**

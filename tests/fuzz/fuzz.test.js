@@ -1,7 +1,8 @@
 // The quick run of the fuzzer, on fixed seeds. `npm run fuzz` is the long one.
 
 import { describe, expect, test } from 'vitest';
-import { compare, evaluate, families, generate } from './compare.js';
+import { evaluate } from '../evaluate.js';
+import { compare, families, generate } from './compare.js';
 import { describeFailure } from './report.js';
 
 const batches = [0, 1, 2, 3];
