@@ -1,0 +1,20 @@
+/** `polyloom bench`: times each of a module's kernels beside plain JavaScript, and compares the results. */
+import { InputError } from './failures.ts';
+import { formatRace, race, whyDifferent } from './race.ts';
+import { exportedKernels, loadModule, type ModuleOptions } from './user-module.ts';
+import { workloadsFor } from './workload.ts';
+
+const millisecondsPerSide = 1000;
+
+export async function bench(file: string, options: ModuleOptions): Promise<void> {
+  const module = await loadModule(file, options);
+  let identical = true;
+  for (const workload of await workloadsFor(module, exportedKernels(module, options.export), options)) {
+    const result = await race(workload, millisecondsPerSide);
+    console.log(`${workload.kernel.name}\n${formatRace(result)}`);
+    identical &&= result.identical;
+    // The next kernel may have the same arguments.
+    result.before.restore();
+  }
+  if (!identical) throw new InputError(whyDifferent);
+}

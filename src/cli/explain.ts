@@ -1,0 +1,38 @@
+/** `polyloom explain`: prints each kernel's remarks, at their places in the file, and its loop nest. */
+import { formatRemark, type Remark } from '../core/diagnostics.ts';
+import { blaming } from './failures.ts';
+import {
+  type ExportedKernel,
+  exportedKernels,
+  loadModule,
+  type ModuleOptions,
+  type UserModule,
+} from './user-module.ts';
+import { workloadsFor } from './workload.ts';
+
+/** A remark counts from its function's first character. A function from another file keeps that numbering. */
+function formatInFile(remark: Remark, kernel: ExportedKernel, module: UserModule): string {
+  const source = Function.prototype.toString.call(kernel.original);
+  const start = module.text.indexOf(source);
+  if (start < 0) return formatRemark(remark, kernel.name, source);
+  const linesBefore = module.text.slice(0, start).split(/\r\n|[\n\r\u2028\u2029]/);
+  const line = Math.max(1, remark.line);
+  const column = Math.max(1, remark.column) + (line === 1 ? linesBefore[linesBefore.length - 1].length : 0);
+  return formatRemark({ ...remark, line: line + linesBefore.length - 1, column }, module.name, module.text);
+}
+
+export async function explain(file: string, options: ModuleOptions): Promise<void> {
+  const module = await loadModule(file, options);
+  const workloads = await workloadsFor(module, exportedKernels(module, options.export), options);
+  for (const [i, { kernel, compiledArguments }] of workloads.entries()) {
+    const { compiled, remarks, loopNest } = blaming(`${kernel.name} threw`, () =>
+      kernel.compiled.explain(...compiledArguments),
+    );
+    const paragraphs = [
+      `${kernel.name}: ${compiled ? 'compiled' : 'not compiled'}`,
+      ...remarks.map((remark) => formatInFile(remark, kernel, module)),
+      ...(loopNest ? [`loop nest:\n${loopNest.trimEnd()}`] : []),
+    ];
+    console.log(`${i > 0 ? '\n' : ''}${paragraphs.join('\n\n')}`);
+  }
+}

@@ -1,0 +1,45 @@
+/** The `polyloom` command: its subcommands, and how failures become messages and exit statuses. */
+import { createRequire } from 'node:module';
+import { Command, CommanderError } from 'commander';
+import { bench } from './bench.ts';
+import { explain } from './explain.ts';
+import { InputError, messageOf, UsageError } from './failures.ts';
+import { run } from './run.ts';
+import { exampleNames } from './user-module.ts';
+
+const { version } = createRequire(import.meta.url)('polyloom/package.json') as { version: string };
+
+const program = new Command('polyloom')
+  .description('Runs ordinary JavaScript loops as SIMD, multi-threaded WebAssembly, with the same results.')
+  .version(version)
+  .showHelpAfterError('(add --help for usage)')
+  .addHelpText('afterAll', () => `\nExamples that can stand for <file>: ${exampleNames().join(', ')}`)
+  .exitOverride();
+
+function moduleCommand(name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .argument('<file>', "a JavaScript module, an example's name, or - for standard input")
+    .option('-i, --input <image>', 'a PNG or JPEG file, or - for standard input (default: a generated photo)')
+    .option('-e, --export <name>', 'use only this export of the module');
+}
+
+moduleCommand('run', 'filter an image, as plain JavaScript and compiled, and compare the two')
+  .option('-o, --output <image>', 'write a .png or .jpg file, or - for PNG on standard output')
+  .action(run);
+moduleCommand('explain', 'show what was done to each loop, and why not more').action(explain);
+moduleCommand('bench', 'time each kernel beside plain JavaScript, and compare the results').action(bench);
+
+function fail(error: unknown): never {
+  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : 2);
+  // The reader of a pipe, such as `head`, has seen enough.
+  if (error instanceof Error && 'code' in error && error.code === 'EPIPE') process.exit(0);
+  const expected = error instanceof InputError || error instanceof UsageError;
+  console.error(`polyloom: ${expected ? error.message : messageOf(error)}`);
+  process.exit(error instanceof UsageError ? 2 : 1);
+}
+
+// The user's module runs in this process, and may also throw from a timer or a promise.
+process.on('uncaughtException', fail);
+program.parseAsync().catch(fail);

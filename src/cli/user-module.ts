@@ -1,0 +1,130 @@
+/** Loads the module that a command names, and finds the kernels among its exports. */
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import nodeModule from 'node:module';
+import { basename, join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { parse } from 'acorn';
+import { describeKernel, kernel } from '../driver/kernel.ts';
+import type { Remark } from '../core/diagnostics.ts';
+import { InputError, messageOf, UsageError } from './failures.ts';
+import { nameOfInput, readInput } from './files.ts';
+
+export interface ModuleOptions {
+  readonly input?: string;
+  readonly export?: string;
+}
+
+export interface UserModule {
+  readonly name: string;
+  readonly text: string;
+  readonly exports: Readonly<Record<string, unknown>>;
+}
+
+export type Callable = (...args: unknown[]) => unknown;
+
+interface Explaining {
+  explain(...args: unknown[]): { compiled: boolean; remarks: readonly Remark[]; loopNest: string };
+}
+
+export interface ExportedKernel {
+  readonly exportName: string;
+  /** For a default export, the function's own name if it has one. */
+  readonly name: string;
+  readonly original: Callable;
+  readonly compiled: Callable & Explaining;
+  readonly captures: object;
+}
+
+const exampleFolder = fileURLToPath(new URL('examples', import.meta.resolve('polyloom/package.json')));
+
+export function exampleNames(): string[] {
+  return existsSync(exampleFolder) ? readdirSync(exampleFolder).map((file) => basename(file, '.js')) : [];
+}
+
+function locate(file: string): string {
+  if (file === '-' || statSync(file, { throwIfNoEntry: false })?.isFile()) return file;
+  const examples = exampleNames();
+  if (examples.includes(file)) return join(exampleFolder, `${file}.js`);
+  if (existsSync(file)) return file;
+  throw new InputError(`${file} is neither a file nor an example (${examples.join(', ')})`);
+}
+
+const moduleUrl = (text: string) => `data:text/javascript,${encodeURIComponent(text)}`;
+
+/** Makes 'polyloom' mean this copy, so that a module needs no install beside it and shares the command's heap. */
+async function resolveToThisCopy(): Promise<void> {
+  const hooks = moduleUrl(`export const resolve = (specifier, context, next) =>
+    next(specifier, /^polyloom($|\\/)/.test(specifier) ? { ...context, parentURL: ${JSON.stringify(import.meta.url)} } : context);`);
+  // Later versions of Node have `registerHooks`, which needs no thread.
+  const { registerHooks } = nodeModule as { registerHooks?: (hooks: unknown) => void };
+  if (registerHooks) registerHooks(await import(hooks));
+  else nodeModule.register(hooks);
+}
+
+/** Node keeps the place of a syntax error out of its message, so the text is parsed again to find it. */
+function whyNotLoaded(error: unknown, name: string, text: string): string {
+  if (error instanceof Error && 'code' in error && error.code === 'ERR_UNKNOWN_FILE_EXTENSION') {
+    return /\.(png|jpe?g)$/i.test(name)
+      ? `it is an image; name a filter first, as in: polyloom run enhance --input ${name}`
+      : 'Node imports only .js, .mjs and .cjs files; compile or rename it';
+  }
+  try {
+    if (error instanceof SyntaxError) parse(text, { ecmaVersion: 'latest', sourceType: 'module' });
+  } catch (located) {
+    return messageOf(located);
+  }
+  return messageOf(error).replace(/ (imported )?from "?data:.*/s, '');
+}
+
+export async function loadModule(file: string, options: ModuleOptions): Promise<UserModule> {
+  if (file === '-' && options.input === '-') throw new UsageError('the module and the image cannot both be -');
+  const path = locate(file);
+  const name = path === file ? nameOfInput(file) : `examples/${basename(path)}`;
+  const text = new TextDecoder().decode(await readInput(path));
+  await resolveToThisCopy();
+  try {
+    const namespace = (await import(
+      path === '-' ? moduleUrl(text) : pathToFileURL(path).href
+    )) as UserModule['exports'];
+    // The exports of a CommonJS module arrive as one default object.
+    const { default: main, 'module.exports': _, ...named } = namespace;
+    const exports =
+      typeof main === 'function' ? { ...named, default: main } : { ...(Object(main) as object), ...named };
+    return { name, text, exports };
+  } catch (error) {
+    throw new InputError(`cannot load ${name}: ${whyNotLoaded(error, name, text)}`);
+  }
+}
+
+function asKernel(exportName: string, value: unknown): ExportedKernel {
+  const described = describeKernel(value);
+  const original = (described?.original ?? value) as Callable;
+  return {
+    exportName,
+    name: exportName === 'default' ? original.name || exportName : exportName,
+    original,
+    compiled: (described ? value : kernel(original)) as ExportedKernel['compiled'],
+    captures: described?.options.captures ?? {},
+  };
+}
+
+/** The chosen export; or else every exported kernel; or else, if there are none, every exported function. */
+export function exportedKernels(module: UserModule, chosen: string | undefined): ExportedKernel[] {
+  const functions = Object.entries(module.exports).filter(
+    ([name, value], _, all) =>
+      typeof value === 'function' &&
+      name !== 'inputs' &&
+      (chosen !== undefined || all.findLast(([, other]) => other === value)?.[0] === name),
+  );
+  if (functions.length === 0) {
+    throw new InputError(
+      `${module.name} exports no function; try: export default function (src, dst, width, height) {…}`,
+    );
+  }
+  const wanted = functions.filter(([name, value]) => (chosen === undefined ? describeKernel(value) : name === chosen));
+  if (chosen !== undefined && wanted.length === 0) {
+    const names = functions.map(([name]) => name).join(', ');
+    throw new InputError(`${module.name} exports no function called ${chosen}; it has ${names}`);
+  }
+  return (wanted.length > 0 ? wanted : functions).map(([name, value]) => asKernel(name, value));
+}
