@@ -1,0 +1,52 @@
+/** Turns element indexes into byte addresses, arranged so that the invariant part of each is a subexpression of its own. */
+
+import type { Buffer } from '../../core/types.ts';
+import { i32 } from '../../core/types.ts';
+import { apply, applyTo, broadcast, constant, ramp } from '../../loops/expressions.ts';
+import { Ranks } from '../../loops/facts.ts';
+import type { Body, Expr, Variable } from '../../loops/ir.ts';
+import { expressionOf, sumOf } from '../../loops/polynomials.ts';
+import { boundIn, mapStatements } from '../../loops/traversal.ts';
+
+/**
+ * A buffer's base variable holds its address less this, so that `a[i - 1]` and `a[i + 1]` share one register and differ
+ * in the instruction's offset, which cannot be negative.
+ */
+export const baseBias = 4096;
+/** The largest offset that is folded into an instruction. The heap's margin keeps the rest of the address from wrapping. */
+const offsetLimit = 1 << 16;
+
+export function lowerAddresses(body: Body, baseOf: (buffer: Buffer) => Variable): Body {
+  const ranks = new Ranks();
+  for (const variable of boundIn(body)) ranks.bind(variable);
+  return mapStatements(body, (s) => {
+    if (s.kind !== 'load' && s.kind !== 'store') return s;
+    const { index, mask, buffer } = s;
+    const { lanes } = index.type;
+    const size = buffer.element.bits / 8;
+    const addressOf = (element: Expr) =>
+      expressionOf(
+        sumOf(element)
+          .times(BigInt(size))
+          .plus(sumOf(baseOf(buffer)))
+          .plus(BigInt(baseBias)),
+        i32,
+        (atom) => ranks.of(atom),
+      );
+    if (lanes === 1) return { ...s, index: addressOf(index) };
+    if (index.kind === 'ramp')
+      return { ...s, index: ramp(addressOf(index.operands[0]), applyTo('mul', index.operands[1], size), lanes) };
+    const addresses = apply('add', applyTo('mul', index, size), broadcast(addressOf(constant(i32, 0)), lanes));
+    if (s.kind === 'store') return { ...s, index: addresses };
+    // A lane that is not to be read reads address 0, which is always there.
+    return { ...s, index: apply('select', mask, addresses, constant(addresses.type, 0)), mask: constant(mask.type, 1) };
+  });
+}
+
+/** An address as a register and an instruction's offset. */
+export function splitAddress(address: Expr): { dynamic: Expr; offset: number } {
+  const [dynamic, added] = address.operands;
+  const offset =
+    address.kind === 'operation' && address.operation === 'add' && added.kind === 'constant' ? added.range.min : -1;
+  return offset >= 0 && offset < offsetLimit ? { dynamic, offset } : { dynamic: address, offset: 0 };
+}

@@ -1,0 +1,187 @@
+/** Compiles one version of a region, for inputs like those of one call. */
+
+import { Declined, remark, type Remark } from '../core/diagnostics.ts';
+import { range } from '../core/ranges.ts';
+import { index, normalize } from '../core/types.ts';
+import type { Specimen } from '../js/input-table.ts';
+import { RegionLowering, type Exit, type Lessons, type LoweredRegion } from '../js/lower-region.ts';
+import type { Analysis, Region } from '../js/regions.ts';
+import type { Input } from '../js/specialization.ts';
+import { excerpt } from '../js/supported.ts';
+import { loopsIn } from '../js/syntax.ts';
+import { sampler, type Pass, type PassContext } from '../loops/context.ts';
+import { workOf } from '../loops/costs.ts';
+import { integer, variable } from '../loops/expressions.ts';
+import { footprintsOf } from '../loops/footprints.ts';
+import type { Body, Procedure, Variable } from '../loops/ir.ts';
+import { dischargeAssertions, type Discharged } from '../loops/passes/discharge-assertions.ts';
+import { threadLimit } from '../loops/passes/parallelize.ts';
+import { simplify } from '../loops/passes/simplify.ts';
+import { structure } from '../structure/structure.ts';
+import type { Engine, Runnable } from './engine.ts';
+import { inFrame } from './frame.ts';
+import type { Settings } from './options.ts';
+import { outlineOf } from './outline.ts';
+import { loopPasses, planningPasses, ssaPasses } from './passes.ts';
+
+export interface Compiled {
+  readonly kind: 'compiled';
+  readonly inputs: readonly Input[];
+  readonly runnable: Runnable;
+  readonly exits: readonly Exit[];
+  readonly remarks: readonly Remark[];
+  readonly loopNest: string;
+  /** The speed-up over scalar code that lanes are expected to give. */
+  readonly gain: number;
+  readonly isParallel: boolean;
+  /** The accesses that are checked in place. */
+  readonly guarded: ReadonlySet<number>;
+  /** By position among the inputs. */
+  readonly arrayNames: ReadonlyMap<number, string>;
+}
+
+/** With `inputs` like these the region cannot be compiled. */
+export interface Refused {
+  readonly kind: 'refused';
+  readonly inputs: readonly Input[];
+  readonly reason: Declined;
+}
+
+export type Version = Compiled | Refused;
+
+export interface Job {
+  readonly analysis: Analysis;
+  readonly region: Region;
+  readonly settings: Settings;
+  readonly engine: Engine;
+}
+
+/** After this many rounds of finding accesses that need a guard, all get one. */
+const attemptLimit = 4;
+
+/** `guarded` are the sites that are to be checked in place, whatever the call at hand would allow, or 'all'. */
+export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<number> | 'all'): Version {
+  const { analysis, region, settings } = job;
+  const lessons: Lessons = {
+    guarded: new Set(guarded === 'all' ? [] : guarded),
+    written: new Set(),
+    singlePrecision: settings.math === 'fast',
+  };
+  for (let attempt = 1; ; attempt++) {
+    const lowering = new RegionLowering(analysis, region, specimen, lessons);
+    try {
+      const lowered = lowering.lower();
+      if (learnFromLowering(lowered, lessons, guarded === 'all' || attempt > attemptLimit)) continue;
+      const { procedure, context, threads } = toLoops(job, lowered);
+      const discharged = dischargeAssertions(procedure.body, context);
+      for (const site of discharged.failed) lessons.guarded.add(site);
+      if (discharged.failed.size === 0)
+        return finish(job, lowered, { ...procedure, ...discharged, threads }, context, lessons);
+    } catch (error) {
+      const at = analysis.source.locate(region);
+      const overflowed = error instanceof RangeError && /stack/i.test(error.message);
+      if (!(error instanceof Declined) && !overflowed) throw error;
+      const reason =
+        error instanceof Declined ? error : new Declined(at, 'its chains of operations are too long', 'split the loop');
+      return { kind: 'refused', inputs: lowering.table.inputs, reason };
+    }
+  }
+}
+
+/** Tells whether lowering assumed something that it then found to be wrong, and has to be done again. */
+function learnFromLowering({ table, written, sites }: LoweredRegion, lessons: Lessons, guardAll: boolean): boolean {
+  const count = () => lessons.written.size + lessons.guarded.size + Number(!lessons.singlePrecision);
+  const before = count();
+  for (const { buffer, contents, position, array } of table.arrays) {
+    if (contents && written.has(buffer)) lessons.written.add(table.inputs[position].path);
+    if (array.name === 'f64' && !array.plain) lessons.singlePrecision = false;
+  }
+  if (guardAll) for (const site of sites.keys()) lessons.guarded.add(site);
+  return count() > before;
+}
+
+function toLoops({ analysis, settings, engine }: Job, { fn, table, sites }: LoweredRegion) {
+  for (const pass of ssaPasses) {
+    pass(fn);
+    engine.inspect?.(pass.name, fn);
+  }
+  const { parameters, body } = structure(fn);
+  engine.inspect?.('structure', { parameters, body });
+  const lengthOf = (position: number) => (table.values[position] as ArrayLike<number>).length;
+  const samples = new Map(
+    table.arguments.map(({ position, isLength }, at) => {
+      const value = isLength ? lengthOf(position) : Number(table.values[position]);
+      return [parameters[at], normalize(parameters[at].type, value)];
+    }),
+  );
+  const threads = variable('threads', index, range(1, threadLimit));
+  const context: PassContext = {
+    samples: samples.set(threads, 1n),
+    lengths: new Map(
+      table.arrays.map(({ buffer, position }) => {
+        const given = parameters[table.arguments.findIndex((it) => it.position === position)];
+        return [buffer, given ?? integer(lengthOf(position))];
+      }),
+    ),
+    threads: settings.threads > 1 ? threads : undefined,
+    fastMath: settings.math === 'fast',
+    eager: engine.eager ?? false,
+    remarks: [],
+    describe: (site) => {
+      const node = sites.get(site);
+      return node ? excerpt(analysis.source, node.type === 'ForOfStatement' ? node.right : node) : 'a result';
+    },
+  };
+  return { procedure: { parameters, body: simplify(body) }, context, threads };
+}
+
+function finish(
+  { analysis, region, engine }: Job,
+  lowered: LoweredRegion,
+  { parameters, threads, assumptions, body: checked }: Procedure & Discharged & { threads: Variable },
+  context: PassContext,
+  { guarded }: Lessons,
+): Compiled {
+  const run = (passes: readonly Pass[], start: Body) =>
+    passes.reduce((body, pass) => {
+      const result = pass(body, context);
+      engine.inspect?.(pass.name, { parameters: [...parameters, threads], body: result });
+      return result;
+    }, start);
+  const footprints = footprintsOf(checked, context);
+  const planned = run(planningPasses, checked);
+  const work = workOf(planned, context);
+  const body = run(loopPasses, planned);
+  const loadable = inFrame(lowered, { parameters, threads, body, assumptions, footprints, work });
+  engine.inspect?.('narrow', loadable.plan);
+  engine.inspect?.('narrow', loadable.run);
+
+  const { source } = analysis;
+  const remarks = [...context.remarks];
+  for (const [site, node] of lowered.sites) {
+    if (!guarded.has(site)) continue;
+    const message = `\`${context.describe(site)}\` is checked each time, since it may be out of range`;
+    remarks.push(
+      remark('guarded', source.locate(node), message, 'a mask or a clamp on the index makes the check needless'),
+    );
+  }
+  for (const { line, column } of region.statements.flatMap(loopsIn).map((loop) => source.locate(loop))) {
+    if (remarks.some((it) => it.line === line && it.column === column)) continue;
+    remarks.push(
+      remark('removed', { line, column }, 'this loop is gone: it never repeats, or its result is known without it'),
+    );
+  }
+  const sample = sampler(context);
+  return {
+    kind: 'compiled',
+    inputs: lowered.table.inputs,
+    runnable: engine.load(loadable),
+    exits: lowered.exits,
+    remarks,
+    loopNest: outlineOf(body),
+    gain: sample(workOf(planned, context, false)) / sample(work) || 1,
+    isParallel: remarks.some(({ kind }) => kind === 'parallel'),
+    guarded,
+    arrayNames: new Map(lowered.table.arrays.map(({ position, buffer }) => [position, buffer.name])),
+  };
+}

@@ -1,0 +1,53 @@
+/** What a kernel reports about itself. */
+
+import type { Remark } from '../core/diagnostics.ts';
+import type { KernelState } from './kernel-state.ts';
+
+export interface Explanation {
+  /** Whether some region of the function is compiled. */
+  readonly compiled: boolean;
+  readonly target: 'wasm';
+  /** In the order of the source. */
+  readonly remarks: readonly Remark[];
+  /** The loops of the compiled code. */
+  readonly loopNest: string;
+  toString(): string;
+}
+
+export function explanationOf(state: KernelState): Explanation {
+  const versions = state.runners.flatMap(
+    ({ versions: all }) => all.findLast((version) => version.kind === 'compiled') ?? [],
+  );
+  const refusals = state.runners.flatMap(({ versions: all, loops }) => {
+    const last = all.at(-1);
+    return last?.kind === 'refused'
+      ? loops.map((loop) => ({
+          ...last.reason.remark,
+          ...loop,
+          message: `this loop stays JavaScript: ${last.reason.message}`,
+        }))
+      : [];
+  });
+  const known = [...state.remarks, ...versions.flatMap((version) => version.remarks)];
+  const isNew = (it: Remark, others: readonly Remark[]) =>
+    !others.some(({ line, column }) => line === it.line && column === it.column);
+  const waiting = state.runners.flatMap(({ loops }) =>
+    loops.map((loop): Remark => ({
+      ...loop,
+      kind: 'fallback',
+      message: 'this loop is not compiled: it has not run, or has had too little work',
+      help: '',
+    })),
+  );
+  for (const it of [...refusals.toReversed(), ...waiting]) if (isNew(it, known)) known.push(it);
+  const remarks = [...new Map(known.map((it) => [JSON.stringify(it), it])).values()].toSorted(
+    (a, b) => a.line - b.line || a.column - b.column,
+  );
+  const loopNest = versions
+    .map((version) => version.loopNest)
+    .filter(Boolean)
+    .join('\n');
+  const explanation = { compiled: versions.length > 0, target: 'wasm' as const, remarks, loopNest };
+  const text = () => [...remarks.map((it) => state.format(it)), ...(loopNest ? ['', loopNest] : [])].join('\n');
+  return Object.defineProperty(explanation, 'toString', { value: text });
+}

@@ -1,0 +1,83 @@
+/** Wraps an optimized region in the two procedures that the runtime calls, which talk to it through the frame. */
+
+import { nowhere } from '../core/diagnostics.ts';
+import { f64, index, type Buffer } from '../core/types.ts';
+import type { LoweredRegion } from '../js/lower-region.ts';
+import { always, apply, constant, convert, integer, variable } from '../loops/expressions.ts';
+import type { Footprint } from '../loops/footprints.ts';
+import type { Body, Expr, Procedure, Statement, Variable } from '../loops/ir.ts';
+import { narrow } from '../loops/passes/narrow.ts';
+import { removeDeadCode } from '../loops/passes/remove-dead-code.ts';
+import { arraySlots, firstScalarSlot, threadCountSlot } from '../runtime/program.ts';
+import type { Loadable } from './engine.ts';
+
+export interface Optimized {
+  /** In the order of the lowered region's arguments. */
+  readonly parameters: readonly Variable[];
+  readonly threads: Variable;
+  readonly body: Body;
+  readonly assumptions: readonly Expr[];
+  readonly footprints: ReadonlyMap<Buffer, Footprint>;
+  readonly work: Expr;
+}
+
+export function inFrame({ table, results, resultCount, written }: LoweredRegion, optimized: Optimized): Loadable {
+  const frame: Buffer = { name: 'frame', element: f64 };
+  const scalars = table.arguments.filter(({ isLength }) => !isLength).map(({ position }) => position);
+  const slotOfArray = (at: number) => firstScalarSlot + scalars.length + at * arraySlots.count;
+  const firstResultSlot = slotOfArray(table.arrays.length);
+  const planSlot = firstResultSlot + resultCount;
+  const at = (slot: number) => ({ buffer: frame, index: integer(slot), mask: always, site: -1, location: nowhere });
+
+  const read = (parameter: Variable, slot: number): Statement[] => {
+    const number = variable(parameter.name, f64, parameter.range);
+    const value = parameter.type === index ? convert('toInteger', index, number) : number;
+    return [
+      { kind: 'load', variable: number, ...at(slot) },
+      { kind: 'let', variable: parameter, value, location: nowhere },
+    ];
+  };
+  const write = (slot: number, value: Expr): Statement => {
+    const integral = value.type.kind === 'int' ? convert('zext', index, value) : value;
+    return { kind: 'store', value: value.type === f64 ? value : convert('fromInteger', f64, integral), ...at(slot) };
+  };
+  const prologue = table.arguments.flatMap(({ position, isLength }, which) => {
+    const array = table.arrays.findIndex((it) => it.position === position);
+    return read(
+      optimized.parameters[which],
+      isLength ? slotOfArray(array) + arraySlots.length : firstScalarSlot + scalars.indexOf(position),
+    );
+  });
+  const procedure = (body: Body): Procedure => narrow({ parameters: [], body: removeDeadCode([...prologue, ...body]) });
+
+  const ranges = table.arrays.flatMap(({ buffer }, which) => {
+    const { needed, written: out, dense } = optimized.footprints.get(buffer) as Footprint;
+    const slots = { inStart: needed.start, inEnd: needed.end, outStart: out.start, outEnd: out.end, dense };
+    return Object.entries(slots).map(([name, value]) =>
+      write(slotOfArray(which) + arraySlots[name as keyof typeof slots], value),
+    );
+  });
+  const verdict = optimized.assumptions.reduceRight(
+    (otherwise, assumption, which) => apply('select', assumption, otherwise, constant(f64, -1 - which)),
+    optimized.work,
+  );
+  return {
+    plan: procedure([...ranges, write(planSlot, verdict)]),
+    run: procedure([...read(optimized.threads, threadCountSlot), ...optimized.body]),
+    frame,
+    slotCount: planSlot + 1,
+    planSlot,
+    addressSlots: new Map(table.arrays.map(({ buffer }, which) => [buffer, slotOfArray(which) + arraySlots.address])),
+    frameParts: new Map([[results, firstResultSlot]]),
+    layout: {
+      scalars,
+      arrays: table.arrays.map(({ position, array, buffer }) => ({
+        position,
+        element: array.name,
+        plain: array.plain,
+        written: written.has(buffer),
+      })),
+      outputCount: resultCount,
+    },
+  };
+}

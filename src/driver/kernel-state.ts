@@ -1,0 +1,151 @@
+/** One wrapped function: its analysis, its regions, and what happens when they cannot run. */
+
+import { warn } from '#host';
+import { Declined, formatRemark, remark, type Remark } from '../core/diagnostics.ts';
+import { allRegions, rebuild } from '../js/rebuild.ts';
+import { analyze, type Analysis, type Region } from '../js/regions.ts';
+import type { Callable } from '../js/syntax.ts';
+import type { Engine } from './engine.ts';
+import type { Settings } from './options.ts';
+import { RegionRunner, type Owner } from './region-runner.ts';
+
+/** Under `fallback: 'throw'`: the code could not run compiled, and has had no effect. */
+export class FallbackError extends Error {
+  override readonly name = 'FallbackError';
+  readonly remark: Remark;
+
+  constructor(message: string, reason: Remark) {
+    super(message);
+    this.remark = reason;
+  }
+}
+
+export class KernelState implements Owner {
+  readonly original: Callable;
+  readonly alwaysCompiled: boolean;
+  /** Outer regions first. */
+  readonly runners: RegionRunner[] = [];
+  /** What happened outside any one version. */
+  readonly remarks: Remark[] = [];
+  /** Why nothing in the function can be compiled. */
+  hopeless: Remark | undefined;
+  private readonly settings: Settings;
+  private readonly analysis: Analysis | undefined;
+  private readonly whole: RegionRunner | undefined;
+  private readonly handles = new Map<Region, RegionRunner>();
+  private readonly rebuilt: (Callable | Declined | undefined)[] = [];
+  private hasWarned = false;
+
+  constructor(original: Callable, settings: Settings, engine: Engine, alwaysCompiled: boolean) {
+    this.original = original;
+    this.settings = settings;
+    this.alwaysCompiled = alwaysCompiled;
+    try {
+      this.analysis = analyze(original, settings.captures);
+    } catch (error) {
+      if (!(error instanceof Declined)) throw error;
+      this.note((this.hopeless = error.remark));
+      return;
+    }
+    const { analysis } = this;
+    const add = (region: Region, parent: RegionRunner | undefined): RegionRunner => {
+      const runner = new RegionRunner({ analysis, region, settings, engine }, this, parent);
+      this.runners.push(runner);
+      this.handles.set(region, runner);
+      for (const inner of region.inner) add(inner, runner);
+      return runner;
+    };
+    this.whole = analysis.whole && add(analysis.whole, undefined);
+    if (!analysis.whole) for (const region of analysis.regions) add(region, undefined);
+    this.remarks.push(...analysis.remarks);
+    if (analysis.regions.length > 0) return;
+    const noLoops = remark(
+      'declined',
+      { line: 1, column: 1 },
+      'the function has no loop',
+      'wrap the function that holds the loops',
+    );
+    this.note((this.hopeless = analysis.remarks.at(-1) ?? noLoops));
+  }
+
+  call(self: unknown, args: unknown[]): unknown {
+    const { whole } = this;
+    if (whole === undefined) return Reflect.apply(this.surroundings(false), self, args);
+    const outcome = whole.run(this.rootsOf(self, args));
+    if (outcome !== undefined) return outcome.returned;
+    const result: unknown = Reflect.apply(this.surroundings(false), self, args);
+    whole.ranPlain();
+    return result;
+  }
+
+  async callAsync(self: unknown, args: unknown[]): Promise<unknown> {
+    const outcome = await this.whole?.runAsync(this.rootsOf(self, args));
+    return outcome ? outcome.returned : Reflect.apply(this.surroundings(true), self, args);
+  }
+
+  private rootsOf(self: unknown, args: unknown[]): unknown[] {
+    const count = (this.analysis as Analysis).source.node.params.length;
+    const roots = new Array<unknown>(count + 2);
+    for (let at = 0; at < count; at++) roots[at] = args[at];
+    roots[count] = self;
+    roots[count + 1] = this.settings.captures;
+    return roots;
+  }
+
+  /** The function as JavaScript, with whatever regions can still be compiled. */
+  private surroundings(resumable: boolean): Callable {
+    const { analysis, whole, original } = this;
+    if (whole?.isRefused === false && analysis?.captured.size === 0) return original;
+    if (!analysis || this.hopeless) {
+      this.fallBack(this.hopeless as Remark);
+      if (!analysis?.captured.size) return original;
+    }
+    const rebuilt = (this.rebuilt[Number(resumable)] ??= this.rebuild(analysis, resumable));
+    if (!(rebuilt instanceof Declined)) return rebuilt;
+    const refusal = whole?.versions.findLast((version) => version.kind === 'refused');
+    if (whole?.isRefused !== false) this.fallBack((refusal?.reason ?? rebuilt).remark);
+    return original;
+  }
+
+  private rebuild(analysis: Analysis, resumable: boolean): Callable | Declined {
+    const handles = allRegions(analysis.regions).flatMap((region) => this.handles.get(region) ?? []);
+    try {
+      return rebuild(analysis, this.original, this.settings.captures, handles, resumable);
+    } catch (error) {
+      if (error instanceof Declined) return error;
+      throw error;
+    }
+  }
+
+  note(it: Remark): void {
+    if (
+      !this.remarks.some(
+        ({ line, column, message }) => line === it.line && column === it.column && message === it.message,
+      )
+    ) {
+      this.remarks.push(it);
+    }
+  }
+
+  /** A loop over strings or objects is no failure of a function that has other loops, until those fail too. */
+  refused({ remark: reason, wrongType }: Declined): void {
+    const isOpen = ({ versions, isLeaf }: RegionRunner) =>
+      versions.some(({ kind }) => kind === 'compiled') || (isLeaf && versions.length === 0);
+    if (wrongType || !this.runners.some(isOpen)) this.fallBack(reason);
+    else this.note(reason);
+  }
+
+  fallBack(reason: Remark): void {
+    this.note(reason);
+    const { fallback } = this.settings;
+    if (fallback === 'silent' || (fallback === 'warn' && this.hasWarned)) return;
+    const text = `polyloom: ${this.format(reason)}`;
+    if (fallback === 'throw') throw new FallbackError(text, reason);
+    this.hasWarned = true;
+    warn(`${text}\n  The original code runs instead.`);
+  }
+
+  format(it: Remark): string {
+    return formatRemark(it, this.original.name || 'kernel', Function.prototype.toString.call(this.original));
+  }
+}

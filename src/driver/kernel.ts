@@ -1,0 +1,98 @@
+/** `kernel`: wraps a function so that its loops run compiled. Nothing is read or compiled before the first call. */
+
+import type { Callable } from '../js/syntax.ts';
+import { readsBuffer, withPrivateCopies } from './buffer-readers.ts';
+import { copyValues } from './copy-values.ts';
+import { wasmEngine, type Engine } from './engine.ts';
+import { explanationOf, type Explanation } from './explain.ts';
+import { KernelState } from './kernel-state.ts';
+import { settingsOf, show, type KernelOptions } from './options.ts';
+
+/** The function, with the same signature, `this`, result and effects. */
+export type Kernel<F extends Callable> = F & {
+  /** Leaves the calling thread free while the loops run. The arguments are not to be touched until it settles. */
+  async(...args: Parameters<F>): Promise<Awaited<ReturnType<F>>>;
+  /** What was done to each loop, and why not more: for a run on copies of the arguments, or without any for the calls so far. */
+  explain(...args: Parameters<F> | []): Explanation;
+};
+
+export interface KernelDescription {
+  readonly original: Callable;
+  readonly options: KernelOptions;
+}
+
+/** Registered, so that the command line knows a kernel that another copy of the package made. */
+const description = Symbol.for('polyloom.kernel');
+
+export function describeKernel(value: unknown): KernelDescription | undefined {
+  return typeof value === 'function' ? (Reflect.get(value, description) as KernelDescription | undefined) : undefined;
+}
+
+export function kernel<F extends Callable>(fn: F, options?: KernelOptions): Kernel<F> {
+  return kernelOn(wasmEngine, fn, options);
+}
+
+export function kernelOn<F extends Callable>(engine: Engine, fn: F, options?: KernelOptions): Kernel<F> {
+  if (typeof fn !== 'function') throw new TypeError(`kernel: expected a function, not ${show(fn)}`);
+  const original = describeKernel(fn)?.original ?? fn;
+  const settings = settingsOf(options);
+  const needsCopies = readsBuffer(Function.prototype.toString.call(original));
+  let state: KernelState | undefined;
+  let queue: Promise<unknown> = Promise.resolve();
+  const prepared = () => (state ??= new KernelState(original, settings, engine, settings.fallback === 'throw'));
+  const copiesOf = (self: unknown, args: unknown[]) =>
+    withPrivateCopies(original.name || 'the kernel', args, [self, settings.captures]);
+
+  function wrapper(this: unknown, ...args: unknown[]): unknown {
+    if (!needsCopies) return (state ?? prepared()).call(this, args);
+    const copies = copiesOf(this, args);
+    let result: unknown;
+    try {
+      result = prepared().call(this, copies.args);
+    } finally {
+      result = copies.restore(result);
+    }
+    return result;
+  }
+
+  async function inTurn(self: unknown, args: unknown[]): Promise<unknown> {
+    const copies = needsCopies ? copiesOf(self, args) : undefined;
+    let result: unknown;
+    try {
+      result = await prepared().callAsync(self, copies?.args ?? args);
+    } finally {
+      if (copies) result = copies.restore(result);
+    }
+    return result;
+  }
+
+  // Called as `k.async(…)`, a method's `this` is the kernel itself, which the function is not meant to see.
+  const receiver = (self: unknown) => (self === wrapper ? undefined : self);
+
+  function async(this: unknown, ...args: unknown[]): Promise<unknown> {
+    const result = queue.then(() => inTurn(receiver(this), args));
+    queue = result.then(ignore, ignore);
+    return result;
+  }
+
+  function explain(this: unknown, ...given: unknown[]): Explanation {
+    if (given.length === 0 && receiver(this) === undefined) return explanationOf(prepared());
+    const current = Object.fromEntries(
+      Object.keys(settings.captures).map((name) => [name, Reflect.get(settings.captures, name)]),
+    );
+    const { self, args, captures } = copyValues({ self: receiver(this), args: given, captures: current });
+    const trial = new KernelState(original, { ...settings, captures, fallback: 'silent' }, engine, true);
+    if (!trial.hopeless) trial.call(self, args);
+    return explanationOf(trial);
+  }
+
+  return Object.defineProperties(wrapper, {
+    name: { value: original.name },
+    length: { value: original.length },
+    async: { value: async },
+    explain: { value: explain },
+    [description]: { value: { original, options: options ?? {} } },
+  }) as unknown as Kernel<F>;
+}
+
+function ignore(): void {}

@@ -1,0 +1,58 @@
+/** The options of `kernel`, checked and with their defaults filled in. */
+
+export interface KernelOptions {
+  /** Where it runs. */
+  readonly target?: 'wasm';
+  /** The most threads to use. By default, one for each core. Small calls use one. */
+  readonly threads?: number;
+  /** 'exact' gives JavaScript's result bit for bit. 'fast' allows reordered sums, f32 arithmetic and vector functions. */
+  readonly math?: 'exact' | 'fast';
+  /** What to do when the code cannot run compiled: say why once and run the original, run it quietly, or throw. */
+  readonly fallback?: 'warn' | 'silent' | 'throw';
+  /** The function's free variables, by name. They are read at each call, and assigned when the function assigns them. */
+  readonly captures?: object;
+}
+
+export type Settings = Required<KernelOptions>;
+
+const choices = { target: ['wasm'], math: ['exact', 'fast'], fallback: ['warn', 'silent', 'throw'] } as const;
+const names = ['target', 'threads', 'math', 'fallback', 'captures'];
+
+export function show(value: unknown): string {
+  if (typeof value === 'string') return `'${value.slice(0, 40)}'`;
+  return typeof value === 'object' && value !== null
+    ? 'an object'
+    : typeof value === 'function'
+      ? 'a function'
+      : String(value);
+}
+
+export function settingsOf(options: unknown = {}): Settings {
+  if (typeof options !== 'object' || options === null) {
+    throw new TypeError(`kernel: the options must be an object, not ${show(options)}`);
+  }
+  for (const [name, value] of Object.entries(options)) {
+    if (names.includes(name) || value === undefined) continue;
+    throw new TypeError(`kernel: there is no option ${show(name)}; the options are ${names.join(', ')}`);
+  }
+  const {
+    target = 'wasm',
+    threads = Infinity,
+    math = 'exact',
+    fallback = 'warn',
+    captures = {},
+  } = options as KernelOptions;
+  const settings = { target, threads, math, fallback, captures };
+  for (const name of ['target', 'math', 'fallback'] as const) {
+    const allowed: readonly string[] = choices[name];
+    if (allowed.includes(settings[name])) continue;
+    throw new TypeError(`kernel: ${name} cannot be ${show(settings[name])}; it can be ${allowed.map(show).join(', ')}`);
+  }
+  if (threads !== Infinity && !(Number.isInteger(threads) && threads >= 1)) {
+    throw new TypeError(`kernel: threads must be a whole number from 1 up, not ${show(threads)}`);
+  }
+  if (typeof captures !== 'object' || captures === null) {
+    throw new TypeError(`kernel: captures must be an object such as { gain, table }, not ${show(captures)}`);
+  }
+  return settings;
+}

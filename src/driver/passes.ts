@@ -1,0 +1,42 @@
+/** The passes, in the order in which they run. */
+
+import { inferIntegers } from '../js/infer-integers.ts';
+import type { Pass } from '../loops/context.ts';
+import { expandFastMath } from '../loops/passes/expand-fast-math.ts';
+import { hoistAccesses } from '../loops/passes/hoist-accesses.ts';
+import { parallelize } from '../loops/passes/parallelize.ts';
+import { planVectors } from '../loops/passes/plan-vectors.ts';
+import { simplify } from '../loops/passes/simplify.ts';
+import { sinkStores } from '../loops/passes/sink-stores.ts';
+import { unroll } from '../loops/passes/unroll.ts';
+import { vectorize } from '../loops/passes/vectorize.ts';
+import type { SsaFunction } from '../ssa/ir.ts';
+import { convertIfs } from '../ssa/passes/convert-ifs.ts';
+import { hoistFromHeaders } from '../ssa/passes/hoist-from-headers.ts';
+import { removeDeadCode } from '../ssa/passes/remove-dead-code.ts';
+import { simplifyControlFlow } from '../ssa/passes/simplify-control-flow.ts';
+import { simplify as simplifyValues } from '../ssa/passes/simplify.ts';
+
+const cleanUp = [simplifyValues, simplifyControlFlow, removeDeadCode];
+
+export const ssaPasses: readonly ((fn: SsaFunction) => void)[] = [
+  ...cleanUp,
+  inferIntegers,
+  ...cleanUp,
+  convertIfs,
+  ...cleanUp,
+  hoistFromHeaders,
+];
+
+/** These run once the assertions are discharged and the footprints taken. */
+export const planningPasses: readonly Pass[] = [unroll, simplify, planVectors];
+
+/** These run once the work has been estimated, for which the vector plans are needed. */
+export const loopPasses: readonly Pass[] = [
+  parallelize,
+  vectorize,
+  simplify,
+  sinkStores,
+  hoistAccesses,
+  expandFastMath,
+];

@@ -1,0 +1,221 @@
+/** Runs one region: finds or compiles a version that fits the call, and hands the results back to JavaScript. */
+
+import { Declined, remark, type Location, type Remark } from '../core/diagnostics.ts';
+import { resultSlots } from '../js/lower-region.ts';
+import type { Outcome, RegionHandle } from '../js/rebuild.ts';
+import { matchInputs, type Precision } from '../js/specialization.ts';
+import { loopsIn } from '../js/syntax.ts';
+import { tags } from '../js/values.ts';
+import { workEstimator } from '../js/work-estimate.ts';
+import type { Refusal } from '../runtime/executable.ts';
+import { availableThreads, whyOneThread } from '../runtime/pool.ts';
+import { compileRegion, type Compiled, type Job, type Version } from './compile-region.ts';
+import { Tiering } from './tiering.ts';
+
+/** The kernel that a region belongs to. */
+export interface Owner {
+  /** Compile at once, and run compiled however small the call. */
+  readonly alwaysCompiled: boolean;
+  /** The region's original statements are about to run. This may throw instead. */
+  fallBack(reason: Remark): void;
+  /** A region that has no smaller ones inside it was refused. */
+  refused(reason: Declined): void;
+  note(remark: Remark): void;
+}
+
+/** A region whose inputs keep changing their types stays JavaScript after this many versions. */
+export const versionLimit = 24;
+/** Inside a JavaScript loop, a region that was too small is not asked again for this many entries. */
+const pause = 63;
+const longestTable = 1024;
+
+function valueOf(number: number, tag: number): unknown {
+  return tag === tags.number ? number : tag === tags.boolean ? number !== 0 : tag === tags.null ? null : undefined;
+}
+
+export class RegionRunner implements RegionHandle {
+  readonly versions: Version[] = [];
+  /** Whether the last call found the region refused, so that the regions inside it take over. */
+  isRefused = false;
+  private readonly job: Job;
+  private readonly owner: Owner;
+  private readonly parent: RegionRunner | undefined;
+  private readonly tiering: Tiering;
+  private readonly isInLoop: boolean;
+  private readonly threads: number;
+  private resting = 0;
+  /** The inputs of the version that was chosen last. */
+  private values: unknown[] = [];
+
+  constructor(job: Job, owner: Owner, parent: RegionRunner | undefined) {
+    this.job = job;
+    this.owner = owner;
+    this.parent = parent;
+    this.tiering = new Tiering(workEstimator(job.analysis, job.region));
+    this.isInLoop = job.analysis.scopes.isInLoop(job.region);
+    this.threads = Math.min(job.settings.threads, availableThreads(true));
+  }
+
+  get loops(): Location[] {
+    return this.job.region.statements.flatMap(loopsIn).map((loop) => this.job.analysis.source.locate(loop));
+  }
+
+  get isLeaf(): boolean {
+    return this.job.region.inner.length === 0;
+  }
+
+  get active(): boolean {
+    if (this.parent !== undefined && !this.parent.isRefused) {
+      this.isRefused = false;
+      return false;
+    }
+    return this.resting === 0 || --this.resting === 0;
+  }
+
+  run(roots: unknown[]): Outcome | undefined {
+    const version = this.choose(roots, this.threads, true);
+    if (!version) return undefined;
+    const { values } = this;
+    this.values = noValues;
+    const results = version.runnable.run(values, this.threads);
+    this.tiering.ranCompiled();
+    return this.conclude(version, roots, values, results);
+  }
+
+  async runAsync(roots: unknown[]): Promise<Outcome | undefined> {
+    const threads = Math.min(this.job.settings.threads, availableThreads(false));
+    const version = this.choose(roots, threads, false);
+    if (!version) return undefined;
+    const { values } = this;
+    this.values = noValues;
+    return this.conclude(version, roots, values, await version.runnable.runAsync(values, threads));
+  }
+
+  ranPlain(): void {
+    this.tiering.ranPlain();
+  }
+
+  /** A version that has planned the call, or undefined to run the original statements. */
+  private choose(roots: unknown[], threads: number, synchronous: boolean): Compiled | undefined {
+    const { tiering } = this;
+    const { alwaysCompiled } = this.owner;
+    this.isRefused = false;
+    if (!alwaysCompiled && !tiering.begin(roots)) {
+      if (this.isInLoop) this.resting = pause;
+      return undefined;
+    }
+    const values: unknown[] = [];
+    let failed: Compiled | undefined;
+    let found: Version | undefined;
+    for (const version of this.versions) {
+      if (!matchInputs(version.inputs, roots, values)) continue;
+      if (version.kind === 'refused' || version.runnable.plan(values) >= 0) {
+        found = version;
+        break;
+      }
+      failed = version;
+    }
+    if (!found && !alwaysCompiled && !tiering.repaysCompiling()) return undefined;
+    found ??= this.compile(roots, values, failed, synchronous);
+    if (found.kind === 'refused') {
+      this.isRefused = true;
+      if (this.isLeaf) this.owner.refused(found.reason);
+      return undefined;
+    }
+    // An asynchronous call is asked for to keep this thread free, whichever way is faster.
+    if (!alwaysCompiled && synchronous && !tiering.prefersCompiled(found, threads)) return undefined;
+    this.values = values;
+    return found;
+  }
+
+  private precision(): Precision {
+    const count = this.versions.filter(({ kind }) => kind === 'compiled').length;
+    return count < (this.isInLoop ? 1 : 3) ? 'exact' : count < 7 ? 'close' : count < 12 ? 'wide' : 'general';
+  }
+
+  /** `failed` is a version whose types fit the call but whose entry check did not. */
+  private compile(roots: unknown[], values: unknown[], failed: Compiled | undefined, synchronous: boolean): Version {
+    const { job, versions } = this;
+    const at = job.analysis.source.locate(job.region);
+    const refuse = (message: string, help: string): Version => ({
+      kind: 'refused',
+      inputs: [],
+      reason: new Declined(at, message, help, true),
+    });
+    if (versions.length >= versionLimit) {
+      return refuse(
+        `it has been compiled for ${versionLimit} kinds of argument, which is the limit`,
+        'make one kernel for each kind',
+      );
+    }
+    const precision = this.precision();
+    const work = workEstimator(job.analysis, job.region).estimate(roots);
+    const tableLength = job.engine.eager ? 16 : work < 100_000 ? 0 : Math.min(longestTable, work / 2000);
+    const specimen = { roots, precision, earlier: versions.flatMap(({ inputs }) => inputs), tableLength };
+    let version: Version;
+    try {
+      version = compileRegion(job, specimen, precision === 'general' ? 'all' : (failed?.guarded ?? []));
+    } catch (error) {
+      if (job.engine.inspect) throw error;
+      version = refuse(`internal error: ${String(error)}`, 'please report it');
+    }
+    versions.push(version);
+    if (version.kind === 'refused') return version;
+    const reason = version.isParallel ? whyOneThread(synchronous) : undefined;
+    if (reason) this.owner.note(remark('serial', at, `this runs on one thread: ${reason}`));
+    if (matchInputs(version.inputs, roots, values) && version.runnable.plan(values) >= 0) return version;
+    return refuse('its inputs changed while they were being read', 'pass plain values, not accessors');
+  }
+
+  private conclude(
+    version: Compiled,
+    roots: unknown[],
+    values: unknown[],
+    results: Float64Array | Refusal,
+  ): Outcome | undefined {
+    if ('reason' in results) return void this.owner.fallBack(this.explainRefusal(version, results));
+    const { outputs, roots: names } = this.job.region;
+    for (let at = 0; at < outputs.length; at++) {
+      const slot = resultSlots.outputs + 2 * at;
+      if (results[slot + 1] === tags.untouched) continue;
+      const [binding, value] = [outputs[at], valueOf(results[slot], results[slot + 1])];
+      if (binding.kind === 'free') (this.job.settings.captures as Record<string, unknown>)[binding.name] = value;
+      else roots[names.indexOf(binding)] = value;
+    }
+    const taken = results[resultSlots.exit];
+    if (taken === 0) return { values: roots, exit: '', returned: undefined };
+    const exit = version.exits[taken - 1];
+    if (exit.kind !== 'return')
+      return { values: roots, exit: `${exit.kind} ${exit.label}`.trim(), returned: undefined };
+    const { returned } = resultSlots;
+    const value =
+      exit.from === 'results'
+        ? valueOf(results[returned], results[returned + 1])
+        : exit.from === 'input'
+          ? values[exit.position]
+          : exit.value;
+    return { values: roots, exit: 'return', returned: value };
+  }
+
+  private explainRefusal({ arrayNames }: Compiled, refusal: Refusal): Remark {
+    const at = this.job.analysis.source.locate(this.job.region);
+    if (refusal.reason === 'heapFull') {
+      return remark(
+        'fallback',
+        at,
+        'the heap has no room for copies of the arrays',
+        'let go of arrays from `alloc` that are no longer needed',
+      );
+    }
+    const [first, second] = [refusal.first, refusal.second].map((position) => `\`${arrayNames.get(position)}\``);
+    return remark(
+      'fallback',
+      at,
+      `${first} and ${second} overlap in memory, and one is written`,
+      'pass separate arrays, or the very same array for both',
+    );
+  }
+}
+
+/** Keeps no argument alive between calls. */
+const noValues: unknown[] = [];

@@ -1,0 +1,116 @@
+/**
+ * Decides, call by call, between JavaScript and compiled code. Work is in the syntax nodes of the estimate, of which
+ * optimized JavaScript gets through some five a nanosecond.
+ */
+
+import type { WorkEstimator } from '../js/work-estimate.ts';
+import type { Compiled } from './compile-region.ts';
+
+/** Below this, entering compiled code costs more than it can save. */
+const leastWork = 2000;
+/** The work, summed over calls, at which a version is compiled. */
+const compileWork = 2e7;
+/** From here on a call lasts long enough to be timed. */
+const timedWork = 30_000;
+const workPerMillisecond = 4e6;
+/** Compiled code that promises this much, and copies little, is not raced against JavaScript. */
+const certainGain = 2.5;
+const compiledTrials = 4;
+const plainTrials = 3;
+
+/** The best times so far, per unit of work, for calls of about one size. */
+class Race {
+  compiledRuns = 0;
+  plainRuns = 0;
+  compiled = Infinity;
+  plain = Infinity;
+
+  /** Whose turn it is, until it is settled. The first run of JavaScript is slowed by its own warm-up, but not threefold. */
+  get turn(): 'compiled' | 'plain' | undefined {
+    if (this.compiledRuns < compiledTrials) return 'compiled';
+    return this.plainRuns === 0 || (this.plainRuns < plainTrials && this.plain < this.compiled * 3)
+      ? 'plain'
+      : undefined;
+  }
+}
+
+export class Tiering {
+  /** The estimate for the call at hand. */
+  work = 0;
+  private readonly estimator: WorkEstimator;
+  private readonly races = new Map<number, Race>();
+  private summed = 0;
+  private calls = 0;
+  /** How far the estimate fell short when JavaScript was last timed. */
+  private correction = 1;
+  private timing: Race | 'estimate' | undefined;
+  private started = 0;
+
+  constructor(estimator: WorkEstimator) {
+    this.estimator = estimator;
+  }
+
+  /** Starts a call, and tells whether it is large enough to look further. */
+  begin(roots: readonly unknown[]): boolean {
+    this.timing = undefined;
+    this.work = this.estimator.estimate(roots) * this.correction;
+    if (this.work >= leastWork) return true;
+    this.watchPlain();
+    return false;
+  }
+
+  /** For a call that no version serves. */
+  repaysCompiling(): boolean {
+    this.summed += this.work;
+    if (this.summed < compileWork) {
+      this.watchPlain();
+      return false;
+    }
+    this.summed = compileWork * 0.75;
+    return true;
+  }
+
+  /** Once the version has planned the call. */
+  prefersCompiled({ gain, isParallel, runnable: { copyBytes } }: Compiled, threads: number): boolean {
+    const { work } = this;
+    if (work < timedWork) return gain >= 2 && work >= leastWork + copyBytes * 2;
+    if (gain * (isParallel && work > 1e6 ? threads : 1) >= certainGain && copyBytes * 4 < work) return true;
+    const size = 2 * Math.round(Math.log2(work)) + Number(copyBytes > 0);
+    const race = this.races.get(size) ?? new Race();
+    this.races.set(size, race);
+    const { turn } = race;
+    if (!turn) return race.compiled < race.plain;
+    this.start(race);
+    return turn === 'compiled';
+  }
+
+  ranCompiled(): void {
+    if (typeof this.timing !== 'object') return;
+    this.timing.compiledRuns++;
+    this.timing.compiled = Math.min(this.timing.compiled, (performance.now() - this.started) / this.work);
+    this.timing = undefined;
+  }
+
+  ranPlain(): void {
+    const { timing } = this;
+    if (timing === undefined) return;
+    const elapsed = performance.now() - this.started;
+    this.timing = undefined;
+    if (timing !== 'estimate') timing.plain = Math.min(timing.plain, elapsed / this.work);
+    else
+      this.correction =
+        elapsed < 0.05 ? 1 : Math.max(1, (this.correction * elapsed * workPerMillisecond) / this.work / 4);
+  }
+
+  private start(timing: Race | 'estimate'): void {
+    // A run that leaves by `return` or `break` never reports back, and must not keep its turn for ever.
+    if (timing !== 'estimate' && timing.turn === 'plain') timing.plainRuns++;
+    this.timing = timing;
+    this.started = performance.now();
+  }
+
+  /** Now and then, checks a vague estimate against the clock. */
+  private watchPlain(): void {
+    if (this.estimator.isVague && (this.calls++ & 31) < 2) this.start('estimate');
+  }
+}

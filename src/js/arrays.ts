@@ -1,0 +1,58 @@
+/** The kinds of array that compiled code can read and write, and how to recognise them. */
+
+import { range, rangeOfType, signedRange, unsignedRange, type Range } from '../core/ranges.ts';
+import { f32, f64, i16, i32, i8, type Type } from '../core/types.ts';
+
+export interface ArrayKind {
+  readonly name: 'i8' | 'u8' | 'u8clamped' | 'i16' | 'u16' | 'i32' | 'u32' | 'f32' | 'f64';
+  readonly element: Type;
+  readonly values: Range;
+  /** An `Array` of numbers. */
+  readonly plain: boolean;
+}
+
+const typed = (name: ArrayKind['name'], element: Type, values: Range): ArrayKind => ({
+  name,
+  element,
+  values,
+  plain: false,
+});
+
+const byTag: Readonly<Record<string, ArrayKind | undefined>> = {
+  Int8Array: typed('i8', i8, signedRange(8)),
+  Uint8Array: typed('u8', i8, unsignedRange(8)),
+  Uint8ClampedArray: typed('u8clamped', i8, range(0, 255)),
+  Int16Array: typed('i16', i16, signedRange(16)),
+  Uint16Array: typed('u16', i16, unsignedRange(16)),
+  Int32Array: typed('i32', i32, signedRange(32)),
+  Uint32Array: typed('u32', i32, unsignedRange(32)),
+  Float32Array: typed('f32', f32, rangeOfType(f32)),
+  Float64Array: typed('f64', f64, rangeOfType(f64)),
+};
+
+export const plainArray: ArrayKind = { name: 'f64', element: f64, values: rangeOfType(f64), plain: true };
+
+const typedArrayPrototype = Object.getPrototypeOf(Int8Array.prototype) as object;
+const getter = <T>(key: PropertyKey) =>
+  Reflect.getOwnPropertyDescriptor(typedArrayPrototype, key)?.get as (this: unknown) => T;
+const tagGetter = getter<string | undefined>(Symbol.toStringTag);
+const lengthGetter = getter<number>('length');
+
+/** The name of a typed array's own type, in any realm and whatever its prototype says, or else undefined. */
+export const typedArrayTag = (value: unknown): string | undefined => tagGetter.call(value);
+
+export const typedArrayLength = (value: unknown): number => lengthGetter.call(value);
+
+/** Elements are not looked at: a plain array may still turn out to hold something other than numbers. */
+export function arrayKindOf(value: unknown): ArrayKind | undefined {
+  const tag = typedArrayTag(value);
+  if (tag === undefined) return Array.isArray(value) ? plainArray : undefined;
+  const array = value as Int8Array;
+  // A subclass may give `length` or iteration another meaning.
+  return array.length === typedArrayLength(value) && array[Symbol.iterator].name === 'values' ? byTag[tag] : undefined;
+}
+
+export function holdsOnlyNumbers(array: readonly unknown[]): boolean {
+  for (let at = 0; at < array.length; at++) if (typeof array[at] !== 'number') return false;
+  return true;
+}

@@ -1,0 +1,112 @@
+/** Discovers a region's inputs as lowering meets them, and gives each its type and its SSA parameters. */
+
+import { isSafeInteger, onlyValue, type Range } from '../core/ranges.ts';
+import { f64, index } from '../core/types.ts';
+import { Builder } from '../ssa/builder.ts';
+import type { Parameter, SsaFunction, Value } from '../ssa/ir.ts';
+import { readInput, typeOfInput, type Input, type InputType, type Precision } from './specialization.ts';
+import { Numbers, tags, type ArrayValue, type JsValue } from './values.ts';
+
+/** The call that a version is compiled for. */
+export interface Specimen {
+  readonly roots: readonly unknown[];
+  readonly precision: Precision;
+  /** The inputs of the earlier versions. */
+  readonly earlier: readonly Input[];
+  /** Arrays up to this length that are only read are specialised on the range of their contents. */
+  readonly tableLength: number;
+}
+
+/** Where the value of an SSA parameter comes from. */
+export interface Argument {
+  readonly parameter: Parameter;
+  readonly position: number;
+  readonly isLength: boolean;
+}
+
+export class InputTable {
+  readonly inputs: Input[] = [];
+  readonly values: unknown[] = [];
+  readonly arguments: Argument[] = [];
+  readonly arrays: ArrayValue[] = [];
+  private readonly lowered = new Map<string, JsValue>();
+  private readonly specimen: Specimen;
+  private readonly written: ReadonlySet<string>;
+  /** Builds in the entry block, which dominates every use. */
+  private readonly numbers: Numbers;
+
+  /** `written` has the paths of the arrays that are known to be written. */
+  constructor(fn: SsaFunction, specimen: Specimen, written: ReadonlySet<string>) {
+    this.specimen = specimen;
+    this.written = written;
+    this.numbers = new Numbers(new Builder(fn, fn.blocks[0]));
+  }
+
+  root(root: number, name: string): JsValue {
+    return this.add({ root, parent: -1, key: '', trusted: false, path: String(root) }, name);
+  }
+
+  property(parent: number, key: string, trusted = false): JsValue {
+    return this.add({ root: -1, parent, key, trusted, path: `${this.inputs[parent].path}.${key}` }, key);
+  }
+
+  private add(place: Omit<Input, 'type'>, name: string): JsValue {
+    const known = this.lowered.get(place.path);
+    if (known) return known;
+    const { roots, precision, tableLength } = this.specimen;
+    const value = readInput(place, roots, this.values);
+    const twin = this.arrays.find((array) => this.values[array.position] === value);
+    const earlier = this.specimen.earlier.filter(({ path }) => path === place.path).map(({ type }) => type);
+    const type: InputType = twin
+      ? { kind: 'alias', position: twin.position }
+      : typeOfInput(value, { precision, earlier, tableLength: this.written.has(place.path) ? 0 : tableLength });
+    this.values.push(value);
+    const lowered = twin ?? this.lower(type, this.inputs.length, name);
+    this.inputs.push({ ...place, type });
+    this.lowered.set(place.path, lowered);
+    return lowered;
+  }
+
+  private parameter(name: string, known: Range, position: number, isLength: boolean): Value {
+    const only = onlyValue(known);
+    if (only !== undefined) return this.numbers.float(only);
+    const isInteger = isSafeInteger(known) && !known.nan && !known.negativeZero;
+    const parameter = this.numbers.builder.fn.addParameter(name, isInteger ? index : f64, known);
+    this.arguments.push({ parameter, position, isLength });
+    return isInteger ? this.numbers.fromInteger(parameter).number : parameter;
+  }
+
+  private lower(type: InputType, position: number, name: string): JsValue {
+    const { numbers } = this;
+    switch (type.kind) {
+      case 'number':
+      case 'boolean':
+        return {
+          kind: 'primitive',
+          number: this.parameter(name, type.range, position, false),
+          tag: numbers.integer(tags[type.kind]),
+        };
+      case 'exact':
+        return type.value === undefined || type.value === null ? numbers.constant(type.value) : type;
+      case 'alias':
+      case 'object':
+        return { kind: 'object', position };
+      case 'other':
+        return { kind: 'opaque', description: type.description, position };
+      case 'array': {
+        const length = this.parameter(`${name}Length`, type.length, position, true);
+        const buffer = { name, element: type.array.element };
+        const array: ArrayValue = {
+          kind: 'array',
+          position,
+          array: type.array,
+          buffer,
+          length,
+          contents: type.contents,
+        };
+        this.arrays.push(array);
+        return array;
+      }
+    }
+  }
+}

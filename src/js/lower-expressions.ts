@@ -1,0 +1,359 @@
+/** Lowers the expressions of a region to SSA, in f64 and with JavaScript's order of evaluation. */
+
+import type {
+  AnyNode,
+  AssignmentExpression,
+  BinaryOperator,
+  Identifier,
+  LogicalOperator,
+  MemberExpression,
+} from 'acorn';
+import { Declined } from '../core/diagnostics.ts';
+import { intersection } from '../core/ranges.ts';
+import { bool, index, type Buffer } from '../core/types.ts';
+import type { Builder } from '../ssa/builder.ts';
+import type { Value } from '../ssa/ir.ts';
+import { FlowState, type Edge, type Slot } from './flow-state.ts';
+import type { InputTable } from './input-table.ts';
+import { callIntrinsic } from './intrinsics.ts';
+import type { Analysis, Region, Root } from './regions.ts';
+import type { Binding } from './scopes.ts';
+import { readProperty } from './specialization.ts';
+import { callHelp, excerpt } from './supported.ts';
+import { Numbers, tags, type ArrayValue, type JsValue, type Primitive } from './values.ts';
+
+/** Something that can be assigned to, with its subexpressions already evaluated. */
+interface Place {
+  get(): JsValue;
+  set(value: JsValue, from: AnyNode): void;
+}
+
+export class ExpressionLowering {
+  readonly builder: Builder;
+  readonly numbers: Numbers;
+  readonly state: FlowState;
+  readonly written = new Set<Buffer>();
+  /** The array accesses, by site. */
+  readonly sites = new Map<number, AnyNode>();
+  readonly analysis: Analysis;
+  private readonly region: Region;
+  private readonly table: InputTable;
+  private readonly guarded: ReadonlySet<number>;
+
+  /** An access is assumed to be in range, unless its site is `guarded`. */
+  constructor(builder: Builder, analysis: Analysis, region: Region, table: InputTable, guarded: ReadonlySet<number>) {
+    this.builder = builder;
+    this.analysis = analysis;
+    this.region = region;
+    this.table = table;
+    this.guarded = guarded;
+    this.numbers = new Numbers(builder);
+    this.state = new FlowState(builder, (slot) =>
+      'references' in slot ? this.initialValue(slot as Binding) : undefined,
+    );
+  }
+
+  private root(root: Root): JsValue {
+    return this.table.root(this.region.roots.indexOf(root), typeof root === 'string' ? root : root.name);
+  }
+
+  private initialValue(binding: Binding): JsValue | undefined {
+    const { region, analysis, numbers } = this;
+    const span = { start: region.withoutInit?.init?.end ?? region.start, end: region.end };
+    const untouched: Primitive = { kind: 'primitive', number: numbers.float(0), tag: numbers.integer(tags.untouched) };
+    const isOutside = binding.kind === 'free' || region.roots.includes(binding);
+    if (!analysis.scopes.isReadBy(binding, span)) return region.outputs.includes(binding) ? untouched : undefined;
+    if (!isOutside) return binding.kind === 'var' ? numbers.constant(undefined) : undefined;
+    if (binding.kind !== 'free') return this.root(binding);
+    if (!analysis.captured.has(binding.name)) return this.known(Reflect.get(globalThis, binding.name));
+    const captures = this.root('captures');
+    return 'position' in captures ? this.table.property(captures.position ?? 0, binding.name, true) : undefined;
+  }
+
+  private known(value: unknown): JsValue {
+    const isPrimitive =
+      value === undefined || value === null || typeof value === 'number' || typeof value === 'boolean';
+    return isPrimitive ? this.numbers.constant(value) : { kind: 'exact', value };
+  }
+
+  decline(node: AnyNode, value: JsValue, wanted: string): Declined {
+    const found = describe(value);
+    const message = `\`${excerpt(this.analysis.source, node)}\` is ${found}, where compiled code needs ${wanted}`;
+    const wrongType = value.kind !== 'object' && !/holds|function|accessor/.test(found);
+    const help =
+      wanted === 'a number'
+        ? 'pass a number, or work it out before the loop'
+        : `use ${wanted}, or keep this out of the loop`;
+    return new Declined(this.analysis.source.locate(node), message, help, wrongType);
+  }
+
+  private asPrimitive(value: JsValue, node: AnyNode): Primitive {
+    if (value.kind !== 'primitive') throw this.decline(node, value, 'a number');
+    return value;
+  }
+
+  primitive(node: AnyNode): Primitive {
+    return this.asPrimitive(this.evaluate(node), node);
+  }
+
+  array(node: AnyNode): ArrayValue {
+    const value = this.evaluate(node);
+    if (value.kind !== 'array') throw this.decline(node, value, 'a typed array of numbers');
+    return value;
+  }
+
+  private truthiness(value: JsValue, node: AnyNode): Value {
+    if (value.kind === 'primitive') return this.numbers.truthiness(value);
+    if (value.kind === 'opaque') throw this.decline(node, value, 'a number');
+    return this.builder.fn.constant(bool, Number(value.kind !== 'exact' || Boolean(value.value)));
+  }
+
+  /** Evaluates a condition, and returns the edges on which it is true and false. */
+  condition(node: AnyNode): [Edge[], Edge[]] {
+    if (node.type === 'UnaryExpression' && node.operator === '!') {
+      const [yes, no] = this.condition(node.argument);
+      return [no, yes];
+    }
+    if (node.type === 'LogicalExpression' && node.operator !== '??') {
+      const [yes, no] = this.condition(node.left);
+      const goesOn = this.state.join(node.operator === '&&' ? yes : no);
+      const [alsoYes, alsoNo] = goesOn ? this.condition(node.right) : [[], []];
+      return node.operator === '&&' ? [alsoYes, [...no, ...alsoNo]] : [[...yes, ...alsoYes], alsoNo];
+    }
+    return this.state.branch(this.truthiness(this.evaluate(node), node));
+  }
+
+  /** The value of whichever arm runs. */
+  private choose(...arms: [Edge[], () => JsValue][]): JsValue {
+    const result: Slot = { name: 'choice' };
+    const ends = arms.flatMap(([edges, evaluate]) => {
+      if (!this.state.join(edges)) return [];
+      const value = evaluate();
+      this.state.variables.set(result, value);
+      return this.state.leave();
+    });
+    this.state.join(ends);
+    const value = this.state.get(result) ?? this.numbers.constant(undefined);
+    this.state.variables.delete(result);
+    return value;
+  }
+
+  private shortCircuit(operator: LogicalOperator, left: JsValue, node: AnyNode, right: () => JsValue): JsValue {
+    if (operator === '??' && left.kind !== 'primitive' && left.kind !== 'opaque') return left;
+    const test = operator === '??' ? this.numbers.isNullish(this.asPrimitive(left, node)) : this.truthiness(left, node);
+    const [yes, no] = this.state.branch(test);
+    const kept = (truthy: boolean) => (left.kind === 'primitive' && left.truth ? this.numbers.constant(truthy) : left);
+    return operator === '||'
+      ? this.choose([yes, () => kept(true)], [no, right])
+      : this.choose([yes, right], [no, () => kept(false)]);
+  }
+
+  equals(a: JsValue, b: JsValue, strict: boolean, node: AnyNode): Value {
+    if (a.kind === 'primitive' && b.kind === 'primitive') return this.numbers.equals(a, b, strict);
+    const constant = (holds: boolean) => this.builder.fn.constant(bool, Number(holds));
+    const isNullish = (value: JsValue) => value.kind === 'primitive' && value.tag.range.min >= tags.undefined;
+    if (a.kind === 'exact' && b.kind === 'exact' && (strict || typeof a.value === typeof b.value))
+      return constant(a.value === b.value);
+    if (a.kind === 'array' && b.kind === 'array') return constant(a === b);
+    const comparable = a.kind !== b.kind && a.kind !== 'opaque' && b.kind !== 'opaque';
+    if (comparable && (strict || isNullish(a) || isNullish(b))) return constant(false);
+    throw this.decline(node, a.kind === 'primitive' ? b : a, 'a number');
+  }
+
+  private binary(operator: BinaryOperator, a: JsValue, b: JsValue, left: AnyNode, right: AnyNode): JsValue {
+    if (/^[=!]=/.test(operator)) {
+      const equal = this.equals(a, b, operator.length === 3, a.kind === 'primitive' ? right : left);
+      return this.numbers.boolean(operator[0] === '!' ? this.builder.apply('not', equal) : equal);
+    }
+    return this.numbers.binary(operator, this.asPrimitive(a, left), this.asPrimitive(b, right));
+  }
+
+  property(object: JsValue, key: string, node: AnyNode): JsValue {
+    if (object.kind === 'object') return this.table.property(object.position, key);
+    if (object.kind === 'array' && key === 'length') return this.numbers.number(object.length);
+    if (object.kind === 'exact' && (object.value === Math || object.value === Number))
+      return this.known(readProperty(object.value, key));
+    throw this.decline(
+      node,
+      object,
+      object.kind === 'array' ? 'only its `length` and elements' : 'a typed array or an object',
+    );
+  }
+
+  /** The position of an element, and whether the array has it. */
+  private locate(array: ArrayValue, key: Primitive, node: AnyNode): { at: Value; present: Value; site: number } {
+    const { builder, numbers } = this;
+    const site = node.end;
+    this.sites.set(site, node);
+    builder.location = this.analysis.source.locate(node);
+    const present = [
+      numbers.hasTag(key, 'number'),
+      builder.apply('feq', builder.apply('ftrunc', key.number), key.number),
+      builder.apply('fle', numbers.float(0), key.number),
+      builder.apply('flt', key.number, array.length),
+    ].reduce((all, next) => builder.apply('and', all, next));
+    const at = builder.convert('toInteger', index, key.number);
+    if (this.guarded.has(site)) return { at, present, site };
+    builder.append({ kind: 'assert', site }, bool, [present]);
+    return { at, present: builder.fn.constant(bool, 1), site };
+  }
+
+  loadElement(array: ArrayValue, key: Primitive, node: AnyNode): Primitive {
+    const { builder, numbers } = this;
+    const { at, present, site } = this.locate(array, key, node);
+    const { buffer, contents } = array;
+    const known = contents && intersection(contents, array.array.values);
+    const element = builder.append({ kind: 'load', buffer, site }, buffer.element, [at, present], known);
+    const number = builder.apply('select', present, numbers.fromElement(element, array.array), numbers.float(NaN));
+    const tag = builder.apply('select', present, numbers.integer(tags.number), numbers.integer(tags.undefined));
+    return { kind: 'primitive', number, tag, single: array.array.name === 'f32' };
+  }
+
+  private element(node: MemberExpression): Place {
+    const array = this.array(node.object);
+    const key = this.primitive(node.property);
+    const set = (value: JsValue, from: AnyNode) => {
+      if (array.array.plain) throw this.decline(node.object, array, 'a typed array to write to');
+      const element = this.numbers.toElement(this.asPrimitive(value, from).number, array.array);
+      const { at, present, site } = this.locate(array, key, node);
+      const [yes, no] = this.state.branch(present);
+      this.written.add(array.buffer);
+      if (this.state.join(yes)) this.builder.append({ kind: 'store', buffer: array.buffer, site }, bool, [at, element]);
+      this.state.join([...this.state.leave(), ...no]);
+    };
+    return { get: () => this.loadElement(array, key, node), set };
+  }
+
+  private variable(node: Identifier): Place {
+    const binding = this.analysis.scopes.bindingOf(node);
+    return {
+      get: () =>
+        this.state.get(binding) ?? { kind: 'opaque', description: 'a function or a variable with no value yet' },
+      set: (value) => void this.state.variables.set(binding, value),
+    };
+  }
+
+  private place(node: AnyNode): Place {
+    return node.type === 'Identifier' ? this.variable(node) : this.element(node as MemberExpression);
+  }
+
+  /** Assigns to a variable, an element or an object pattern. */
+  bind(target: AnyNode, value: JsValue, from: AnyNode): void {
+    if (target.type !== 'ObjectPattern') return this.place(target).set(value, from);
+    if (value.kind === 'primitive' || value.kind === 'opaque') throw this.decline(from, value, 'an object');
+    for (const property of target.properties) {
+      if (property.type !== 'Property' || property.key.type !== 'Identifier') continue;
+      this.bind(property.value, this.property(value, property.key.name, from), from);
+    }
+  }
+
+  private assign({ operator, left, right }: AssignmentExpression): JsValue {
+    if (left.type === 'ArrayPattern' && right.type === 'ArrayExpression') {
+      const values = right.elements.map((element) => this.evaluate(element ?? right));
+      left.elements.forEach((target, at) => this.bind(target ?? left, values[at], right));
+      return { kind: 'opaque', description: 'an array literal' };
+    }
+    const place = this.place(left);
+    const store = (value: JsValue) => {
+      place.set(value, right);
+      return value;
+    };
+    if (operator === '=') return store(this.evaluate(right));
+    const inner = operator.slice(0, -1);
+    if (inner === '&&' || inner === '||' || inner === '??') {
+      return this.shortCircuit(inner, place.get(), left, () => store(this.evaluate(right)));
+    }
+    return store(this.binary(inner as BinaryOperator, place.get(), this.evaluate(right), left, right));
+  }
+
+  private unary(operator: string, argument: AnyNode): JsValue {
+    const { numbers, builder } = this;
+    const value = this.evaluate(argument);
+    if (operator === 'void') return numbers.constant(undefined);
+    if (operator === '!') return numbers.boolean(builder.apply('not', this.truthiness(value, argument)));
+    if (operator === 'typeof') return this.typeOf(value);
+    const operand = this.asPrimitive(value, argument);
+    if (operator === '~') return numbers.binary('^', operand, numbers.constant(-1));
+    return operator === '-' ? numbers.apply('fneg', operand) : numbers.number(operand.number, operand.single);
+  }
+
+  private typeOf(value: JsValue): JsValue {
+    if (value.kind === 'exact') return this.known(typeof value.value);
+    if (value.kind === 'array' || value.kind === 'object') return this.known('object');
+    const tag = value.kind === 'primitive' && value.tag.kind === 'constant' ? Number(value.tag.value) : -1;
+    const name = ['number', 'boolean', 'undefined', 'object'][tag];
+    return name ? this.known(name) : { kind: 'opaque', description: 'a `typeof` that varies' };
+  }
+
+  evaluate(node: AnyNode): JsValue {
+    const { numbers } = this;
+    switch (node.type) {
+      case 'Literal':
+        return this.known(node.value);
+      case 'Identifier':
+        return this.variable(node).get();
+      case 'ThisExpression':
+        return this.root('this');
+      case 'MemberExpression':
+        if (node.computed) return this.element(node).get();
+        return this.property(this.evaluate(node.object), (node.property as Identifier).name, node.object);
+      case 'SequenceExpression':
+        return node.expressions.map((expression) => this.evaluate(expression))[node.expressions.length - 1];
+      case 'UnaryExpression':
+        return this.unary(node.operator, node.argument);
+      case 'BinaryExpression':
+        return this.binary(node.operator, this.evaluate(node.left), this.evaluate(node.right), node.left, node.right);
+      case 'LogicalExpression':
+        return this.shortCircuit(node.operator, this.evaluate(node.left), node.left, () => this.evaluate(node.right));
+      case 'ConditionalExpression': {
+        const [yes, no] = this.condition(node.test);
+        return this.choose([yes, () => this.evaluate(node.consequent)], [no, () => this.evaluate(node.alternate)]);
+      }
+      case 'AssignmentExpression':
+        return this.assign(node);
+      case 'UpdateExpression': {
+        const place = this.place(node.argument);
+        const before = numbers.number(this.asPrimitive(place.get(), node.argument).number);
+        const after = numbers.binary(node.operator === '++' ? '+' : '-', before, numbers.constant(1));
+        place.set(after, node);
+        return node.prefix ? after : before;
+      }
+      case 'CallExpression': {
+        const callee = this.evaluate(node.callee);
+        const result =
+          callee.kind === 'exact' &&
+          callIntrinsic(
+            numbers,
+            callee.value,
+            node.arguments.map((it) => this.primitive(it)),
+          );
+        if (result) return result;
+        const { source } = this.analysis;
+        throw new Declined(
+          source.locate(node),
+          `a call of \`${excerpt(source, node.callee)}\` cannot be compiled`,
+          callHelp,
+        );
+      }
+      default:
+        throw this.decline(node, { kind: 'opaque', description: `a ${node.type}` }, 'a number');
+    }
+  }
+}
+
+function describe(value: JsValue): string {
+  switch (value.kind) {
+    case 'primitive':
+      return value.tag.kind === 'constant'
+        ? ['a number', 'a boolean', 'undefined', 'null'][Number(value.tag.value)]
+        : 'a number';
+    case 'array':
+      return value.array.plain ? 'a plain array' : 'an array';
+    case 'object':
+      return 'an object';
+    case 'exact':
+      return typeof value.value === 'object' ? 'an object' : `a ${typeof value.value}`;
+    case 'opaque':
+      return value.description;
+  }
+}

@@ -1,0 +1,266 @@
+/** Lowers the statements of a region to an SSA function, specialised on the inputs of one call. */
+
+import type { AnyNode, DoWhileStatement, ForOfStatement, ForStatement, SwitchStatement, WhileStatement } from 'acorn';
+import { Declined } from '../core/diagnostics.ts';
+import { bool, f64, type Buffer } from '../core/types.ts';
+import { Builder } from '../ssa/builder.ts';
+import { SsaFunction, type Value } from '../ssa/ir.ts';
+import { removeDeadCode } from '../ssa/passes/remove-dead-code.ts';
+import type { Edge, Slot } from './flow-state.ts';
+import { InputTable, type Specimen } from './input-table.ts';
+import { ExpressionLowering } from './lower-expressions.ts';
+import type { Analysis, Region } from './regions.ts';
+import { encloses, isLoop, walk } from './syntax.ts';
+import type { JsValue } from './values.ts';
+
+/** A way out of a region other than its end. A return gives a primitive, an input or a string. */
+export type Exit =
+  | { readonly kind: 'break' | 'continue'; readonly label: string }
+  | { readonly kind: 'return'; readonly from: 'results' }
+  | { readonly kind: 'return'; readonly from: 'input'; readonly position: number }
+  | { readonly kind: 'return'; readonly from: 'constant'; readonly value: unknown };
+
+/** The results are f64: 0 or one more than the exit taken, then a number and a tag for the return value and each output. */
+export const resultSlots = { exit: 0, returned: 1, outputs: 3 } as const;
+
+/** What earlier attempts at the same version found out. */
+export interface Lessons {
+  /** The sites of the accesses that may be out of range. */
+  readonly guarded: Set<number>;
+  /** The paths of the arrays that are written. */
+  readonly written: Set<string>;
+  /** Whether fast math may compute in f32. */
+  singlePrecision: boolean;
+}
+
+export interface LoweredRegion {
+  readonly fn: SsaFunction;
+  readonly table: InputTable;
+  readonly results: Buffer;
+  readonly resultCount: number;
+  readonly exits: readonly Exit[];
+  readonly written: ReadonlySet<Buffer>;
+  readonly sites: ReadonlyMap<number, AnyNode>;
+}
+
+/** A statement that `break` or `continue` can name. */
+interface Target {
+  readonly labels: readonly string[];
+  readonly kind: 'loop' | 'switch' | 'block';
+  readonly breaks: Edge[];
+  readonly continues: Edge[];
+}
+
+export class RegionLowering {
+  /** Filled in as far as lowering got, also when it declines. */
+  readonly table: InputTable;
+  private readonly fn = new SsaFunction();
+  private readonly region: Region;
+  private readonly expressions: ExpressionLowering;
+  private readonly targets: Target[] = [];
+  private readonly exits: Exit[] = [];
+  private readonly results: Buffer = { name: 'results', element: f64 };
+
+  constructor(analysis: Analysis, region: Region, specimen: Specimen, lessons: Lessons) {
+    const location = analysis.source.locate(region);
+    const entry = this.fn.addBlock(location);
+    const builder = new Builder(this.fn, entry);
+    builder.location = location;
+    this.region = region;
+    this.table = new InputTable(this.fn, specimen, lessons.written);
+    this.expressions = new ExpressionLowering(builder, analysis, region, this.table, lessons.guarded);
+    this.expressions.numbers.singlePrecision = lessons.singlePrecision;
+  }
+
+  lower(): LoweredRegion {
+    const { state, written, sites, analysis } = this.expressions;
+    for (const statement of this.region.statements) this.statement(statement, []);
+    if (state.reachable) this.leave(undefined);
+    removeDeadCode(this.fn);
+    for (const phi of this.fn.blocks.flatMap((block) => block.phis)) {
+      const slot = state.invalidPhis.get(phi);
+      if (!slot) continue;
+      const message = `\`${slot.name}\` holds an array or object in some iterations and something else in others`;
+      throw new Declined(analysis.source.locate(this.region), message, 'declare it inside the loop');
+    }
+    const resultCount = resultSlots.outputs + 2 * this.region.outputs.length;
+    return { fn: this.fn, table: this.table, results: this.results, resultCount, exits: this.exits, written, sites };
+  }
+
+  private storeResult(slot: number, value: Value): void {
+    const { builder, numbers } = this.expressions;
+    builder.append({ kind: 'store', buffer: this.results, site: -1 }, bool, [numbers.integer(slot), value]);
+  }
+
+  private storePrimitive(slot: number, value: JsValue | undefined, name: string): void {
+    const { numbers, builder } = this.expressions;
+    if (value?.kind !== 'primitive') {
+      const message = `\`${name}\` is given an array or object here and is used afterwards`;
+      throw new Declined(builder.location, message, 'declare it inside the loop, or assign it before');
+    }
+    this.storeResult(slot, value.number);
+    this.storeResult(slot + 1, numbers.fromInteger(value.tag).number);
+  }
+
+  private leave(exit: Exit | undefined): void {
+    const { state, numbers } = this.expressions;
+    this.storeResult(resultSlots.exit, numbers.float(exit ? this.exits.push(exit) : 0));
+    this.region.outputs.forEach((binding, at) => {
+      this.storePrimitive(resultSlots.outputs + 2 * at, state.get(binding), binding.name);
+    });
+    state.leave();
+  }
+
+  private lowerReturn(argument: AnyNode | null | undefined): void {
+    const value = argument ? this.expressions.evaluate(argument) : undefined;
+    if (!argument || !value) return this.leave({ kind: 'return', from: 'constant', value: undefined });
+    if (value.kind === 'exact') return this.leave({ kind: 'return', from: 'constant', value: value.value });
+    if (value.kind === 'primitive') {
+      this.storePrimitive(resultSlots.returned, value, 'the result');
+      return this.leave({ kind: 'return', from: 'results' });
+    }
+    if (value.position === undefined) throw this.expressions.decline(argument, value, 'a number');
+    this.leave({ kind: 'return', from: 'input', position: value.position });
+  }
+
+  private jump(kind: 'break' | 'continue', label: string): void {
+    const target = this.targets.findLast((it) =>
+      label ? it.labels.includes(label) : it.kind === 'loop' || (it.kind === 'switch' && kind === 'break'),
+    );
+    if (!target) return this.leave({ kind, label });
+    (kind === 'break' ? target.breaks : target.continues).push(...this.expressions.state.leave());
+  }
+
+  /** Lowers `body` as something that can be left by `break`, and goes on after it. */
+  private breakable(kind: Target['kind'], labels: readonly string[], body: (target: Target) => void): void {
+    const { state } = this.expressions;
+    const target: Target = { kind, labels, breaks: [], continues: [] };
+    this.targets.push(target);
+    body(target);
+    this.targets.pop();
+    state.join([...state.leave(), ...target.breaks]);
+  }
+
+  private assignedIn(loop: AnyNode): Set<Slot> {
+    const { scopes } = this.expressions.analysis;
+    const span = { start: loop.type === 'ForStatement' ? (loop.init?.end ?? loop.start) : loop.start, end: loop.end };
+    const bindings = new Set<ReturnType<typeof scopes.declaredAs>>();
+    walk(loop, (node) => void (node.type === 'Identifier' && bindings.add(scopes.declaredAs(node))));
+    return new Set(
+      [...bindings]
+        .filter((binding) => binding !== undefined)
+        .filter(({ declaration }) => !declaration || !encloses(span, declaration))
+        .filter(({ references }) => references.some(({ node, writes }) => writes && encloses(span, node))),
+    );
+  }
+
+  private loop(node: ForStatement | WhileStatement | DoWhileStatement, target: Target): void {
+    const { expressions } = this;
+    const { state } = expressions;
+    if (node.type === 'ForStatement' && node.init && node !== this.region.withoutInit) {
+      if (node.init.type === 'VariableDeclaration') this.statement(node.init, []);
+      else expressions.evaluate(node.init);
+    }
+    const location = expressions.analysis.source.locate(node);
+    const close = state.enterLoop(this.assignedIn(node), location);
+    const test = () => {
+      if (!node.test || !state.reachable) return;
+      const [yes, no] = expressions.condition(node.test);
+      target.breaks.push(...no);
+      state.join(yes);
+    };
+    if (node.type !== 'DoWhileStatement') test();
+    this.statement(node.body, []);
+    state.join([...state.leave(), ...target.continues]);
+    expressions.builder.location = location;
+    if (node.type === 'DoWhileStatement') test();
+    if (node.type === 'ForStatement' && node.update && state.reachable) expressions.evaluate(node.update);
+    close();
+  }
+
+  private forOf(node: ForOfStatement, target: Target): void {
+    const { expressions } = this;
+    const { state, numbers } = expressions;
+    const array = expressions.array(node.right);
+    const counter: Slot = { name: 'position' };
+    state.variables.set(counter, numbers.constant(0));
+    const close = state.enterLoop([counter, ...this.assignedIn(node)], expressions.analysis.source.locate(node));
+    const current = state.get(counter);
+    const position = current?.kind === 'primitive' ? numbers.number(current.number) : numbers.constant(0);
+    const [yes, no] = state.branch(expressions.builder.apply('flt', position.number, array.length));
+    target.breaks.push(...no);
+    if (state.join(yes)) {
+      const variable = node.left.type === 'VariableDeclaration' ? node.left.declarations[0].id : node.left;
+      expressions.bind(variable, expressions.loadElement(array, position, node), node.right);
+      this.statement(node.body, []);
+    }
+    if (state.join([...state.leave(), ...target.continues])) {
+      state.variables.set(counter, numbers.binary('+', position, numbers.constant(1)));
+    }
+    close();
+  }
+
+  private lowerSwitch(node: SwitchStatement, target: Target): void {
+    const { expressions } = this;
+    const { state } = expressions;
+    const value = expressions.evaluate(node.discriminant);
+    const entries = node.cases.map(({ test }) => {
+      if (!test || !state.reachable) return [];
+      const [yes, no] = state.branch(expressions.equals(value, expressions.evaluate(test), true, node.discriminant));
+      state.join(no);
+      return yes;
+    });
+    (entries[node.cases.findIndex(({ test }) => !test)] ?? target.breaks).push(...state.leave());
+    node.cases.forEach(({ consequent }, at) => {
+      state.join([...state.leave(), ...entries[at]]);
+      for (const statement of consequent) this.statement(statement, []);
+    });
+  }
+
+  private statement(node: AnyNode, labels: readonly string[]): void {
+    const { expressions } = this;
+    const { state } = expressions;
+    if (!state.reachable) return;
+    expressions.builder.location = expressions.analysis.source.locate(node);
+    switch (node.type) {
+      case 'BlockStatement':
+        for (const statement of node.body) this.statement(statement, []);
+        return;
+      case 'ExpressionStatement':
+        return void expressions.evaluate(node.expression);
+      case 'VariableDeclaration':
+        for (const { id, init } of node.declarations) {
+          if (init) expressions.bind(id, expressions.evaluate(init), init);
+          else if (node.kind !== 'var') expressions.bind(id, expressions.numbers.constant(undefined), id);
+        }
+        return;
+      case 'IfStatement': {
+        const sides = expressions.condition(node.test);
+        const ends = [node.consequent, node.alternate].flatMap((arm, side) => {
+          if (state.join(sides[side]) && arm) this.statement(arm, []);
+          return state.leave();
+        });
+        return void state.join(ends);
+      }
+      case 'LabeledStatement': {
+        const all = [...labels, node.label.name];
+        if (isLoop(node.body) || node.body.type === 'LabeledStatement') return this.statement(node.body, all);
+        return this.breakable('block', all, () => this.statement(node.body, []));
+      }
+      case 'ForStatement':
+      case 'WhileStatement':
+      case 'DoWhileStatement':
+        return this.breakable('loop', labels, (target) => this.loop(node, target));
+      case 'ForOfStatement':
+        return this.breakable('loop', labels, (target) => this.forOf(node, target));
+      case 'SwitchStatement':
+        return this.breakable('switch', [], (target) => this.lowerSwitch(node, target));
+      case 'BreakStatement':
+      case 'ContinueStatement':
+        return this.jump(node.type === 'BreakStatement' ? 'break' : 'continue', node.label?.name ?? '');
+      case 'ReturnStatement':
+        return this.lowerReturn(node.argument);
+      default:
+    }
+  }
+}

@@ -1,0 +1,243 @@
+/**
+ * Finds the regions of a function: the largest runs of statements that hold loops and can be compiled. Each region has
+ * smaller ones inside it, which take over when the types of its inputs rule it out.
+ */
+
+import type { AnyNode, ForStatement } from 'acorn';
+import { Declined, remark, type Remark } from '../core/diagnostics.ts';
+import { Scopes, type Binding, type Span } from './scopes.ts';
+import { obstacleFinder, type Obstacle } from './supported.ts';
+import { childrenOf, encloses, isFunction, isLoop, loopsIn, parseFunction, walk } from './syntax.ts';
+import type { Callable, Source } from './syntax.ts';
+
+/** A variable or object from outside that a region uses. The free names are all properties of the root 'captures'. */
+export type Root = Binding | 'this' | 'captures';
+
+export interface Region extends Span {
+  readonly statements: readonly AnyNode[];
+  /** The one statement is this loop, and its initializer runs before the region, as JavaScript. */
+  readonly withoutInit?: ForStatement;
+  readonly roots: readonly Root[];
+  /** The variables that it assigns and that are read later. */
+  readonly outputs: readonly Binding[];
+  readonly inner: readonly Region[];
+}
+
+export interface Analysis {
+  readonly source: Source;
+  readonly scopes: Scopes;
+  /** The whole body as one region, whose roots are the parameters, then `this`, then the captures. */
+  readonly whole: Region | undefined;
+  /** The outermost regions of the function when it is rebuilt. */
+  readonly regions: readonly Region[];
+  /** One for each loop that is in no region. */
+  readonly remarks: readonly Remark[];
+  readonly captured: ReadonlySet<string>;
+}
+
+/** The most syntax nodes in one region. */
+export const regionSizeLimit = 10_000;
+
+const globals = new Set(
+  `globalThis Infinity NaN undefined isFinite isNaN parseFloat parseInt decodeURI decodeURIComponent encodeURI
+  encodeURIComponent escape unescape AggregateError Array ArrayBuffer Atomics BigInt BigInt64Array BigUint64Array Boolean
+  DataView Date Error EvalError FinalizationRegistry Float16Array Float32Array Float64Array Function Int8Array Int16Array
+  Int32Array Intl Iterator JSON Map Math Number Object Promise Proxy RangeError ReferenceError Reflect RegExp Set
+  SharedArrayBuffer String Symbol SyntaxError TypeError Uint8Array Uint8ClampedArray Uint16Array Uint32Array URIError
+  WeakMap WeakRef WeakSet Buffer console`.split(/\s+/),
+);
+
+/** esbuild, and so tsx, wraps nested functions in a call of this helper to keep their names. */
+export const nameHelper = '__name';
+
+function checkMovable(source: Source, scopes: Scopes, captured: ReadonlySet<string>): void {
+  const decline = (node: AnyNode, message: string, help: string) => new Declined(source.locate(node), message, help);
+  if (source.node.generator)
+    throw decline(source.node, 'a generator cannot be compiled', 'wrap the loops that do not yield');
+  for (const { node, what } of scopes.ties) {
+    throw decline(node, `${what} cannot be reached from compiled code`, 'pass what is needed as an argument');
+  }
+  const missing = [...scopes.free.values()].filter(
+    ({ name, references }) =>
+      !captured.has(name) && name !== nameHelper && (!globals.has(name) || references.some(({ writes }) => writes)),
+  );
+  if (missing.length > 0) {
+    const names = missing.map(({ name }) => name);
+    const message = `${names.map((name) => `\`${name}\``).join(', ')} ${names.length > 1 ? 'are' : 'is'} not in \`captures\``;
+    throw decline(missing[0].references[0].node, message, `pass the option \`captures: { ${names.join(', ')} }\``);
+  }
+  const [inBlock] = scopes.functionsInBlocks;
+  if (inBlock && source.mode !== 'strict') {
+    const message = 'a function declared in a block means something else in sloppy mode';
+    throw decline(inBlock, message, "start the function with 'use strict', or declare it with `const`");
+  }
+  if (scopes.usesArguments && source.mode === 'unknown') {
+    const message = '`arguments` means something else in sloppy mode, and the mode of a method is not known';
+    throw decline(source.node, message, "start the method with 'use strict', or name the parameters");
+  }
+}
+
+export function analyze(fn: Callable, captures: object): Analysis {
+  const source = parseFunction(fn);
+  const scopes = new Scopes(source);
+  const isCaptured = (name: string) =>
+    name in captures && (Object.hasOwn(captures, name) || !(name in Object.prototype));
+  const captured = new Set([...scopes.free.keys()].filter(isCaptured));
+  checkMovable(source, scopes, captured);
+  const valueOf = (name: string): unknown => Reflect.get(captured.has(name) ? captures : globalThis, name);
+  const finder = new RegionFinder(source, scopes, obstacleFinder(source, scopes, valueOf));
+  const { body } = source.node;
+  const regions = finder.within(body);
+  const covered = (loop: AnyNode) => regions.some((region) => encloses(region, loop));
+  const remarks = loopsIn(body).flatMap((loop) => (covered(loop) ? [] : finder.whyNot(loop)));
+  return { source, scopes, whole: finder.whole(regions), regions, remarks, captured };
+}
+
+function unlabelled(statement: AnyNode): AnyNode {
+  return statement.type === 'LabeledStatement' ? unlabelled(statement.body) : statement;
+}
+
+class RegionFinder {
+  private readonly source: Source;
+  private readonly scopes: Scopes;
+  private readonly findObstacle: (node: AnyNode) => Obstacle | undefined;
+  private readonly sizes = new Map<AnyNode, { nodes: number; hasLoop: boolean }>();
+
+  constructor(source: Source, scopes: Scopes, findObstacle: (node: AnyNode) => Obstacle | undefined) {
+    this.source = source;
+    this.scopes = scopes;
+    this.findObstacle = findObstacle;
+  }
+
+  whole(inner: readonly Region[]): Region | undefined {
+    const { params, body, async } = this.source.node;
+    const parameters = params.flatMap((node) => (node.type === 'Identifier' ? this.scopes.bindingOf(node) : []));
+    const simple = new Set(parameters).size === params.length && !async && !this.scopes.usesArguments;
+    if (!simple || inner.length === 0 || this.obstacle(body) || this.scopes.self?.references.length) return undefined;
+    const { outputs } = this.region([body], []);
+    const roots: Root[] = [...parameters, 'this', 'captures'];
+    return { start: body.start, end: body.end, statements: [body], roots, outputs, inner };
+  }
+
+  whyNot(loop: AnyNode): Remark {
+    const obstacle = this.obstacle(loop);
+    const at = this.source.locate(obstacle?.node ?? loop);
+    const what = obstacle ? `${obstacle.what} (line ${at.line})` : 'a function that refers to its counter';
+    const help = obstacle?.help ?? 'declare the function before the loop';
+    return remark('declined', this.source.locate(loop), `this loop stays JavaScript because of ${what}`, help);
+  }
+
+  /** The outermost regions strictly inside a node. */
+  within(node: AnyNode): Region[] {
+    if (!this.measure(node).hasLoop) return [];
+    if (node.type === 'BlockStatement') return this.inList(node.body);
+    if (node.type === 'SwitchCase') return this.inList(node.consequent);
+    if (node.type === 'LabeledStatement') return this.within(node.body);
+    return childrenOf(node).flatMap((child) => this.inStatement(child));
+  }
+
+  private measure(node: AnyNode): { nodes: number; hasLoop: boolean } {
+    let size = this.sizes.get(node);
+    if (!size) {
+      const parts =
+        isFunction(node) || node.type === 'ClassBody' ? [] : childrenOf(node).map((child) => this.measure(child));
+      const nodes = parts.reduce((sum, part) => sum + part.nodes, 1);
+      this.sizes.set(node, (size = { nodes, hasLoop: isLoop(node) || parts.some((part) => part.hasLoop) }));
+    }
+    return size;
+  }
+
+  private obstacle(node: AnyNode): Obstacle | undefined {
+    if (this.measure(node).nodes <= regionSizeLimit) return this.findObstacle(node);
+    return { node, what: `its size, over ${regionSizeLimit} syntax nodes`, help: 'split it into smaller loops' };
+  }
+
+  /** The regions in one statement, which may be all of it. */
+  private inStatement(statement: AnyNode): Region[] {
+    const loop = unlabelled(statement);
+    if (!isLoop(loop)) return this.within(statement);
+    let regions = this.within(statement);
+    if (loop.type === 'ForStatement' && this.canSplitInit(loop)) regions = [this.region([statement], regions, loop)];
+    return this.obstacle(statement) ? regions : [this.region([statement], regions)];
+  }
+
+  /** Minifiers move the statements before a loop into its initializer. */
+  private canSplitInit(loop: ForStatement): boolean {
+    const { init, test, update, body } = loop;
+    if (!init || this.measure(loop).nodes > regionSizeLimit) return false;
+    if ([test, update, body].some((part) => part && this.obstacle(part))) return false;
+    let closesOverCounter = false;
+    let readsProperties = false;
+    walk(init, (node) => {
+      readsProperties ||= node.type === 'MemberExpression' || node.type === 'CallExpression';
+      if (node.type !== 'Identifier') return;
+      const binding = this.scopes.declaredAs(node);
+      closesOverCounter ||=
+        !!binding?.declaration &&
+        encloses(init, binding.declaration) &&
+        binding.kind === 'let' &&
+        binding.references.some(({ deferred }) => deferred);
+    });
+    return !closesOverCounter && (readsProperties || this.obstacle(init) !== undefined);
+  }
+
+  private inList(statements: readonly AnyNode[]): Region[] {
+    const regions: Region[] = [];
+    for (let first = 0; first < statements.length; first++) {
+      if (!this.measure(statements[first]).hasLoop) continue;
+      const run = statements.slice(first, this.endOfRun(statements, first));
+      const parts = run.flatMap((statement) => this.inStatement(statement));
+      regions.push(...(run.length > 1 ? [this.region(run, parts)] : parts));
+      first += run.length - 1;
+    }
+    return regions;
+  }
+
+  /** A run ends with a loop, and keeps to itself every `let` and `const` that it declares. */
+  private endOfRun(statements: readonly AnyNode[], first: number): number {
+    let end = first + 1;
+    let nodes = 0;
+    let neededUntil = 0;
+    for (let at = first; at < statements.length && !this.obstacle(statements[at]); at++) {
+      const statement = statements[at];
+      nodes += this.measure(statement).nodes;
+      if (nodes > regionSizeLimit) break;
+      if (statement.type === 'VariableDeclaration' && statement.kind !== 'var') {
+        for (const binding of statement.declarations.flatMap(({ id }) => this.bindingsIn(id))) {
+          for (const { node, deferred } of binding.references) {
+            neededUntil = Math.max(neededUntil, deferred || node.start < statement.start ? Infinity : node.end);
+          }
+        }
+      }
+      if (this.measure(statement).hasLoop && neededUntil <= statement.end) end = at + 1;
+    }
+    return end;
+  }
+
+  private bindingsIn(root: AnyNode): Binding[] {
+    const found = new Set<Binding>();
+    walk(root, (node) => {
+      const binding = node.type === 'Identifier' ? this.scopes.declaredAs(node) : undefined;
+      if (binding) found.add(binding);
+    });
+    return [...found];
+  }
+
+  private region(statements: readonly AnyNode[], inner: readonly Region[], withoutInit?: ForStatement): Region {
+    const [start, end] = [statements[0].start, statements[statements.length - 1].end];
+    const span = { start: withoutInit?.init?.end ?? start, end };
+    const outside = [...new Set(statements.flatMap((statement) => this.bindingsIn(statement)))].filter(
+      ({ declaration, references }) =>
+        !(declaration && encloses(span, declaration)) && references.some(({ node }) => encloses(span, node)),
+    );
+    const outputs = outside.filter(
+      (binding) =>
+        binding.references.some(({ node, writes }) => writes && encloses(span, node)) &&
+        this.scopes.isReadAfter(binding, span),
+    );
+    const variables = outside.filter(
+      (binding) => binding.kind !== 'free' && (outputs.includes(binding) || this.scopes.isReadBy(binding, span)),
+    );
+    return { start, end, statements, withoutInit, roots: [...variables, 'this', 'captures'], outputs, inner };
+  }
+}

@@ -1,0 +1,214 @@
+/**
+ * What a compiled version of a region assumes about its inputs: their types, and a range for each number and length.
+ * Constant ranges are what let plain interval analysis prove that `y * width + x` is an i32 and a window's sum a u16.
+ */
+
+import { anyFloat, contains, emptyRange, isEmpty, isSafeInteger, magnitude, maxSafe } from '../core/ranges.ts';
+import { range, rangeOfNumber, union, type Range } from '../core/ranges.ts';
+import { arrayKindOf, holdsOnlyNumbers, typedArrayLength, typedArrayTag, type ArrayKind } from './arrays.ts';
+
+export type InputType =
+  | { readonly kind: 'number' | 'boolean'; readonly range: Range }
+  /** A string, a function of `Math`, undefined or null. */
+  | { readonly kind: 'exact'; readonly value: unknown }
+  | { readonly kind: 'object' }
+  /** Something that compiled code cannot use. */
+  | { readonly kind: 'other'; readonly description: string }
+  | {
+      readonly kind: 'array';
+      readonly array: ArrayKind;
+      readonly tag: string | undefined;
+      readonly prototype: unknown;
+      readonly length: Range;
+      /** Of a small table that is only read. */
+      readonly contents: Range | undefined;
+    }
+  /** The very array that an earlier input is. */
+  | { readonly kind: 'alias'; readonly position: number };
+
+/** A root of the region, or a property of an earlier input. */
+export interface Input {
+  readonly root: number;
+  /** The position of the input whose property it is, or -1. */
+  readonly parent: number;
+  readonly key: string;
+  /** The property may be an accessor, as those of `captures` may. */
+  readonly trusted: boolean;
+  /** The same for the same input in every version. */
+  readonly path: string;
+  readonly type: InputType;
+}
+
+/** How closely a new version follows the values at hand. Each level forgets more, so that the versions come to an end. */
+export type Precision = 'exact' | 'close' | 'wide' | 'general';
+
+export const unreadable = Symbol('unreadable');
+
+/** Reads a property if that has no effect: a data property, or one of the platform's own accessors. */
+export function readProperty(object: unknown, key: string): unknown {
+  for (let holder = object as object | null; holder !== null; holder = Reflect.getPrototypeOf(holder)) {
+    const descriptor = Reflect.getOwnPropertyDescriptor(holder, key);
+    if (!descriptor) continue;
+    if (!descriptor.get) return descriptor.value;
+    const isNative = Function.prototype.toString.call(descriptor.get).endsWith('{ [native code] }');
+    return isNative && descriptor.get.name.startsWith('get ') ? descriptor.get.call(object) : unreadable;
+  }
+  return undefined;
+}
+
+export function readInput(input: Omit<Input, 'type'>, roots: readonly unknown[], values: readonly unknown[]): unknown {
+  if (input.parent < 0) return roots[input.root];
+  const object = values[input.parent];
+  return input.trusted ? (object as Record<string, unknown>)[input.key] : readProperty(object, input.key);
+}
+
+const ceilings: Readonly<Record<Exclude<Precision, 'general'>, readonly number[]>> = {
+  exact: [4, 8, 10, 12, 13, 14, 16, 20, 22, 24, 28, 31, 32],
+  close: [8, 12, 14, 16, 24, 31, 32],
+  wide: [31, 32],
+};
+
+/** A range around `seen` that is likely to hold for later calls too. Values up to `small` are kept as they are. */
+function generalize(seen: Range, precision: Precision, small: number): Range {
+  if (precision === 'general' || isEmpty(seen)) return anyFloat;
+  if (precision === 'exact' && magnitude(seen) <= small && seen.step >= 1) return seen;
+  const ceiling = (end: number) => 2 ** (ceilings[precision].find((bits) => end < 2 ** bits) ?? Infinity);
+  if (isSafeInteger(seen)) {
+    // Sizes are often powers of two, and such a size is one more than its indexes.
+    const end = (value: number) => Math.min(ceiling(value - 1), value < 2 ** 31 ? 2 ** 31 - 1 : maxSafe);
+    const min = seen.min < 0 || precision === 'wide' ? -end(Math.max(1, -seen.min)) : Math.min(seen.min, 1);
+    return range(min, end(Math.max(1, seen.max)), 1, seen.nan, seen.negativeZero);
+  }
+  if (precision === 'wide') return anyFloat;
+  const most = ceiling(magnitude(seen));
+  const least = 2 ** -32;
+  const [min, max] = [seen.min >= least ? least : seen.min >= 0 ? 0 : -most, seen.max <= -least ? -least : most];
+  const step = precision === 'exact' && seen.step >= 2 ** -8 ? 2 ** -8 : 0;
+  return range(min, max, step, seen.nan, seen.negativeZero, seen.single);
+}
+
+const smallNumber = 8;
+const smallLength = 64;
+export const lengthLimit = 2 ** 31 - 1;
+
+export function contentsOf(array: ArrayLike<number>): Range {
+  let all = emptyRange;
+  for (let at = 0; at < array.length; at++) if (!contains(all, array[at])) all = union(all, rangeOfNumber(array[at]));
+  return all;
+}
+
+export interface Observation {
+  readonly precision: Precision;
+  /** What earlier versions assumed about the same input. */
+  readonly earlier: readonly InputType[];
+  /** Arrays up to this length have their contents looked at. */
+  readonly tableLength: number;
+}
+
+export function typeOfInput(value: unknown, { precision, earlier, tableLength }: Observation): InputType {
+  const joined = (seen: Range, pick: (type: InputType) => Range | undefined | false) =>
+    precision === 'exact' ? seen : earlier.reduce((all, type) => union(all, pick(type) || emptyRange), seen);
+  // An input that has kept its range keeps its precision: only those that change are widened.
+  const settle = (seen: Range, pick: (type: InputType) => Range | undefined | false, small: number): Range => {
+    const all = joined(seen, pick);
+    const ranges = earlier.flatMap((type) => pick(type) || []);
+    const unchanged = ranges.length > 0 && ranges.every((r) => covers(r, all));
+    return unchanged && precision !== 'general' ? ranges[ranges.length - 1] : generalize(all, precision, small);
+  };
+  if (typeof value === 'number') {
+    return {
+      kind: 'number',
+      range: settle(rangeOfNumber(value), (type) => type.kind === 'number' && type.range, smallNumber),
+    };
+  }
+  if (typeof value === 'boolean') {
+    const seen = joined(rangeOfNumber(Number(value)), (type) => type.kind === 'boolean' && type.range);
+    return { kind: 'boolean', range: precision === 'general' ? range(0, 1) : seen };
+  }
+  if (value === undefined || value === null || typeof value === 'string' || isBuiltIn(value))
+    return { kind: 'exact', value };
+  const array = arrayKindOf(value);
+  const description = describe(value);
+  if (description !== undefined) return { kind: 'other', description };
+  if (!array) return { kind: 'object' };
+  const elements = value as ArrayLike<number>;
+  const lengths = settle(rangeOfNumber(elements.length), (type) => type.kind === 'array' && type.length, smallLength);
+  const length = range(Math.max(0, lengths.min), Math.min(lengthLimit, lengths.max), Math.max(1, lengths.step));
+  const isTable =
+    elements.length > 0 && elements.length <= tableLength && (precision === 'exact' || precision === 'close');
+  const contents = isTable
+    ? settle(contentsOf(elements), (type) => type.kind === 'array' && type.contents, 255)
+    : undefined;
+  return { kind: 'array', array, tag: typedArrayTag(value), prototype: Object.getPrototypeOf(value), length, contents };
+}
+
+const covers = (outer: Range, inner: Range) =>
+  outer.min <= inner.min &&
+  outer.max >= inner.max &&
+  outer.step <= inner.step &&
+  (outer.nan || !inner.nan) &&
+  (outer.negativeZero || !inner.negativeZero) &&
+  (!outer.single || inner.single);
+
+const isBuiltIn = (value: unknown) =>
+  value === Math ||
+  (typeof value === 'function' &&
+    [Math, Number, globalThis].some((owner) => readProperty(owner, value.name) === value));
+
+/** What is wrong with a value that compiled code cannot use, or undefined for an array or object that it can. */
+function describe(value: unknown): string | undefined {
+  if (value === unreadable) return 'an accessor';
+  if (typeof value !== 'object') return `a ${typeof value}`;
+  const array = arrayKindOf(value);
+  if (!array) return ArrayBuffer.isView(value) ? `a ${typedArrayTag(value) ?? 'DataView'}` : undefined;
+  if ((value as unknown[]).length > lengthLimit) return `an array of more than ${lengthLimit} elements`;
+  return array.plain && !holdsOnlyNumbers(value as unknown[]) ? 'an array that holds more than numbers' : undefined;
+}
+
+function matchesArray(type: InputType & { kind: 'array' }, value: unknown): boolean {
+  if (typedArrayTag(value) !== type.tag || typeof value !== 'object' || value === null) return false;
+  if (type.tag === undefined ? !Array.isArray(value) : Object.getPrototypeOf(value) !== type.prototype) return false;
+  const array = value as number[];
+  const length = type.tag === undefined ? array.length : typedArrayLength(value);
+  if (length < type.length.min || length > type.length.max || length % type.length.step !== 0) return false;
+  if (type.tag === undefined && !holdsOnlyNumbers(array)) return false;
+  if (type.contents) for (let at = 0; at < length; at++) if (!contains(type.contents, array[at])) return false;
+  return true;
+}
+
+/** Reads the inputs into `values`, and stops at the first that is not what the version assumes. */
+export function matchInputs(inputs: readonly Input[], roots: readonly unknown[], values: unknown[]): boolean {
+  for (let at = 0; at < inputs.length; at++) {
+    const input = inputs[at];
+    const value = (values[at] = readInput(input, roots, values));
+    const { type } = input;
+    switch (type.kind) {
+      case 'number':
+        if (typeof value !== 'number' || !contains(type.range, value)) return false;
+        break;
+      case 'array':
+        if (!matchesArray(type, value)) return false;
+        for (let before = 0; before < at; before++) if (values[before] === value) return false;
+        break;
+      case 'boolean':
+        if (typeof value !== 'boolean' || !contains(type.range, Number(value))) return false;
+        break;
+      case 'exact':
+        if (value !== type.value) return false;
+        break;
+      case 'alias':
+        if (value !== values[type.position]) return false;
+        break;
+      case 'object':
+        if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value) || Array.isArray(value))
+          return false;
+        break;
+      case 'other':
+        if (isPrimitive(value) || describe(value) !== type.description) return false;
+    }
+  }
+  return true;
+}
+
+const isPrimitive = (value: unknown) =>
+  value === null || ['number', 'boolean', 'string', 'undefined'].includes(typeof value);

@@ -1,0 +1,141 @@
+/** Parses the source of one function, and walks syntax trees. */
+
+import { parse, type AnyNode, type Function as FunctionNode, type Options } from 'acorn';
+import { Declined, type Location } from '../core/diagnostics.ts';
+
+export const sourceLengthLimit = 1 << 20;
+export const nestingLimit = 250;
+
+export type Mode = 'strict' | 'sloppy' | 'unknown';
+export type Callable = (this: never, ...args: never[]) => unknown;
+
+export interface Source {
+  /** As `toString` gave it. */
+  readonly original: string;
+  /** The original inside whatever makes it an expression. Offsets of nodes count in this. */
+  readonly text: string;
+  readonly node: FunctionNode & AnyNode;
+  readonly mode: Mode;
+  locate(node: { readonly start: number }): Location;
+}
+
+const top: Location = { line: 1, column: 1 };
+
+export function childrenOf(node: AnyNode): AnyNode[] {
+  const children: AnyNode[] = [];
+  for (const field of Object.values(node) as unknown[]) {
+    if (typeof field !== 'object' || field === null) continue;
+    for (const child of Array.isArray(field) ? (field as unknown[]) : [field]) {
+      if (typeof (child as AnyNode | null)?.type === 'string') children.push(child as AnyNode);
+    }
+  }
+  return children;
+}
+
+/** Visits a tree in source order. `visit` returns false to skip a node's children. */
+export function walk(node: AnyNode, visit: (node: AnyNode) => boolean | void): void {
+  if (visit(node) !== false) for (const child of childrenOf(node)) walk(child, visit);
+}
+
+export const isFunction = (node: AnyNode): node is FunctionNode & AnyNode =>
+  node.type === 'FunctionDeclaration' || node.type === 'FunctionExpression' || node.type === 'ArrowFunctionExpression';
+
+export const isLoop = (node: AnyNode): boolean => /^(For|ForIn|ForOf|While|DoWhile)Statement$/.test(node.type);
+
+/** The loops in a tree, outside any function that it holds. */
+export function loopsIn(root: AnyNode): AnyNode[] {
+  const loops: AnyNode[] = [];
+  walk(root, (node) => {
+    if (isLoop(node)) loops.push(node);
+    return !isFunction(node) && node.type !== 'ClassBody';
+  });
+  return loops;
+}
+
+export const encloses = (outer: { start: number; end: number }, inner: { start: number; end: number }): boolean =>
+  outer.start <= inner.start && inner.end <= outer.end;
+
+const tooDeep = (at: Location) =>
+  new Declined(
+    at,
+    `the source is nested more than ${nestingLimit} levels deep`,
+    'split the function into smaller ones',
+  );
+
+function tryParse(text: string, strict: boolean): (FunctionNode & AnyNode) | undefined {
+  const options: Options = {
+    ecmaVersion: 'latest',
+    sourceType: strict ? 'module' : 'script',
+    allowSuperOutsideMethod: true,
+    checkPrivateFields: false,
+  };
+  try {
+    const [statement] = parse(text, options).body;
+    let node: AnyNode | undefined = statement.type === 'ExpressionStatement' ? statement.expression : undefined;
+    if (node?.type === 'ObjectExpression' && node.properties[0].type === 'Property') node = node.properties[0].value;
+    return node && isFunction(node) ? node : undefined;
+  } catch (error) {
+    if (error instanceof RangeError || /stack space/.test(String(error))) throw tooDeep(top);
+    return undefined;
+  }
+}
+
+function modeOf(fn: Callable, node: FunctionNode): Mode {
+  const first = node.body.type === 'BlockStatement' ? node.body.body[0] : undefined;
+  if (first?.type === 'ExpressionStatement' && first.directive === 'use strict') return 'strict';
+  if (!Object.hasOwn(fn, 'prototype')) return 'unknown';
+  try {
+    // Only a sloppy function lets its `caller` be read.
+    void (fn as unknown as { caller: unknown }).caller;
+    return 'sloppy';
+  } catch {
+    return 'strict';
+  }
+}
+
+export function parseFunction(fn: Callable): Source {
+  const original = Function.prototype.toString.call(fn);
+  if (original.length > sourceLengthLimit) {
+    throw new Declined(top, `the source is longer than ${sourceLengthLimit} characters`, 'wrap only the hot loops');
+  }
+  if (/\{\s*\[native code\]\s*\}$/.test(original.slice(-40))) {
+    throw new Declined(
+      top,
+      'a bound or native function has no source to read',
+      'wrap the function first, then bind it',
+    );
+  }
+  for (const strict of [true, false]) {
+    for (const [before, after] of [
+      ['(', '\n)'],
+      ['({', '\n})'],
+    ]) {
+      const text = before + original + after;
+      const node = tryParse(text, strict);
+      if (!node) continue;
+      const locate = locator(original, before.length);
+      checkNesting(node, locate);
+      return { original, text, node, mode: strict ? modeOf(fn, node) : 'sloppy', locate };
+    }
+  }
+  throw new Declined(top, 'the source is not a function, an arrow or a public method', 'wrap a plain function');
+}
+
+function locator(original: string, shift: number): Source['locate'] {
+  const starts = [0, ...Array.from(original.matchAll(/\r\n|[\n\r\u2028\u2029]/g), (end) => end.index + end[0].length)];
+  return ({ start }) => {
+    let [low, high] = [0, starts.length - 1];
+    while (low < high) {
+      const middle = (low + high + 1) >> 1;
+      if (starts[middle] <= start - shift) low = middle;
+      else high = middle - 1;
+    }
+    return { line: low + 1, column: start - shift - starts[low] + 1 };
+  };
+}
+
+function checkNesting(root: AnyNode, locate: Source['locate']): void {
+  for (let level = [root], depth = 0; level.length > 0; level = level.flatMap(childrenOf)) {
+    if (++depth > nestingLimit) throw tooDeep(locate(level[0]));
+  }
+}

@@ -1,0 +1,187 @@
+/** JavaScript's values as lowering sees them, and its operators on numbers as SSA operations. */
+
+import type { BinaryOperator } from 'acorn';
+import type { Operation } from '../core/operations.ts';
+import type { Range } from '../core/ranges.ts';
+import { bool, f32, f64, i32, index, type Buffer } from '../core/types.ts';
+import type { Builder } from '../ssa/builder.ts';
+import type { Value } from '../ssa/ir.ts';
+import type { ArrayKind } from './arrays.ts';
+
+/** `untouched` marks an output that the region has not assigned. */
+export const tags = { number: 0, boolean: 1, undefined: 2, null: 3, untouched: 4 } as const;
+
+/** A number, boolean, undefined or null: what it converts to as a number, and a tag that is nearly always a constant. */
+export interface Primitive {
+  readonly kind: 'primitive';
+  readonly number: Value;
+  readonly tag: Value;
+  /** Its truthiness, where that is how it came about. */
+  readonly truth?: Value;
+  /** It derives from f32 data, so fast math may round it to f32. */
+  readonly single?: boolean;
+}
+
+export interface ArrayValue {
+  readonly kind: 'array';
+  readonly position: number;
+  readonly array: ArrayKind;
+  readonly buffer: Buffer;
+  readonly length: Value;
+  readonly contents: Range | undefined;
+}
+
+export type JsValue =
+  | Primitive
+  | ArrayValue
+  /** An object among the inputs, whose properties become inputs when they are read. */
+  | { readonly kind: 'object'; readonly position: number }
+  /** A string, or a built-in such as `Math` or one of its functions. */
+  | { readonly kind: 'exact'; readonly value: unknown }
+  /** Something that may be held but not used. `position` is its place among the inputs, if it has one. */
+  | { readonly kind: 'opaque'; readonly description: string; readonly position?: number };
+
+const arithmetic: Readonly<Partial<Record<BinaryOperator, Operation>>> = {
+  '+': 'fadd',
+  '-': 'fsub',
+  '*': 'fmul',
+  '/': 'fdiv',
+  '%': 'frem',
+  '**': 'pow',
+};
+
+export class Numbers {
+  readonly builder: Builder;
+  /** Whether arithmetic on f32 data is rounded to f32. */
+  singlePrecision = false;
+
+  constructor(builder: Builder) {
+    this.builder = builder;
+  }
+
+  float(value: number): Value {
+    return this.builder.fn.constant(f64, value);
+  }
+
+  integer(value: number): Value {
+    return this.builder.fn.constant(index, value);
+  }
+
+  number(number: Value, single = false): Primitive {
+    return { kind: 'primitive', number, tag: this.integer(tags.number), single };
+  }
+
+  boolean(truth: Value): Primitive {
+    const number = this.builder.apply('select', truth, this.float(1), this.float(0));
+    return { kind: 'primitive', number, tag: this.integer(tags.boolean), truth };
+  }
+
+  constant(value: number | boolean | undefined | null): Primitive {
+    if (typeof value === 'boolean') return this.boolean(this.builder.fn.constant(bool, Number(value)));
+    const tag = value === undefined ? tags.undefined : value === null ? tags.null : tags.number;
+    return { kind: 'primitive', number: this.float(Number(value)), tag: this.integer(tag) };
+  }
+
+  fromInteger(value: Value): Primitive {
+    return this.number(this.builder.convert('fromInteger', f64, value));
+  }
+
+  truthiness(value: Primitive): Value {
+    return value.truth ?? this.builder.apply('flt', this.float(0), this.builder.apply('fabs', value.number));
+  }
+
+  isNullish(value: Primitive): Value {
+    return this.builder.apply('sle', this.integer(tags.undefined), value.tag);
+  }
+
+  hasTag(value: Primitive, tag: keyof typeof tags): Value {
+    return this.builder.apply('eq', value.tag, this.integer(tags[tag]));
+  }
+
+  /** ToInt32 or ToUint32, as an `index`. */
+  toWord(value: Primitive, extend: 'sext' | 'zext' = 'sext'): Value {
+    return this.builder.convert(extend, index, this.builder.convert('toInt32', i32, value.number));
+  }
+
+  wrap(value: Value): Primitive {
+    return this.fromInteger(this.builder.convert('sext', index, this.builder.convert('trunc', i32, value)));
+  }
+
+  roundToSingle(value: Value): Value {
+    return this.builder.convert('fconvert', f64, this.builder.convert('fconvert', f32, value));
+  }
+
+  apply(operation: Operation, ...operands: Primitive[]): Primitive {
+    const numbers = operands.map((operand) => operand.number);
+    if (!this.singlePrecision || !operands.some((operand) => operand.single)) {
+      return this.number(this.builder.apply(operation, ...numbers));
+    }
+    const result = this.builder.apply(operation, ...numbers.map((number) => this.roundToSingle(number)));
+    // What is rounded to an integer is likely to go into an index, for which f32 is too coarse.
+    return this.number(this.roundToSingle(result), result.range.step < 1);
+  }
+
+  equals(a: Primitive, b: Primitive, strict: boolean): Value {
+    const apply = this.builder.apply.bind(this.builder);
+    const same = apply('feq', a.number, b.number);
+    if (strict) return apply('and', apply('eq', a.tag, b.tag), apply('or', same, this.hasTag(a, 'undefined')));
+    const [first, second] = [this.isNullish(a), this.isNullish(b)];
+    return apply('select', apply('or', first, second), apply('and', first, second), same);
+  }
+
+  binary(operator: BinaryOperator, a: Primitive, b: Primitive): Primitive {
+    const apply = this.builder.apply.bind(this.builder);
+    const count = () => apply('and', this.toWord(b), this.integer(31));
+    switch (operator) {
+      case '<':
+      case '<=':
+        return this.boolean(apply(operator === '<' ? 'flt' : 'fle', a.number, b.number));
+      case '>':
+      case '>=':
+        return this.boolean(apply(operator === '>' ? 'flt' : 'fle', b.number, a.number));
+      case '==':
+      case '===':
+        return this.boolean(this.equals(a, b, operator === '==='));
+      case '!=':
+      case '!==':
+        return this.boolean(apply('not', this.equals(a, b, operator === '!==')));
+      case '&':
+      case '|':
+      case '^':
+        return this.fromInteger(
+          apply(operator === '&' ? 'and' : operator === '|' ? 'or' : 'xor', this.toWord(a), this.toWord(b)),
+        );
+      case '<<':
+        return this.wrap(apply('shl', this.toWord(a), count()));
+      case '>>':
+      case '>>>':
+        return this.fromInteger(apply('ashr', this.toWord(a, operator === '>>' ? 'sext' : 'zext'), count()));
+      default:
+        return this.apply(arithmetic[operator] ?? 'fadd', a, b);
+    }
+  }
+
+  /** The number that an element of an array stands for. */
+  fromElement(element: Value, { name }: ArrayKind): Value {
+    if (name === 'f64') return element;
+    if (name === 'f32') return this.builder.convert('fconvert', f64, element);
+    return this.fromInteger(this.builder.convert(name[0] === 'u' ? 'zext' : 'sext', index, element)).number;
+  }
+
+  /** What storing a number into an array leaves there. */
+  toElement(number: Value, { name, element }: ArrayKind): Value {
+    const { builder } = this;
+    if (name === 'f64') return number;
+    if (name === 'f32') return builder.convert('fconvert', f32, number);
+    if (name === 'u8clamped') {
+      const positive = builder.apply('greater', this.float(0), builder.apply('roundEven', number));
+      return builder.convert(
+        'trunc',
+        element,
+        builder.convert('toInteger', index, builder.apply('lesser', positive, this.float(255))),
+      );
+    }
+    const word = builder.convert('toInt32', i32, number);
+    return element === i32 ? word : builder.convert('trunc', element, word);
+  }
+}

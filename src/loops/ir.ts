@@ -1,0 +1,141 @@
+/**
+ * The loop IR: immutable trees of statements over a DAG of pure expressions. Whatever depends on when it happens (a load,
+ * a read of a local) is a statement that binds a variable, so an expression means the same wherever it stands.
+ */
+
+import type { Location } from '../core/diagnostics.ts';
+import type { Operation } from '../core/operations.ts';
+import type { Range } from '../core/ranges.ts';
+import type { Buffer, Scalar, Type } from '../core/types.ts';
+
+interface Node {
+  readonly id: number;
+  readonly type: Type;
+  /** Of each lane. */
+  readonly range: Range;
+  readonly operands: readonly Expr[];
+}
+
+/** The same in every lane. */
+export interface Constant extends Node {
+  readonly kind: 'constant';
+  readonly value: Scalar;
+}
+
+/** Bound once, by a statement or as a parameter. */
+export interface Variable extends Node {
+  readonly kind: 'variable';
+  readonly name: string;
+}
+
+export type Expr =
+  | Constant
+  | Variable
+  | (Node & { readonly kind: 'operation'; readonly operation: Operation })
+  /** broadcast(x) has x in every lane, and ramp(base, stride) has base + lane * stride. */
+  | (Node & { readonly kind: 'broadcast' | 'ramp' })
+  /** extract(vector, lane) takes a constant lane, and any(mask) tells whether some lane is true. */
+  | (Node & { readonly kind: 'extract' | 'any' });
+
+/** A variable that can be assigned. Every value that it is given lies in its range. */
+export interface Local {
+  readonly name: string;
+  readonly type: Type;
+  readonly range: Range;
+}
+
+export interface Label {
+  readonly name: string;
+}
+
+/** How a loop is to be vectorized. */
+export interface VectorPlan {
+  readonly lanes: number;
+  /** Tested before the loop. Where it fails, iterations might depend on each other, and run one by one. */
+  readonly condition: Expr;
+  /** The expected speed-up. */
+  readonly gain: number;
+  /** The bounds of the whole loop, which stay when the loop is cut into chunks. */
+  readonly start: Expr;
+  readonly end: Expr;
+}
+
+interface At {
+  readonly location: Location;
+}
+
+export type Let = At & { readonly kind: 'let'; readonly variable: Variable; readonly value: Expr };
+
+/**
+ * A lane whose mask is false reads nothing and gives anything. With a mask that is constant true, a vector load at a
+ * constant stride may have lanes out of range, if one is in range: those give anything too.
+ */
+export type Load = At & {
+  readonly kind: 'load';
+  readonly variable: Variable;
+  readonly buffer: Buffer;
+  readonly index: Expr;
+  readonly mask: Expr;
+  readonly site: number;
+};
+
+/** The lanes are stored in order. */
+export type Store = At & {
+  readonly kind: 'store';
+  readonly buffer: Buffer;
+  readonly index: Expr;
+  readonly value: Expr;
+  readonly mask: Expr;
+  readonly site: number;
+};
+
+/** Runs for `variable` from `start` up to but not including `end`. */
+export type For = At & {
+  readonly kind: 'for';
+  readonly variable: Variable;
+  readonly start: Expr;
+  readonly end: Expr;
+  readonly body: Body;
+  /** Makes the loop parallel. It is bound to a number that no other running iteration has. */
+  readonly thread?: Variable;
+  readonly plan?: VectorPlan;
+};
+
+export type If = At & { readonly kind: 'if'; readonly condition: Expr; readonly then: Body; readonly otherwise: Body };
+
+export type Statement =
+  | Let
+  | Load
+  | Store
+  | For
+  | If
+  /** The local has no value until it is assigned, and lasts to the end of the body. */
+  | (At & { readonly kind: 'declare'; readonly local: Local })
+  | (At & { readonly kind: 'read'; readonly variable: Variable; readonly local: Local })
+  | (At & { readonly kind: 'assign'; readonly local: Local; readonly value: Expr })
+  | (At & { readonly kind: 'random'; readonly variable: Variable })
+  /** Repeats until an exit leaves it. */
+  | (At & { readonly kind: 'while'; readonly body: Body })
+  | (At & { readonly kind: 'block'; readonly label: Label; readonly body: Body })
+  /** Goes on after the block with the label. */
+  | (At & { readonly kind: 'exit'; readonly label: Label })
+  /**
+   * Runs the body with a new buffer, and frees it. In the frame, its length is a small constant and it holds anything at
+   * first. On the heap it is zero-filled, and the body is skipped when there is no room.
+   */
+  | (At & {
+      readonly kind: 'allocate';
+      readonly storage: 'frame' | 'heap';
+      readonly buffer: Buffer;
+      readonly length: Expr;
+      readonly body: Body;
+    })
+  /** A speculation, which `dischargeAssertions` has to remove. */
+  | (At & { readonly kind: 'assert'; readonly condition: Expr; readonly site: number });
+
+export type Body = readonly Statement[];
+
+export interface Procedure {
+  readonly parameters: readonly Variable[];
+  readonly body: Body;
+}

@@ -1,0 +1,66 @@
+/**
+ * Moves accesses at an invariant index out of counted loops: a load of what the loop does not write goes before it, and
+ * an element that the loop keeps updating, like `c[i * n + j] += …`, lives in a local meanwhile.
+ */
+
+import { rangeOfType } from '../../core/ranges.ts';
+import { accessesIn, type Access } from '../dependence.ts';
+import { apply, isTrue, variable, variableFinder } from '../expressions.ts';
+import type { Body, For, Local, Statement } from '../ir.ts';
+import { difference } from '../polynomials.ts';
+import { boundIn, declare, exitsOf, mapStatements, readInto, when } from '../traversal.ts';
+
+export function hoistAccesses(body: Body): Body {
+  return mapStatements(body, (s) => (s.kind === 'for' && !s.thread ? hoistFrom(s) : s));
+}
+
+function hoistFrom(loop: For): Statement | Body {
+  const { location } = loop;
+  const inside = boundIn([loop]);
+  const changes = (access: Access) => variableFinder((it) => inside.has(it))(access.index) || !isTrue(access.mask);
+  const accesses = accessesIn(loop.body);
+  const leaves = exitsOf(loop.body).size > 0;
+  const [before, after]: Statement[][] = [[], []];
+  const replaced = new Map<Statement, Body>();
+  for (const s of loop.body) {
+    if (exitsOf([s]).size > 0) break;
+    if (s.kind !== 'load' || replaced.has(s) || changes(s)) continue;
+    const same = accesses.filter((access) => access.buffer === s.buffer);
+    const store = same.find((access) => access.kind === 'store');
+    if (!store) {
+      before.push(s);
+      replaced.set(s, []);
+      inside.delete(s.variable);
+      continue;
+    }
+    const twins = same.filter((access) => access.index === s.index && isTrue(access.mask));
+    const isElsewhere = (access: Access) =>
+      access.index.type.lanes === 1 && s.index.type.lanes === 1 && !!difference(access.index, s.index).value;
+    if (leaves || same.some((access) => !twins.includes(access) && !isElsewhere(access))) continue;
+    if (!twins.some((access) => access.kind === 'store' && loop.body.includes(access))) continue;
+    const { type } = s.variable;
+    const local: Local = { name: s.buffer.name, type, range: rangeOfType(type) };
+    const first = variable(s.variable.name, type);
+    before.push({ ...s, variable: first }, ...declare(local, first, location));
+    after.push({
+      kind: 'store',
+      buffer: s.buffer,
+      index: s.index,
+      mask: s.mask,
+      site: s.site,
+      value: readInto(after, local, location),
+      location,
+    });
+    for (const access of twins) {
+      replaced.set(access, [
+        access.kind === 'load'
+          ? { kind: 'read', variable: access.variable, local, location }
+          : { kind: 'assign', local, value: access.value, location },
+      ]);
+    }
+  }
+  if (replaced.size === 0) return loop;
+  const hoisted = [...before, { ...loop, body: mapStatements(loop.body, (s) => replaced.get(s) ?? s) }, ...after];
+  const runs = apply('slt', loop.start, loop.end);
+  return isTrue(runs) ? hoisted : when(runs, hoisted, location);
+}

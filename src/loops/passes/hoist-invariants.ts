@@ -1,0 +1,28 @@
+/** Computes before each loop the largest expressions that do not change in it. No operation traps, so any may move. */
+
+import { expressionMapper, variable, variableFinder } from '../expressions.ts';
+import type { Body, Expr, Statement } from '../ir.ts';
+import { boundIn, isLoop, mapAllExpressions, mapBodies } from '../traversal.ts';
+
+export function hoistInvariants(body: Body): Body {
+  return body.flatMap((s) => {
+    // A parallel body becomes a function of its own, to which each hoisted value would have to be passed.
+    if (!isLoop(s) || (s.kind === 'for' && s.thread)) return mapBodies(s, hoistInvariants);
+    const inside = boundIn([s]);
+    const changes = variableFinder((it) => inside.has(it));
+    const lets: Statement[] = [];
+    const hoist = expressionMapper((e, descend): Expr => {
+      // A ramp tells the back end how an access is laid out, and a constant offset goes into the instruction.
+      const keepsShape =
+        e.kind === 'ramp' ||
+        e.kind === 'broadcast' ||
+        (e.type.lanes === 1 && e.kind === 'operation' && e.operation === 'add' && e.operands[1].kind === 'constant');
+      if (changes(e) || keepsShape || e.operands.length === 0) return descend();
+      const name = variable('invariant', e.type, e.range);
+      lets.push({ kind: 'let', variable: name, value: e, location: s.location });
+      return name;
+    });
+    const loop = mapBodies(s, (inner) => hoistInvariants(mapAllExpressions(inner, hoist)));
+    return [...lets, loop];
+  });
+}

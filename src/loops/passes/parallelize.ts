@@ -1,0 +1,268 @@
+/**
+ * Cuts the outermost independent loop of each nest into chunks for the threads. A reduction gets one partial result for
+ * each chunk, and a histogram one copy for each thread. How many chunks there are is decided when the loop starts.
+ */
+
+import { remark, type Location } from '../../core/diagnostics.ts';
+import { range, rangeOfType } from '../../core/ranges.ts';
+import { bool, f64, i32, i64, index, isBool, type Buffer } from '../../core/types.ts';
+import { sampler, type PassContext } from '../context.ts';
+import { workOf } from '../costs.ts';
+import { accessesIn, analyzeDependences, describeDependence } from '../dependence.ts';
+import {
+  always,
+  apply,
+  applyTo,
+  constant,
+  convert,
+  counter,
+  integer,
+  never,
+  operationOf,
+  variable,
+  variableFinder,
+} from '../expressions.ts';
+import { factsOf } from '../facts.ts';
+import type { Body, Expr, For, Local, Statement, Variable } from '../ir.ts';
+import { difference, expressionOf, sumOf } from '../polynomials.ts';
+import { accumulatorType, combine, privatize, resize, startOf, type Reduction } from '../reductions.ts';
+import {
+  declare,
+  duplicate,
+  expressionsOf,
+  isLoop,
+  mapBodies,
+  mapStatements,
+  readInto,
+  statementsIn,
+  when,
+} from '../traversal.ts';
+import { dependenceHelp, reductionsOrObstacle, uncounted, type Obstacle } from './plan-vectors.ts';
+
+/** Less work than this, some 30 microseconds, does not repay waking another thread. */
+const leastWork = 200_000;
+const leastChunkWork = 25_000;
+const chunksPerThread = 32;
+const chunkLimit = 256;
+export const threadLimit = 64;
+/** Copies of a histogram are this many elements apart, so that no two threads share a cache line. */
+const histogramPadding = 64;
+
+export function parallelize(root: Body, context: PassContext): Body {
+  const known = factsOf(root);
+  const note = (loop: Statement, [message, help]: Obstacle) =>
+    context.remarks.push(remark('serial', loop.location, `this loop runs on one thread: ${message}`, help));
+
+  function attempt(loop: For, nested: boolean): Body | Obstacle {
+    const { threads } = context;
+    if (!threads) return ['the option `threads` is 1', ''];
+    const found = reductionsOrObstacle(loop, context);
+    if (!('reductions' in found)) return found;
+    const work = workOf([loop], context);
+    const likely = sampler(context, known.get(loop)?.loops)(work);
+    if (!context.eager && (work.range.max < leastWork || (nested && likely < leastWork / 2)))
+      return ['it has too little work to share', ''];
+    const histograms = new Set<Buffer>();
+    let verdict = analyzeDependences(loop, known, context, {});
+    while (
+      !verdict.independent &&
+      context.lengths.has(verdict.earlier.buffer) &&
+      isHistogram(verdict.earlier.buffer, loop.body)
+    ) {
+      histograms.add(verdict.earlier.buffer);
+      verdict = analyzeDependences(loop, known, context, { ignored: histograms });
+    }
+    if (!verdict.independent) return [describeDependence(verdict, context), dependenceHelp];
+    const copies = [...histograms].map((buffer) => `; each has its own copy of \`${buffer.name}\``).join('');
+    const small = likely < leastWork && !context.eager ? ', in calls with more work than this one' : '';
+    context.remarks.push(remark('parallel', loop.location, `this loop is shared among threads${small}${copies}`));
+    return split(
+      loop,
+      { threads, work, condition: verdict.condition, reductions: found.reductions, histograms },
+      context,
+    );
+  }
+
+  const visit = (body: Body, nested: boolean, inVector: boolean): Body =>
+    body.flatMap((s) => {
+      if (!isLoop(s)) return mapBodies(s, (inner) => visit(inner, nested, inVector));
+      if (inVector) return s;
+      const result = s.kind === 'for' ? attempt(s, nested) : uncounted;
+      if (typeof result[0] !== 'string') return result as Body;
+      note(s, result as Obstacle);
+      return mapBodies(s, (inner) => visit(inner, true, s.kind === 'for' && s.plan !== undefined));
+    });
+  return visit(root, false, false);
+}
+
+/** Whether integers are only ever added to the buffer's elements, which wrap, so that the order cannot matter. */
+function isHistogram(buffer: Buffer, body: Body): boolean {
+  const accesses = accessesIn(body).filter((access) => access.buffer === buffer);
+  const counts = new Set(accesses.flatMap((access) => (access.kind === 'load' ? access.variable : [])));
+  const usesCount = variableFinder((it) => counts.has(it));
+  const isIncrement = (store: Statement, at: number): boolean => {
+    const load = accesses[at - 1];
+    if (store.kind !== 'store' || load?.kind !== 'load' || load.index !== store.index || usesCount(store.index))
+      return false;
+    const unwrap = (e: Expr): Expr => {
+      const isResize =
+        ['trunc', 'sext', 'zext'].includes(operationOf(e) ?? '') && e.operands[0].type.bits >= buffer.element.bits;
+      return isResize ? unwrap(e.operands[0]) : e;
+    };
+    const counted = sumOf(unwrap(store.value)).filter((term) => term.factors.some(usesCount)).terms;
+    return (
+      counted.length === 1 &&
+      counted[0].coefficient === 1n &&
+      counted[0].factors.length === 1 &&
+      unwrap(counted[0].factors[0]) === load.variable
+    );
+  };
+  // A load inside the same loops as its store, and with no other access to the buffer between them.
+  const loopsOf = (access: Statement) =>
+    statementsIn(body).filter((s) => isLoop(s) && statementsIn(s.body).includes(access)).length;
+  const stores = new Set<Statement>(
+    accesses.filter((access, at) => isIncrement(access, at) && loopsOf(access) === loopsOf(accesses[at - 1])),
+  );
+  return (
+    buffer.element.kind === 'int' &&
+    accesses.every((access) => access.kind === 'load' || stores.has(access)) &&
+    statementsIn(body).every((s) => stores.has(s) || !expressionsOf(s).some(usesCount))
+  );
+}
+
+interface Sharing {
+  readonly threads: Variable;
+  readonly work: Expr;
+  readonly condition: Expr;
+  readonly reductions: readonly Reduction[];
+  readonly histograms: ReadonlySet<Buffer>;
+}
+
+const divideUp = (a: Expr, b: Expr) => apply('floorDiv', apply('add', a, applyTo('add', b, -1)), b);
+const access = (buffer: Buffer, at: Expr, location: Location) => ({
+  buffer,
+  index: at,
+  mask: always,
+  site: -1,
+  location,
+});
+
+function loadInto(body: Statement[], buffer: Buffer, at: Expr, location: Location): Variable {
+  const value = variable(buffer.name, buffer.element);
+  body.push({ kind: 'load', variable: value, ...access(buffer, at, location) });
+  return value;
+}
+
+function split(loop: For, sharing: Sharing, context: PassContext): Body {
+  const { threads, work, condition, reductions, histograms } = sharing;
+  const { location } = loop;
+  const count = applyTo('smax', expressionOf(difference(loop.end, loop.start)), 0);
+  const lengthOf = (buffer: Buffer) => context.lengths.get(buffer) as Expr;
+  const copied = [...histograms].reduce<Expr>((sum, buffer) => apply('add', sum, lengthOf(buffer)), integer(0));
+  const threshold = applyTo(
+    'fadd',
+    applyTo('fmul', convert('fromInteger', f64, apply('mul', copied, threads)), 12),
+    leastWork,
+  );
+  const pays = context.eager ? always : apply('fle', threshold, work);
+  const affordable = convert(
+    'toInteger',
+    index,
+    apply('lesser', constant(f64, chunkLimit), applyTo('fmul', work, 1 / leastChunkWork)),
+  );
+  const most = context.eager
+    ? integer(3)
+    : apply('smin', applyTo('smax', affordable, 1), applyTo('mul', threads, chunksPerThread));
+  const isShared = apply('and', pays, condition);
+  const wanted = apply('select', isShared, most, integer(1));
+  const lanes = loop.plan?.lanes ?? 1;
+  const size = applyTo('smax', applyTo('mul', divideUp(count, applyTo('mul', wanted, lanes)), lanes), 1);
+  const chunks = apply('within', divideUp(count, size), integer(0), integer(chunkLimit));
+  const chunk = counter('chunk', integer(0), chunks);
+  const thread = variable('thread', index, range(0, threadLimit - 1));
+  const offset = apply('within', apply('mul', chunk, size), integer(0), integer(Math.max(0, count.range.max)));
+  const start = apply('add', loop.start, offset);
+  const end = apply('smin', apply('add', start, size), loop.end);
+
+  const before: Statement[] = [];
+  const [prologue, epilogue, after]: Statement[][] = [[], [], []];
+  const partials: Buffer[] = [];
+  let { body } = loop;
+  for (const reduction of reductions) {
+    const type = accumulatorType(reduction);
+    const buffer = {
+      name: `${reduction.local.name}Partials`,
+      element: type === index ? i64 : isBool(type) ? i32 : type,
+    };
+    const own = privatize(reduction, type, body, context.fastMath);
+    body = own.body;
+    partials.push(buffer);
+    prologue.push(
+      ...declare(own.partial, startOf(reduction, type, readInto(before, reduction.local, location)), location),
+    );
+    const result = readInto(epilogue, own.partial, location);
+    epilogue.push({ kind: 'store', value: resize(result, buffer.element), ...access(buffer, chunk, location) });
+    const each = counter('chunk', integer(0), chunks);
+    const merge: Statement[] = [];
+    const partial = resize(loadInto(merge, buffer, each, location), type);
+    const value = combine(reduction, readInto(merge, reduction.local, location), [partial]);
+    merge.push({ kind: 'assign', local: reduction.local, value, location });
+    after.push({ kind: 'for', variable: each, start: integer(0), end: chunks, body: merge, location });
+  }
+
+  const copies = new Map(Array.from(histograms, (buffer) => [buffer, { ...buffer, name: `${buffer.name}Copies` }]));
+  const pitchOf = (buffer: Buffer) => applyTo('add', lengthOf(buffer), histogramPadding);
+  body = mapStatements(body, (s) => {
+    const buffer = (s.kind === 'load' || s.kind === 'store') && copies.get(s.buffer);
+    return buffer ? { ...s, buffer, index: apply('add', apply('mul', thread, pitchOf(s.buffer)), s.index) } : s;
+  });
+  for (const [buffer, copy] of copies)
+    after.push(mergeCopies(buffer, copy, lengthOf(buffer), pitchOf(buffer), threads, location));
+
+  const part: For = { ...loop, start, end, body };
+  const parallel: For = {
+    kind: 'for',
+    variable: chunk,
+    start: integer(0),
+    end: chunks,
+    thread,
+    body: [...prologue, part, ...epilogue],
+    location,
+  };
+  const allocate = (storage: 'frame' | 'heap', inner: Body, buffer: Buffer, length: Expr): Body => [
+    { kind: 'allocate', storage, buffer, length, body: inner, location },
+  ];
+  const shared = partials.reduce<Body>(
+    (inner, buffer) => allocate('frame', inner, buffer, integer(chunkLimit)),
+    [...before, parallel, ...after],
+  );
+  if (copies.size === 0) return shared;
+  const done: Local = { name: 'shared', type: bool, range: rangeOfType(bool) };
+  const attempt = [...copies].reduce<Body>(
+    (inner, [buffer, copy]) => allocate('heap', inner, copy, apply('mul', pitchOf(buffer), threads)),
+    [...shared, { kind: 'assign', local: done, value: always, location }],
+  );
+  const result = [...declare(done, never, location), when(isShared, attempt, location)];
+  result.push(when(apply('not', readInto(result, done, location)), duplicate([loop]), location));
+  return result;
+}
+
+/** Only the elements that were counted are touched, since of an ordinary array no others need be in memory. */
+function mergeCopies(
+  buffer: Buffer,
+  copy: Buffer,
+  length: Expr,
+  pitch: Expr,
+  threads: Expr,
+  location: Location,
+): Statement {
+  const [thread, bin] = [counter('thread', integer(0), threads), counter('bin', integer(0), length)];
+  const [body, update]: Statement[][] = [[], []];
+  const counted = loadInto(body, copy, apply('add', apply('mul', thread, pitch), bin), location);
+  const value = apply('add', loadInto(update, buffer, bin, location), counted);
+  body.push(
+    when(applyTo('ne', counted, 0), [...update, { kind: 'store', value, ...access(buffer, bin, location) }], location),
+  );
+  const bins: For = { kind: 'for', variable: bin, start: integer(0), end: length, body, location };
+  return { kind: 'for', variable: thread, start: integer(0), end: threads, body: [bins], location };
+}

@@ -1,0 +1,164 @@
+/**
+ * Simplifies statements: forwards the values of locals and of memory to where they are read, folds constant conditions,
+ * and turns an `if` that only chooses between values into selects.
+ */
+
+import { operations } from '../../core/operations.ts';
+import { union } from '../../core/ranges.ts';
+import { index as indexType, type Buffer } from '../../core/types.ts';
+import { accessesIn } from '../dependence.ts';
+import { apply, isFalse, isTrue, nodesOf, substituter } from '../expressions.ts';
+import type { Body, Expr, If, Local, Statement, Variable } from '../ir.ts';
+import { difference, normalized } from '../polynomials.ts';
+import { assignedIn, bodiesOf, mapBodies, mapExpressions, readInto } from '../traversal.ts';
+import { removeDeadCode } from './remove-dead-code.ts';
+import { tidyExits } from './tidy-exits.ts';
+
+/** The most operations to compute for an arm that may not be taken. */
+const speculationLimit = 12;
+
+/** What is known of locals and elements at a point. */
+class Contents {
+  readonly locals: Map<Local, Expr>;
+  readonly elements: Map<Buffer, Map<Expr, Expr>>;
+  readonly conditions: Map<Expr, boolean>;
+
+  constructor(from?: Contents) {
+    this.locals = new Map(from?.locals);
+    this.conditions = new Map(from?.conditions);
+    this.elements = new Map(Array.from(from?.elements ?? [], ([buffer, known]) => [buffer, new Map(known)]));
+  }
+
+  of(buffer: Buffer): Map<Expr, Expr> {
+    if (!this.elements.has(buffer)) this.elements.set(buffer, new Map());
+    return this.elements.get(buffer) as Map<Expr, Expr>;
+  }
+
+  forget(body: Body): void {
+    for (const local of assignedIn(body)) this.locals.delete(local);
+    for (const access of accessesIn(body)) if (access.kind === 'store') this.elements.delete(access.buffer);
+  }
+}
+
+export function simplify(body: Body): Body {
+  return removeDeadCode(tidyExits(forward(tidyExits(body))));
+}
+
+function forward(root: Body): Body {
+  const values = new Map<Variable, Expr>();
+  const substitute = substituter(values);
+
+  function run(body: Body, known: Contents): Statement[] {
+    const result: Statement[] = [];
+    for (const s of body) visit(mapExpressions(s, substitute), known, result);
+    return result;
+  }
+
+  function visit(s: Statement, known: Contents, result: Statement[]): unknown {
+    switch (s.kind) {
+      case 'let':
+        return values.set(s.variable, s.value);
+      case 'assign':
+        if (known.locals.get(s.local) === s.value) return undefined;
+        known.locals.set(s.local, s.value);
+        return result.push(s);
+      case 'read': {
+        const value = known.locals.get(s.local);
+        if (value) return values.set(s.variable, value);
+        known.locals.set(s.local, s.variable);
+        return result.push(s);
+      }
+      case 'load': {
+        const index = normalized(s.index);
+        const value = known.of(s.buffer).get(index);
+        if (value) return values.set(s.variable, value);
+        if (isTrue(s.mask) && index.type.lanes === 1) known.of(s.buffer).set(index, s.variable);
+        return result.push({ ...s, index });
+      }
+      case 'store': {
+        if (isFalse(s.mask)) return undefined;
+        const index = normalized(s.index);
+        const elements = known.of(s.buffer);
+        for (const other of elements.keys())
+          if (index.type !== indexType || !difference(index, other).value) elements.delete(other);
+        if (isTrue(s.mask) && index.type === indexType) elements.set(index, s.value);
+        return result.push({ ...s, index });
+      }
+      case 'assert':
+        return isTrue(s.condition) || result.push(s);
+      case 'if':
+        return visitIf(s, known, result);
+      case 'for':
+        if (isFalse(apply('slt', s.start, s.end))) return undefined;
+        return visitNested({ ...s, end: normalized(s.end) }, known, result);
+      default:
+        return visitNested(s, known, result);
+    }
+  }
+
+  function visitNested(s: Statement, known: Contents, result: Statement[]): void {
+    const inside = bodiesOf(s).flat();
+    if (s.kind === 'for' || s.kind === 'while') known.forget(inside);
+    result.push(mapBodies(s, (inner) => run(inner, new Contents(known))));
+    known.forget(inside);
+  }
+
+  function visitIf(s: If, known: Contents, result: Statement[]): void {
+    const { condition, location } = s;
+    const settled = condition.kind === 'constant' ? isTrue(condition) : known.conditions.get(condition);
+    if (settled !== undefined) return void result.push(...run(settled ? s.then : s.otherwise, known));
+    const arms = [s.then, s.otherwise].map((arm, side) => {
+      const inner = new Contents(known);
+      inner.conditions.set(condition, side === 0);
+      return run(arm, inner);
+    });
+    const stores = commonStores(arms, result);
+    const chosen = arms.map(assignmentsOf);
+    const [yes, no] = chosen;
+    if (yes && no) {
+      const before = (local: Local) => known.locals.get(local) ?? readInto(result, local, location);
+      const choices = [...new Set([...yes.keys(), ...no.keys()])].map((local) => ({
+        local,
+        value: apply('select', condition, yes.get(local) ?? before(local), no.get(local) ?? before(local)),
+      }));
+      for (const choice of choices) visit({ kind: 'assign', ...choice, location }, known, result);
+    } else {
+      result.push({ ...s, then: arms[0], otherwise: arms[1] });
+      known.forget(arms.flat());
+    }
+    result.push(...run(stores, known));
+  }
+
+  /** The last value of each local, if the arm does nothing but assign cheap values. */
+  function assignmentsOf(arm: Body): Map<Local, Expr> | undefined {
+    const own = new Set(arm.flatMap((s) => (s.kind === 'declare' ? s.local : [])));
+    if (!arm.every((s) => s.kind === 'assign' || s.kind === 'declare')) return undefined;
+    const last = new Map(
+      arm.flatMap((s) => (s.kind === 'assign' && !own.has(s.local) ? [[s.local, s.value] as const] : [])),
+    );
+    const work = [...nodesOf(last.values())].filter((node) => node.kind === 'operation');
+    const isSlow = work.some(({ operation }) => operations[operation].host || operation === 'frem');
+    return isSlow || work.length > speculationLimit * last.size ? undefined : last;
+  }
+
+  return run(root, new Contents());
+}
+
+/** Takes the stores with which both arms end out of them, leaving assignments, and returns the stores to follow the `if`. */
+function commonStores([yes, no]: Statement[][], before: Statement[]): Statement[] {
+  const after: Statement[] = [];
+  const lastStore = (arm: Body) => arm.findLastIndex((s) => s.kind !== 'assign');
+  for (;;) {
+    const [a, b] = [yes[lastStore(yes)], no[lastStore(no)]];
+    if (a?.kind !== 'store' || b?.kind !== 'store' || a.buffer !== b.buffer || a.index !== b.index || a.mask !== b.mask)
+      return after;
+    const { location } = a;
+    const local: Local = { name: 'stored', type: a.value.type, range: union(a.value.range, b.value.range) };
+    before.push({ kind: 'declare', local, location });
+    yes[lastStore(yes)] = { kind: 'assign', local, value: a.value, location };
+    no[lastStore(no)] = { kind: 'assign', local, value: b.value, location };
+    const reads: Statement[] = [];
+    const value = readInto(reads, local, location);
+    after.unshift(...reads, { ...a, value });
+  }
+}

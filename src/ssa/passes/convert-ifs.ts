@@ -1,0 +1,118 @@
+/**
+ * If-conversion. A branch over a little pure work becomes selects, and a chain of branches to one place, as `&&` and `||`
+ * leave it, becomes one branch.
+ */
+
+import { operations } from '../../core/operations.ts';
+import { Builder } from '../builder.ts';
+import { ControlFlow, reversePostorder } from '../control-flow.ts';
+import {
+  applyReplacements,
+  removePredecessor,
+  resolve,
+  type Block,
+  type Instruction,
+  type SsaFunction,
+} from '../ir.ts';
+import { absorbSuccessor, moveInstructions } from './simplify-control-flow.ts';
+
+/** The most instructions to run when the source would not have. */
+const speculationLimit = 10;
+const slow = new Set(['sdiv', 'srem', 'floorDiv', 'frem', 'sqrt']);
+
+const isCheap = (instruction: Instruction) =>
+  instruction.kind === 'operation' && !operations[instruction.operation].host && !slow.has(instruction.operation);
+
+const canSpeculate = (block: Block) =>
+  block.predecessors.length === 1 &&
+  block.phis.length === 0 &&
+  block.instructions.length <= speculationLimit &&
+  block.instructions.every(isCheap);
+
+/** One way out of a branch: through a block that can be speculated, or straight from `last` to `target`. */
+interface Arm {
+  readonly last: Block;
+  readonly target: Block;
+}
+
+function armOf(from: Block, side: number): Arm {
+  const next = from.successors[side];
+  return canSpeculate(next) && next.successors.length === 1
+    ? { last: next, target: next.successors[0] }
+    : { last: from, target: next };
+}
+
+export function convertIfs(fn: SsaFunction): void {
+  const flow = new ControlFlow(fn);
+  for (const block of flow.order.toReversed()) {
+    const builder = new Builder(fn, block);
+    builder.location = block.location;
+    // The branches that leave a loop or go round it stay apart, so that each can be counted.
+    const isFixed = (target: Block) =>
+      flow.loopHeadedBy(target) !== undefined || flow.loopOf(target) !== flow.loopOf(block);
+    while (block.successors.length === 2 && (flatten(builder, isFixed) || chain(builder, isFixed)));
+  }
+  fn.blocks = reversePostorder(fn.blocks[0]);
+  applyReplacements(fn);
+}
+
+/** Makes two edges into `target` one, from the builder's block, choosing between their phi operands. */
+function mergeEdges(builder: Builder, target: Block, ifTrue: Block, ifFalse: Block): void {
+  const condition = resolve(builder.block.operands[0]);
+  const [kept, dropped] = [target.predecessors.indexOf(ifTrue), target.predecessors.indexOf(ifFalse)];
+  for (const { operands } of target.phis) {
+    operands[kept] = builder.apply('select', condition, resolve(operands[kept]), resolve(operands[dropped]));
+  }
+  removePredecessor(target, ifFalse);
+  target.predecessors[target.predecessors.indexOf(ifTrue)] = builder.block;
+}
+
+function retire(arm: Block, into: Block): void {
+  if (arm === into) return;
+  moveInstructions(arm, into);
+  arm.successors = [];
+}
+
+function flatten(builder: Builder, isFixed: (block: Block) => boolean): boolean {
+  const { block } = builder;
+  const [yes, no] = [armOf(block, 0), armOf(block, 1)];
+  if (yes.target !== no.target || yes.last === no.last || isFixed(yes.target)) return false;
+  retire(yes.last, block);
+  retire(no.last, block);
+  mergeEdges(builder, yes.target, yes.last, no.last);
+  block.operands = [];
+  block.successors = [yes.target];
+  if (yes.target.predecessors.length === 1) absorbSuccessor(block);
+  return true;
+}
+
+/** `if (a) { if (b) X else Y } else Y` is `if (a && b) X else Y`, and likewise with the sides exchanged. */
+function chain(builder: Builder, isFixed: (block: Block) => boolean): boolean {
+  const { block } = builder;
+  for (const side of [0, 1]) {
+    const inner = block.successors[side];
+    if (inner.successors.length !== 2 || !canSpeculate(inner)) continue;
+    const outerArm = armOf(block, 1 - side);
+    for (const innerSide of [0, 1]) {
+      const innerArm = armOf(inner, innerSide);
+      const { target } = outerArm;
+      const onward = inner.successors[1 - innerSide];
+      if (innerArm.target !== target || onward === target || isFixed(target)) continue;
+      const holds = (from: Block, taken: number) =>
+        taken === 0 ? resolve(from.operands[0]) : builder.apply('not', resolve(from.operands[0]));
+      for (const arm of [outerArm.last, inner, innerArm.last]) retire(arm, block);
+      const goesOn = builder.apply('and', holds(block, side), holds(inner, 1 - innerSide));
+      if (side === 0) mergeEdges(builder, target, innerArm.last, outerArm.last);
+      else mergeEdges(builder, target, outerArm.last, innerArm.last);
+      onward.predecessors[onward.predecessors.indexOf(inner)] = block;
+      block.operands = [goesOn];
+      block.successors = [onward, target];
+      if (target.predecessors.length === 1) {
+        for (const phi of target.phis) phi.replacement = phi.operands[0];
+        target.phis = [];
+      }
+      return true;
+    }
+  }
+  return false;
+}
