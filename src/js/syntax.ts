@@ -96,7 +96,7 @@ function modeOf(fn: Callable, node: FunctionNode): Mode {
 export function parseFunction(fn: Callable): Source {
   const original = Function.prototype.toString.call(fn);
   if (original.length > sourceLengthLimit) {
-    throw new Declined(top, `the source is longer than ${sourceLengthLimit} characters`, 'wrap only the hot loops');
+    throw new Declined(top, `the source has more than ${sourceLengthLimit} characters`, 'wrap only the hot loops');
   }
   if (/\{\s*\[native code\]\s*\}$/.test(original.slice(-40))) {
     throw new Declined(

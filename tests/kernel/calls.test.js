@@ -13,7 +13,8 @@ function affine(a, gain, offset) {
 }
 
 test('a kernel has the name and length of its function', () => {
-  expect(kernel(affine)).toMatchObject({ name: 'affine', length: 3 });
+  const { name, length } = kernel(affine);
+  expect([name, length]).toEqual(['affine', 3]);
 });
 
 test('by default, small calls are right and quiet, and a large one is compiled', () => {

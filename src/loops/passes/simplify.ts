@@ -10,7 +10,7 @@ import { accessesIn } from '../dependence.ts';
 import { apply, isFalse, isTrue, nodesOf, substituter } from '../expressions.ts';
 import type { Body, Expr, If, Local, Statement, Variable } from '../ir.ts';
 import { difference, normalized } from '../polynomials.ts';
-import { assignedIn, bodiesOf, mapBodies, mapExpressions, readInto } from '../traversal.ts';
+import { assignedIn, bodiesOf, isLoop, mapBodies, mapExpressions, readInto, statementsIn } from '../traversal.ts';
 import { removeDeadCode } from './remove-dead-code.ts';
 import { tidyExits } from './tidy-exits.ts';
 
@@ -98,7 +98,16 @@ function forward(root: Body): Body {
 
   function visitNested(s: Statement, known: Contents, result: Statement[]): void {
     const inside = bodiesOf(s).flat();
-    if (s.kind === 'for' || s.kind === 'while') known.forget(inside);
+    if (isLoop(s)) {
+      known.forget(inside);
+      // What the loop only reads is read before it, so that later passes see it as invariant.
+      const assigned = assignedIn(inside);
+      for (const read of statementsIn(inside)) {
+        if (read.kind === 'declare') assigned.add(read.local);
+        if (read.kind !== 'read' || assigned.has(read.local) || known.locals.has(read.local)) continue;
+        known.locals.set(read.local, readInto(result, read.local, s.location));
+      }
+    }
     result.push(mapBodies(s, (inner) => run(inner, new Contents(known))));
     known.forget(inside);
   }
