@@ -1,6 +1,6 @@
 /** Builds dist/: the entries and the command line for Node, the entries for browsers, both workers, and declarations. */
 import { spawnSync } from 'node:child_process';
-import { chmodSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -14,7 +14,7 @@ const entries = Object.fromEntries(
     .filter((file) => file.endsWith('.ts') && file !== 'worker.ts')
     .map((file) => [file.slice(0, -'.ts'.length), `src/entries/${file}`]),
 );
-const cli = existsSync(join(root, 'src/cli/main.ts')) ? { cli: 'src/cli/main.ts' } : {};
+const cli = { cli: 'src/cli/main.ts' };
 const worker = { worker: 'src/entries/worker.ts' };
 
 const common = {
@@ -30,15 +30,41 @@ const common = {
 const node = { ...common, platform: 'node', packages: 'external', outdir: dist };
 const browser = { ...common, platform: 'browser', outdir: join(dist, 'browser') };
 
+// Node loads the compiler as a script, which can have a code cache. It takes the runtime from the chunk that all share.
+const runtimeFiles = readdirSync(join(root, 'src/runtime')).map((file) => `./src/runtime/${file}`);
+const generated = {
+  'compiler-imports': `export { loadScript } from './src/host/cached-script.ts';
+    ${['#host', ...runtimeFiles].map((file, at) => `import * as m${at} from '${file}';`).join('\n')}
+    export const imports = Object.assign({}, ${['#host', ...runtimeFiles].map((_, at) => `m${at}`).join(', ')});`,
+  node: `import { imports, loadScript } from 'generated:compiler-imports';
+    export const { alloc, kernel } = loadScript(new URL('compiler.cjs', import.meta.url), imports).exports;`,
+};
+const generatedEntries = Object.fromEntries(Object.keys(generated).map((name) => [name, `generated:${name}`]));
+const generate = {
+  name: 'generated entries',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^generated:/ }, ({ path }) => ({ path: path.split(':')[1], namespace: 'generated' }));
+    onLoad({ filter: /./, namespace: 'generated' }, ({ path }) => ({ contents: generated[path], resolveDir: root }));
+  },
+};
+const withoutRuntime = {
+  name: 'runtime left out',
+  setup: ({ onResolve }) => onResolve({ filter: /^#host$|\/runtime\// }, () => ({ path: 'runtime', external: true })),
+};
+const script = { ...node, packages: 'bundle', format: 'cjs', minifyWhitespace: true, outExtension: { '.js': '.cjs' } };
+
 // Entries share chunks, so that a program has one heap and one pool. Chunks lie beside the worker, which they look for.
 const results = await Promise.all([
-  build({ ...node, entryPoints: { ...entries, ...cli }, splitting: true }),
+  build({ ...node, entryPoints: { ...entries, ...cli, ...generatedEntries }, splitting: true, plugins: [generate] }),
+  build({ ...script, entryPoints: { compiler: entries.index }, plugins: [withoutRuntime] }),
   build({ ...node, entryPoints: worker }),
   build({ ...browser, entryPoints: entries, splitting: true }),
   build({ ...browser, entryPoints: worker }),
 ]).catch(() => process.exit(1));
 
 // Files are replaced one by one, so that a program that is running from dist/ can still start its workers.
+const cache = join(dist, 'compiler.cjs.cache');
+rmSync(cache, { force: true });
 const outputs = results.flatMap((result) => result.outputFiles);
 for (const { path, text } of outputs) {
   const isCli = path === join(dist, 'cli.js');
@@ -54,6 +80,9 @@ for (const folder of [node.outdir, browser.outdir]) {
     if (file.endsWith('.js') && !outputs.some((output) => output.path === path)) rmSync(path, { force: true });
   }
 }
+
+if (spawnSync(process.execPath, [join(root, 'scripts/warm-up.mjs')], { stdio: 'inherit' }).status !== 0)
+  process.exit(1);
 
 if (!process.argv.includes('--no-types')) {
   rmSync(join(dist, 'types'), { recursive: true, force: true });

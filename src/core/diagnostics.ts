@@ -10,7 +10,16 @@ export interface Location {
 export const nowhere: Location = { line: 0, column: 0 };
 
 export type RemarkKind =
-  'vectorized' | 'parallel' | 'unrolled' | 'scalar' | 'serial' | 'guarded' | 'removed' | 'declined' | 'fallback';
+  | 'vectorized'
+  | 'parallel'
+  | 'unrolled'
+  | 'tabulated'
+  | 'scalar'
+  | 'serial'
+  | 'guarded'
+  | 'removed'
+  | 'declined'
+  | 'fallback';
 
 export interface Remark extends Location {
   readonly kind: RemarkKind;

@@ -83,6 +83,7 @@ const logic = [
   rule(or(x, not(x)), 1),
   rule(and(x, and(x, y)), and(x, y)),
   rule(or(x, and(x, y)), x),
+  rule(and(x, not(and(x, y))), and(x, not(y))),
   rule(eq(x, x), 1),
   rule(ne(x, x), 0),
   rule(slt(x, x), 0),

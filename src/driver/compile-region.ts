@@ -3,6 +3,7 @@
 import { Declined, remark, type Remark } from '../core/diagnostics.ts';
 import { range } from '../core/ranges.ts';
 import { index, normalize } from '../core/types.ts';
+import { InputGuard } from '../js/input-guard.ts';
 import type { Specimen } from '../js/input-table.ts';
 import { RegionLowering, type Exit, type Lessons, type LoweredRegion } from '../js/lower-region.ts';
 import type { Analysis, Region } from '../js/regions.ts';
@@ -27,6 +28,7 @@ import { loopPasses, planningPasses, ssaPasses } from './passes.ts';
 export interface Compiled {
   readonly kind: 'compiled';
   readonly inputs: readonly Input[];
+  readonly guard: InputGuard;
   readonly runnable: Runnable;
   readonly exits: readonly Exit[];
   readonly remarks: readonly Remark[];
@@ -44,6 +46,7 @@ export interface Compiled {
 export interface Refused {
   readonly kind: 'refused';
   readonly inputs: readonly Input[];
+  readonly guard: InputGuard;
   readonly reason: Declined;
 }
 
@@ -83,7 +86,7 @@ export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<nu
       if (!(error instanceof Declined) && !overflowed) throw error;
       const reason =
         error instanceof Declined ? error : new Declined(at, 'its chains of operations are too long', 'split the loop');
-      return { kind: 'refused', inputs: lowering.table.inputs, reason };
+      return { kind: 'refused', inputs: lowering.table.inputs, guard: new InputGuard(lowering.table.inputs), reason };
     }
   }
 }
@@ -157,7 +160,8 @@ function finish(
   engine.inspect?.('narrow', loadable.run);
 
   const { source } = analysis;
-  const remarks = [...context.remarks];
+  // Loops that the compiler made itself have no line.
+  const remarks = context.remarks.filter(({ line }) => line > 0);
   for (const [site, node] of lowered.sites) {
     if (!guarded.has(site)) continue;
     const message = `\`${context.describe(site)}\` is checked each time, since it may be out of range`;
@@ -175,6 +179,7 @@ function finish(
   return {
     kind: 'compiled',
     inputs: lowered.table.inputs,
+    guard: new InputGuard(lowered.table.inputs),
     runnable: engine.load(loadable),
     exits: lowered.exits,
     remarks,

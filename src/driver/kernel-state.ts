@@ -34,6 +34,9 @@ export class KernelState implements Owner {
   private readonly whole: RegionRunner | undefined;
   private readonly handles = new Map<Region, RegionRunner>();
   private readonly rebuilt: (Callable | Declined | undefined)[] = [];
+  private readonly parameterCount: number = 0;
+  /** It has no captures, so the original can stand in for the rebuilt function. */
+  private readonly isSelfContained: boolean = false;
   private hasWarned = false;
 
   constructor(original: Callable, settings: Settings, engine: Engine, alwaysCompiled: boolean) {
@@ -48,6 +51,8 @@ export class KernelState implements Owner {
       return;
     }
     const { analysis } = this;
+    this.parameterCount = analysis.source.node.params.length;
+    this.isSelfContained = analysis.captured.size === 0;
     const add = (region: Region, parent: RegionRunner | undefined): RegionRunner => {
       const runner = new RegionRunner({ analysis, region, settings, engine }, this, parent);
       this.runners.push(runner);
@@ -73,7 +78,11 @@ export class KernelState implements Owner {
     if (whole === undefined) return Reflect.apply(this.surroundings(false), self, args);
     const outcome = whole.run(this.rootsOf(self, args));
     if (outcome !== undefined) return outcome.returned;
-    const result: unknown = Reflect.apply(this.surroundings(false), self, args);
+    const result: unknown = Reflect.apply(
+      this.isSelfContained && !whole.isRefused ? this.original : this.surroundings(false),
+      self,
+      args,
+    );
     whole.ranPlain();
     return result;
   }
@@ -84,7 +93,7 @@ export class KernelState implements Owner {
   }
 
   private rootsOf(self: unknown, args: unknown[]): unknown[] {
-    const count = (this.analysis as Analysis).source.node.params.length;
+    const count = this.parameterCount;
     const roots = new Array<unknown>(count + 2);
     for (let at = 0; at < count; at++) roots[at] = args[at];
     roots[count] = self;
@@ -95,7 +104,7 @@ export class KernelState implements Owner {
   /** The function as JavaScript, with whatever regions can still be compiled. */
   private surroundings(resumable: boolean): Callable {
     const { analysis, whole, original } = this;
-    if (whole?.isRefused === false && analysis?.captured.size === 0) return original;
+    if (whole?.isRefused === false && this.isSelfContained) return original;
     if (!analysis || this.hopeless) {
       this.fallBack(this.hopeless as Remark);
       if (!analysis?.captured.size) return original;

@@ -2,12 +2,16 @@
 
 import { inferIntegers } from '../js/infer-integers.ts';
 import type { Pass } from '../loops/context.ts';
+import { carryStores } from '../loops/passes/carry-stores.ts';
 import { expandFastMath } from '../loops/passes/expand-fast-math.ts';
+import { fillGaps } from '../loops/passes/fill-gaps.ts';
 import { hoistAccesses } from '../loops/passes/hoist-accesses.ts';
 import { parallelize } from '../loops/passes/parallelize.ts';
+import { partitionLoops } from '../loops/passes/partition-loops.ts';
 import { planVectors } from '../loops/passes/plan-vectors.ts';
 import { simplify } from '../loops/passes/simplify.ts';
 import { sinkStores } from '../loops/passes/sink-stores.ts';
+import { tabulate } from '../loops/passes/tabulate.ts';
 import { unroll } from '../loops/passes/unroll.ts';
 import { vectorize } from '../loops/passes/vectorize.ts';
 import type { SsaFunction } from '../ssa/ir.ts';
@@ -29,14 +33,16 @@ export const ssaPasses: readonly ((fn: SsaFunction) => void)[] = [
 ];
 
 /** These run once the assertions are discharged and the footprints taken. */
-export const planningPasses: readonly Pass[] = [unroll, simplify, planVectors];
+export const planningPasses: readonly Pass[] = [unroll, simplify, tabulate, planVectors, fillGaps];
 
 /** These run once the work has been estimated, for which the vector plans are needed. */
 export const loopPasses: readonly Pass[] = [
   parallelize,
+  partitionLoops,
   vectorize,
   simplify,
   sinkStores,
   hoistAccesses,
+  carryStores,
   expandFastMath,
 ];

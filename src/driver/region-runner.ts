@@ -1,9 +1,10 @@
 /** Runs one region: finds or compiles a version that fits the call, and hands the results back to JavaScript. */
 
 import { Declined, remark, type Location, type Remark } from '../core/diagnostics.ts';
+import { InputGuard } from '../js/input-guard.ts';
 import { resultSlots } from '../js/lower-region.ts';
 import type { Outcome, RegionHandle } from '../js/rebuild.ts';
-import { matchInputs, type Precision } from '../js/specialization.ts';
+import type { Precision } from '../js/specialization.ts';
 import { loopsIn } from '../js/syntax.ts';
 import { tags } from '../js/values.ts';
 import { workEstimator } from '../js/work-estimate.ts';
@@ -104,11 +105,11 @@ export class RegionRunner implements RegionHandle {
       if (this.isInLoop) this.resting = pause;
       return undefined;
     }
-    const values: unknown[] = [];
+    const values = new Array<unknown>(this.versions[0]?.inputs.length ?? 0);
     let failed: Compiled | undefined;
     let found: Version | undefined;
     for (const version of this.versions) {
-      if (!matchInputs(version.inputs, roots, values)) continue;
+      if (!version.guard.admits(roots, values)) continue;
       if (version.kind === 'refused' || version.runnable.plan(values) >= 0) {
         found = version;
         break;
@@ -140,6 +141,7 @@ export class RegionRunner implements RegionHandle {
     const refuse = (message: string, help: string): Version => ({
       kind: 'refused',
       inputs: [],
+      guard: new InputGuard([]),
       reason: new Declined(at, message, help, true),
     });
     if (versions.length >= versionLimit) {
@@ -149,7 +151,7 @@ export class RegionRunner implements RegionHandle {
       );
     }
     const precision = this.precision();
-    const work = workEstimator(job.analysis, job.region).estimate(roots);
+    const work = this.tiering.estimate(roots);
     const tableLength = job.engine.eager ? 16 : work < 100_000 ? 0 : Math.min(longestTable, work / 2000);
     const specimen = { roots, precision, earlier: versions.flatMap(({ inputs }) => inputs), tableLength };
     let version: Version;
@@ -163,7 +165,7 @@ export class RegionRunner implements RegionHandle {
     if (version.kind === 'refused') return version;
     const reason = version.isParallel ? whyOneThread(synchronous) : undefined;
     if (reason) this.owner.note(remark('serial', at, `this runs on one thread: ${reason}`));
-    if (matchInputs(version.inputs, roots, values) && version.runnable.plan(values) >= 0) return version;
+    if (version.guard.admits(roots, values) && version.runnable.plan(values) >= 0) return version;
     return refuse('its inputs changed while they were being read', 'pass plain values, not accessors');
   }
 
@@ -173,7 +175,7 @@ export class RegionRunner implements RegionHandle {
     values: unknown[],
     results: Float64Array | Refusal,
   ): Outcome | undefined {
-    if ('reason' in results) return void this.owner.fallBack(this.explainRefusal(version, results));
+    if (!(results instanceof Float64Array)) return void this.owner.fallBack(this.explainRefusal(version, results));
     const { outputs, roots: names } = this.job.region;
     for (let at = 0; at < outputs.length; at++) {
       const slot = resultSlots.outputs + 2 * at;

@@ -3,7 +3,7 @@
  * optimized JavaScript gets through some five a nanosecond.
  */
 
-import type { WorkEstimator } from '../js/work-estimate.ts';
+import type { WorkEstimate } from '../js/work-estimate.ts';
 import type { Compiled } from './compile-region.ts';
 
 /** Below this, entering compiled code costs more than it can save. */
@@ -15,8 +15,7 @@ const timedWork = 30_000;
 const workPerMillisecond = 4e6;
 /** Compiled code that promises this much, and copies little, is not raced against JavaScript. */
 const certainGain = 2.5;
-const compiledTrials = 4;
-const plainTrials = 3;
+const warmUpRuns = 3;
 
 /** The best times so far, per unit of work, for calls of about one size. */
 class Race {
@@ -25,19 +24,23 @@ class Race {
   compiled = Infinity;
   plain = Infinity;
 
-  /** Whose turn it is, until it is settled. The first run of JavaScript is slowed by its own warm-up, but not threefold. */
+  /**
+   * Whose turn it is, until it is settled. A first run of JavaScript is slowed by its own warm-up, but not threefold.
+   * The closer the race, the longer it goes on, and the less a turn of the slower one costs.
+   */
   get turn(): 'compiled' | 'plain' | undefined {
-    if (this.compiledRuns < compiledTrials) return 'compiled';
-    return this.plainRuns === 0 || (this.plainRuns < plainTrials && this.plain < this.compiled * 3)
-      ? 'plain'
-      : undefined;
+    if (this.compiledRuns < warmUpRuns) return 'compiled';
+    const lead = this.plain / this.compiled;
+    const wanted = this.plainRuns === 0 || lead > 3 ? 1 : lead > 1.25 || lead < 0.8 ? 3 : 10;
+    if (this.plainRuns >= wanted) return undefined;
+    return this.compiledRuns - warmUpRuns < this.plainRuns ? 'compiled' : 'plain';
   }
 }
 
 export class Tiering {
   /** The estimate for the call at hand. */
   work = 0;
-  private readonly estimator: WorkEstimator;
+  readonly estimate: WorkEstimate;
   private readonly races = new Map<number, Race>();
   private summed = 0;
   private calls = 0;
@@ -46,14 +49,14 @@ export class Tiering {
   private timing: Race | 'estimate' | undefined;
   private started = 0;
 
-  constructor(estimator: WorkEstimator) {
-    this.estimator = estimator;
+  constructor(estimate: WorkEstimate) {
+    this.estimate = estimate;
   }
 
   /** Starts a call, and tells whether it is large enough to look further. */
   begin(roots: readonly unknown[]): boolean {
     this.timing = undefined;
-    this.work = this.estimator.estimate(roots) * this.correction;
+    this.work = this.estimate(roots) * this.correction;
     if (this.work >= leastWork) return true;
     this.watchPlain();
     return false;
@@ -109,8 +112,9 @@ export class Tiering {
     this.started = performance.now();
   }
 
-  /** Now and then, checks a vague estimate against the clock. */
+  /** Now and then, checks the estimate against the clock. */
   private watchPlain(): void {
-    if (this.estimator.isVague && (this.calls++ & 31) < 2) this.start('estimate');
+    this.calls = (this.calls + 1) & 63;
+    if (this.calls < 3) this.start('estimate');
   }
 }

@@ -35,13 +35,15 @@ export const plainArray: ArrayKind = { name: 'f64', element: f64, values: rangeO
 const typedArrayPrototype = Object.getPrototypeOf(Int8Array.prototype) as object;
 const getter = <T>(key: PropertyKey) =>
   Reflect.getOwnPropertyDescriptor(typedArrayPrototype, key)?.get as (this: unknown) => T;
-const tagGetter = getter<string | undefined>(Symbol.toStringTag);
-const lengthGetter = getter<number>('length');
 
-/** The name of a typed array's own type, in any realm and whatever its prototype says, or else undefined. */
-export const typedArrayTag = (value: unknown): string | undefined => tagGetter.call(value);
-
-export const typedArrayLength = (value: unknown): number => lengthGetter.call(value);
+/**
+ * `typedArrayTag` is the name of a typed array's own type, in any realm and whatever its prototype says. The getters are
+ * constants of a function, which V8 inlines, where the bundler would make variables of top-level ones.
+ */
+export const { typedArrayTag, typedArrayLength } = ((tag, length) => ({
+  typedArrayTag: (value: unknown): string | undefined => tag.call(value),
+  typedArrayLength: (value: unknown): number => length.call(value),
+}))(getter<string | undefined>(Symbol.toStringTag), getter<number>('length'));
 
 /** Elements are not looked at: a plain array may still turn out to hold something other than numbers. */
 export function arrayKindOf(value: unknown): ArrayKind | undefined {

@@ -5,7 +5,7 @@
 
 import { anyFloat, contains, emptyRange, isEmpty, isSafeInteger, magnitude, maxSafe } from '../core/ranges.ts';
 import { range, rangeOfNumber, union, type Range } from '../core/ranges.ts';
-import { arrayKindOf, holdsOnlyNumbers, typedArrayLength, typedArrayTag, type ArrayKind } from './arrays.ts';
+import { arrayKindOf, holdsOnlyNumbers, typedArrayTag, type ArrayKind } from './arrays.ts';
 
 export type InputType =
   | { readonly kind: 'number' | 'boolean'; readonly range: Range }
@@ -18,7 +18,7 @@ export type InputType =
       readonly kind: 'array';
       readonly array: ArrayKind;
       readonly tag: string | undefined;
-      readonly prototype: unknown;
+
       readonly length: Range;
       /** Of a small table that is only read. */
       readonly contents: Range | undefined;
@@ -133,13 +133,13 @@ export function typeOfInput(value: unknown, { precision, earlier, tableLength }:
   if (!array) return { kind: 'object' };
   const elements = value as ArrayLike<number>;
   const lengths = settle(rangeOfNumber(elements.length), (type) => type.kind === 'array' && type.length, smallLength);
-  const length = range(Math.max(0, lengths.min), Math.min(lengthLimit, lengths.max), Math.max(1, lengths.step));
+  const length = range(Math.max(0, lengths.min), Math.min(lengthLimit, lengths.max));
   const isTable =
     elements.length > 0 && elements.length <= tableLength && (precision === 'exact' || precision === 'close');
   const contents = isTable
     ? settle(contentsOf(elements), (type) => type.kind === 'array' && type.contents, 255)
     : undefined;
-  return { kind: 'array', array, tag: typedArrayTag(value), prototype: Object.getPrototypeOf(value), length, contents };
+  return { kind: 'array', array, tag: typedArrayTag(value), length, contents };
 }
 
 const covers = (outer: Range, inner: Range) =>
@@ -156,7 +156,7 @@ const isBuiltIn = (value: unknown) =>
     [Math, Number, globalThis].some((owner) => readProperty(owner, value.name) === value));
 
 /** What is wrong with a value that compiled code cannot use, or undefined for an array or object that it can. */
-function describe(value: unknown): string | undefined {
+export function describe(value: unknown): string | undefined {
   if (value === unreadable) return 'an accessor';
   if (typeof value !== 'object') return `a ${typeof value}`;
   const array = arrayKindOf(value);
@@ -164,51 +164,3 @@ function describe(value: unknown): string | undefined {
   if ((value as unknown[]).length > lengthLimit) return `an array of more than ${lengthLimit} elements`;
   return array.plain && !holdsOnlyNumbers(value as unknown[]) ? 'an array that holds more than numbers' : undefined;
 }
-
-function matchesArray(type: InputType & { kind: 'array' }, value: unknown): boolean {
-  if (typedArrayTag(value) !== type.tag || typeof value !== 'object' || value === null) return false;
-  if (type.tag === undefined ? !Array.isArray(value) : Object.getPrototypeOf(value) !== type.prototype) return false;
-  const array = value as number[];
-  const length = type.tag === undefined ? array.length : typedArrayLength(value);
-  if (length < type.length.min || length > type.length.max || length % type.length.step !== 0) return false;
-  if (type.tag === undefined && !holdsOnlyNumbers(array)) return false;
-  if (type.contents) for (let at = 0; at < length; at++) if (!contains(type.contents, array[at])) return false;
-  return true;
-}
-
-/** Reads the inputs into `values`, and stops at the first that is not what the version assumes. */
-export function matchInputs(inputs: readonly Input[], roots: readonly unknown[], values: unknown[]): boolean {
-  for (let at = 0; at < inputs.length; at++) {
-    const input = inputs[at];
-    const value = (values[at] = readInput(input, roots, values));
-    const { type } = input;
-    switch (type.kind) {
-      case 'number':
-        if (typeof value !== 'number' || !contains(type.range, value)) return false;
-        break;
-      case 'array':
-        if (!matchesArray(type, value)) return false;
-        for (let before = 0; before < at; before++) if (values[before] === value) return false;
-        break;
-      case 'boolean':
-        if (typeof value !== 'boolean' || !contains(type.range, Number(value))) return false;
-        break;
-      case 'exact':
-        if (value !== type.value) return false;
-        break;
-      case 'alias':
-        if (value !== values[type.position]) return false;
-        break;
-      case 'object':
-        if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value) || Array.isArray(value))
-          return false;
-        break;
-      case 'other':
-        if (isPrimitive(value) || describe(value) !== type.description) return false;
-    }
-  }
-  return true;
-}
-
-const isPrimitive = (value: unknown) =>
-  value === null || ['number', 'boolean', 'string', 'undefined'].includes(typeof value);

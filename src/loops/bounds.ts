@@ -3,10 +3,11 @@
  * in Fourier-Motzkin elimination, until only early variables are left. Terms cancel, so `i + k` with k < n - i is below n.
  */
 
+import type { Operation } from '../core/operations.ts';
 import { Polynomial } from '../core/polynomial.ts';
-import { magnitude } from '../core/ranges.ts';
+import { magnitude, maxSafe } from '../core/ranges.ts';
 import { index } from '../core/types.ts';
-import { allOf, apply, applyTo, integer, never, operationOf } from './expressions.ts';
+import { allOf, apply, applyTo, constant, convert, integer, never, operationOf, withOperands } from './expressions.ts';
 import type { Facts } from './facts.ts';
 import type { Expr } from './ir.ts';
 import { difference, expressionOf, sumOf, sumOfConstant, type Sum } from './polynomials.ts';
@@ -17,6 +18,13 @@ const stepBudget = 300;
 const huge = 2 ** 58;
 
 const clampEnd = (end: number) => Math.max(-huge, Math.min(huge, end));
+
+/** Whether the result rises (1) or falls (-1) with each operand. */
+const monotonic: Readonly<Partial<Record<Operation, readonly number[]>>> = {
+  ...{ fromInteger: [1], fconvert: [1], sqrt: [1], fneg: [-1], fadd: [1, 1], fsub: [1, -1] },
+  ...{ floor: [1], ceil: [1], ftrunc: [1], roundEven: [1], roundHalfUp: [1] },
+  ...{ fmin: [1, 1], fmax: [1, 1], lesser: [1, 1], greater: [1, 1] },
+};
 
 class Bounder {
   /** Variables up to this rank may stay. */
@@ -115,6 +123,32 @@ class Bounder {
     return found.toReversed();
   }
 
+  /** A bound on a float. Rounding is monotonic, so the same operations on the bounds of the operands give one. */
+  private extreme(x: Expr, up: boolean, facts: Facts): Expr | undefined {
+    if (x.range.nan || magnitude(x.range) > maxSafe || ++this.steps > stepBudget) return undefined;
+    if (facts.ranks.of(x) <= this.floor) return x;
+    const ofRange = constant(x.type, up ? x.range.max : x.range.min);
+    if (x.kind !== 'operation') return ofRange;
+    const [a, b] = x.operands;
+    const signOf = ({ range }: Expr) => (range.min >= 0 ? 1 : range.max <= 0 ? -1 : 0);
+    const slopes =
+      x.operation === 'fmul'
+        ? [signOf(b), signOf(a)]
+        : x.operation === 'fdiv'
+          ? [signOf(b), -signOf(a)]
+          : monotonic[x.operation];
+    const ends = x.operands.map((operand, at) => {
+      if (facts.ranks.of(operand) <= this.floor) return operand;
+      if (!slopes?.[at]) return undefined;
+      const isUp = up === slopes[at] > 0;
+      if (operand.type !== index) return this.extreme(operand, isUp, facts);
+      // Keeping the bound within the operand's range keeps the signs that the slopes rest on.
+      const end = isUp ? this.upper(sumOf(operand), facts) : this.lower(sumOf(operand), facts);
+      return applyTo('smin', applyTo('smax', end, clampEnd(operand.range.min)), clampEnd(operand.range.max));
+    });
+    return ends.every((end) => end !== undefined) ? withOperands(x, ends) : ofRange;
+  }
+
   private byShape(atom: Expr, side: bigint, facts: Facts, at: (value: Sum, facts?: Facts) => Expr): (() => Expr)[] {
     const [a, b, c] = atom.operands;
     const up = side > 0n;
@@ -128,6 +162,17 @@ class Bounder {
         return [() => greatest(at(sumOf(b), facts.given(a)), at(sumOf(c), facts.given(a, false)))];
       case 'within':
         return each(sumOf(a), sumOf(up ? c : b));
+      case 'toInteger': {
+        const end = this.extreme(a, up, facts);
+        return end ? each(sumOf(convert('toInteger', index, end))) : [];
+      }
+      case 'sext': {
+        // `x | 0` of a float that fits is its whole part.
+        const [x] = a.operands;
+        return operationOf(a) === 'toInt32' && magnitude(x.range) < 2 ** 31 && !x.range.nan
+          ? each(sumOf(convert('toInteger', index, x)))
+          : [];
+      }
       case 'abs':
         return up ? both(sumOf(a), sumOf(a).times(-1n)) : [];
       case 'srem':

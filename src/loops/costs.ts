@@ -89,6 +89,7 @@ export function iterationCost(
   if (loop.kind === 'for') own.add(loop.variable);
   const changes = variableFinder((it) => own.has(it));
   const seen = new Set<Expr>();
+  const words = new Set<string>();
   const lanes = lockstep?.lanes ?? 1;
   const varies = (e: Expr) => lockstep?.divergence.isVarying(e) ?? false;
   const registers = (bits: number) => Math.max(1, (bits * lanes) / registerBits);
@@ -125,6 +126,9 @@ export function iterationCost(
     const span = Math.abs(Number(stride?.value ?? Infinity));
     if (span === 1 || (span * bits <= 64 && !masked))
       return data + registers(bits) * (span === 1 ? 1.5 : 2) + (jumps ? cacheLineCost : 0);
+    const sum = sumOf(s.index);
+    const word = `${s.buffer.name} ${sum.minus(sum.constantTerm).key} ${Math.floor((Number(sum.constantTerm) * bits) / 64)}`;
+    if (!stride && !masked && s.kind === 'load' && words.size === words.add(word).size) return data + registers(32);
     const streams = stride && lanes > 8 ? 1 : 0;
     return data + address + lanes * ((stride ? 1.5 : 2.5) + streams + (masked ? 2 : 0) + (jumps ? cacheLineCost : 0));
   };

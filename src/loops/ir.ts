@@ -64,7 +64,13 @@ interface At {
   readonly location: Location;
 }
 
-export type Let = At & { readonly kind: 'let'; readonly variable: Variable; readonly value: Expr };
+export type Let = At & {
+  readonly kind: 'let';
+  readonly variable: Variable;
+  readonly value: Expr;
+  /** It was hoisted out of a loop with branches, and a back end should see that it stays out. */
+  readonly pinned?: boolean;
+};
 
 /**
  * A lane whose mask is false reads nothing and gives anything. With a mask that is constant true, a vector load at a

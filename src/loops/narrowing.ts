@@ -4,7 +4,7 @@
  */
 
 import { defined } from '../core/diagnostics.ts';
-import { isComparison, type Operation } from '../core/operations.ts';
+import { isComparison, operations, type Operation } from '../core/operations.ts';
 import { fitsSigned, fitsUnsigned, includes, isSingle, magnitude, union, type Range } from '../core/ranges.ts';
 import { ruleSet } from '../core/rewriting.ts';
 import { cheaperDivision, cheaperExtrema } from '../core/rules.ts';
@@ -186,7 +186,7 @@ export class Narrowing {
   }
 
   private narrowest(x: Expr): Expr {
-    return x.type.lanes > 1 && isSingle(x.range) ? this.single(x) : this.same(x);
+    return x.type.lanes > 1 && isBornSingle(x) ? this.single(x) : this.same(x);
   }
 
   private fromInteger(e: Expr, bits: number): Expr {
@@ -248,7 +248,7 @@ export class Narrowing {
         operation === 'roundHalfUp' ? roundHalfUp(a) : operation === 'frem' ? cheapRemainder(a, b) : undefined;
       if (expanded) return this.same(expanded);
       const isWide = type.lanes > 1 && type.kind === 'float' && type.bits === 64 && operation !== 'fconvert';
-      const single = isWide && isSingle(e.range) ? this.inSingle(e) : undefined;
+      const single = isWide && isBornSingle(e) ? this.inSingle(e) : undefined;
       return single
         ? toWidth(single, 64)
         : withRules(
@@ -266,10 +266,24 @@ export class Narrowing {
       const { bits, extend } = representationOf(union(a.range, b.range), a.type.lanes);
       return apply((extend === 'zext' && unsigned[operation]) || operation, this.low(a, bits), this.low(b, bits));
     }
-    if (a.type.kind === 'float' && a.type.lanes > 1 && isSingle(a.range) && isSingle(b.range))
+    if (a.type.kind === 'float' && a.type.lanes > 1 && isBornSingle(a) && isBornSingle(b))
       return apply(operation, this.single(a), this.single(b));
     return apply(operation, this.same(a), this.same(b));
   }
+}
+
+const bornSingle = new WeakMap<Expr, boolean>();
+
+/** Whether a value is an f32 that can be had without any f64 on the way. */
+function isBornSingle(e: Expr): boolean {
+  let answer = bornSingle.get(e);
+  if (answer === undefined) {
+    const fromFloats =
+      e.kind === 'operation' && e.operation !== 'fconvert' ? e.operands.filter((it) => it.type.kind === 'float') : [];
+    const isHost = e.kind === 'operation' && operations[e.operation].host === true;
+    bornSingle.set(e, (answer = isSingle(e.range) && !isHost && fromFloats.every(isBornSingle)));
+  }
+  return answer;
 }
 
 function roundHalfUp(x: Expr): Expr {

@@ -4,6 +4,7 @@
  */
 
 import { floorDivide } from '../core/operations.ts';
+import { union } from '../core/ranges.ts';
 import { index } from '../core/types.ts';
 import { lowerBound } from './bounds.ts';
 import { sampler, type PassContext } from './context.ts';
@@ -11,6 +12,7 @@ import {
   always,
   apply,
   applyTo,
+  counter,
   expressionMapper,
   integer,
   never,
@@ -18,10 +20,10 @@ import {
   variableFinder,
 } from './expressions.ts';
 import { Facts } from './facts.ts';
-import type { Body, Expr, For } from './ir.ts';
+import type { Body, Expr, For, Local } from './ir.ts';
 import { simplify } from './passes/simplify.ts';
 import { difference, expressionOf, normalized, sumOf, type Sum } from './polynomials.ts';
-import { boundIn, mapBodies, mapExpressions } from './traversal.ts';
+import { boundIn, declare, duplicate, mapBodies, mapExpressions, readInto, when } from './traversal.ts';
 
 export interface SteadyState {
   /** Within the loop's own bounds, if those are in order. */
@@ -136,4 +138,33 @@ export function steadyState(loop: For, outer: readonly For[], context: PassConte
   const end = [...limits.end.values()].map(boundOf).reduce((all, next) => apply('smin', all, next), loop.end);
   const start = first === loop.start ? first : apply('smin', first, apply('smax', loop.start, loop.end));
   return { start: normalized(start), end, body: simplify(body) };
+}
+
+/**
+ * The whole loop, given `steady`, which runs its iterations from `start` up to `resume`. One copy of the general body serves
+ * both before and after, as the two parts of an outer loop.
+ */
+export function aroundSteadyState(loop: For, start: Expr, steady: Body, resume: Expr): Body {
+  const { location } = loop;
+  if (start === loop.start) return [...steady, ...duplicate([{ ...loop, start: resume }])];
+  const part = counter('part', integer(0), integer(2));
+  const isPrologue = applyTo('eq', part, 0);
+  const from: Local = { name: 'from', type: index, range: union(loop.start.range, resume.range) };
+  const middle = when(
+    apply('not', isPrologue),
+    [...steady, { kind: 'assign', local: from, value: resume, location }],
+    location,
+  );
+  const body = [...declare(from, loop.start, location), middle];
+  const general = { ...loop, start: readInto(body, from, location), end: apply('select', isPrologue, start, loop.end) };
+  return [
+    {
+      kind: 'for',
+      variable: part,
+      start: integer(0),
+      end: integer(2),
+      body: [...body, ...duplicate([general])],
+      location,
+    },
+  ];
 }

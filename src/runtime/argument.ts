@@ -4,6 +4,7 @@ import { aliasingPeriod, blockAlignment, roundUp, staggerFromBytes, staggerStep 
 import type { Heap } from './heap.ts';
 import { heapMemory, locate, type Location, unknownMemory } from './location.ts';
 import { type ArrayParameter, arraySlots } from './program.ts';
+import { smallCopies, smallCopyLength, type SmallCopy } from './small-copies.ts';
 import { bufferOf, isShared, type NumericArray, setElements } from './views.ts';
 import { type ViewType, viewTypes } from './views.ts';
 
@@ -30,6 +31,7 @@ export class Argument implements Location {
   /** The index of its first slot in the frame. */
   readonly slot: number;
   private readonly View: ViewType;
+  private readonly copySmall: SmallCopy;
 
   memory = unknownMemory;
   byteOffset = 0;
@@ -39,6 +41,8 @@ export class Argument implements Location {
   outStart = 0;
   outEnd = 0;
   dense = false;
+  /** The planned call writes all of it and reads none. */
+  isOverwritten = false;
   /** The hull of the in and out ranges. */
   start = 0;
   end = 0;
@@ -62,6 +66,7 @@ export class Argument implements Location {
     this.written = parameter.written;
     this.slot = slot;
     this.View = parameter.plain ? Float64Array : viewTypes[parameter.element];
+    this.copySmall = smallCopies[parameter.element];
     this.elementBytes = this.View.BYTES_PER_ELEMENT;
   }
 
@@ -84,11 +89,25 @@ export class Argument implements Location {
   }
 
   copyWholeIn(array: unknown, heap: Heap, address: number): void {
-    setElements(this.viewForInput(heap, address, this.length), array, 0);
+    this.copyWhole(this.viewForInput(heap, address, this.length), array);
   }
 
   copyWholeOut(array: unknown, heap: Heap, address: number): void {
-    setElements(array, this.viewForInput(heap, address, this.length), 0);
+    this.copyWhole(array, this.viewForInput(heap, address, this.length));
+  }
+
+  private copyWhole(to: unknown, from: unknown): void {
+    if (this.length > smallCopyLength) setElements(to, from, 0);
+    else this.copySmall(to as NumericArray, from as NumericArray, this.length);
+  }
+
+  noteOverwritten(slots: Float64Array, frame: number): void {
+    const first = frame + this.slot;
+    this.isOverwritten =
+      this.written &&
+      slots[first + arraySlots.dense] === 1 &&
+      slots[first + arraySlots.inEnd] <= slots[first + arraySlots.inStart] &&
+      slots[first + arraySlots.outEnd] - slots[first + arraySlots.outStart] === this.length;
   }
 
   /** Reads what `plan` left in the frame that starts at slot `frame`, and returns the bytes to copy in and out. */

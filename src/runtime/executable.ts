@@ -39,6 +39,9 @@ export class Executable {
   /** Whether the planned call's arrays are disjoint, and each in the heap or small, so that ranges can be ignored. */
   private direct = false;
   private threads = 1;
+  /** The scalars and lengths of the last plan, and its result. A direct call with the same ones needs no new plan. */
+  private readonly planned: Float64Array;
+  private work = -1;
 
   /** Throws if the host cannot make the heap or compile the module. */
   constructor(program: Program) {
@@ -54,6 +57,7 @@ export class Executable {
     this.parameters = createArguments(program);
     this.firstOutputSlot = firstScalarSlot + program.scalars.length + program.arrays.length * arraySlots.count;
     this.outputs = new Float64Array(program.outputCount);
+    this.planned = new Float64Array(program.scalars.length + program.arrays.length);
 
     const frameBytes = roundUp(program.frameBytes, blockAlignment) | 0;
     const fits = frameBytes <= workspaceBytes;
@@ -68,7 +72,14 @@ export class Executable {
     const { scalars, parameters } = this;
     const slots = this.heap.slots(this.frameEnd);
     const frame = this.frame >>> 3;
-    for (let i = 0; i < scalars.length; i++) slots[frame + firstScalarSlot + i] = +(values[scalars[i]] as number);
+    const { planned } = this;
+    let same = true;
+    for (let i = 0; i < scalars.length; i++) {
+      const scalar = (slots[frame + firstScalarSlot + i] = +(values[scalars[i]] as number));
+      // Zero has two signs, which may lead to different plans.
+      same &&= planned[i] === scalar && (scalar !== 0 || 1 / planned[i] === 1 / scalar);
+      planned[i] = scalar;
+    }
     let direct = parameters.length * wholeCopyBytes <= this.spareBytes;
     let copyBytes = 0;
     for (let i = 0; i < parameters.length; i++) {
@@ -77,13 +88,17 @@ export class Executable {
       const { inHeap } = parameter;
       slots[frame + parameter.slot + arraySlots.address] = inHeap ? parameter.byteOffset : this.wholeCopyAddress(i);
       slots[frame + parameter.slot + arraySlots.length] = parameter.length;
+      same &&= planned[scalars.length + i] === parameter.length;
+      planned[scalars.length + i] = parameter.length;
       if (inHeap) continue;
       if (parameter.canCopyWhole) copyBytes += parameter.wholeCopyTraffic;
       else direct = false;
     }
-    const work = this.planRegion(this.frame);
     this.copyBytes = copyBytes;
     this.direct = direct && areDisjoint(parameters);
+    if (same && this.direct && this.work >= 0) return this.work;
+    const work = (this.work = this.planRegion(this.frame));
+    for (let i = 0; i < parameters.length; i++) parameters[i].noteOverwritten(slots, frame);
     if (work >= 0 && !this.direct) this.planCopies(slots, frame);
     return work;
   }
@@ -98,7 +113,10 @@ export class Executable {
 
   /** Like `run`, on a worker. The call has its own frame and copies, so any other call may come in between. */
   async runAsync(values: readonly unknown[], threads: number): Promise<Float64Array | Refusal> {
-    if (this.direct) this.planCopies(this.slotsOf(this.frame), this.frame >>> 3);
+    if (this.direct) {
+      this.planRegion(this.frame);
+      this.planCopies(this.slotsOf(this.frame), this.frame >>> 3);
+    }
     const overlap = findOverlap(this.parameters, values);
     if (overlap) return overlap;
     const frameBytes = this.frameEnd - this.frame;
@@ -136,7 +154,8 @@ export class Executable {
     const { parameters, frame } = this;
     for (let i = 0; i < parameters.length; i++) {
       const parameter = parameters[i];
-      if (!parameter.inHeap) parameter.copyWholeIn(values[parameter.position], this.heap, this.wholeCopyAddress(i));
+      if (parameter.inHeap || parameter.isOverwritten) continue;
+      parameter.copyWholeIn(values[parameter.position], this.heap, this.wholeCopyAddress(i));
     }
     this.execute(frame, this.setThreads(frame, threads));
     for (let i = 0; i < parameters.length; i++) {

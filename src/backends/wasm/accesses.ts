@@ -4,7 +4,7 @@ import { i32 } from '../../core/types.ts';
 import { anyLane, apply, applyTo, constant, extract, isTrue } from '../../loops/expressions.ts';
 import type { Expr, Load, Store } from '../../loops/ir.ts';
 import { baseBias, splitAddress } from './addresses.ts';
-import { anyByte, bytesIn, laneOf, registerOf, type Byte, type Bytes } from './byte-maps.ts';
+import { anyByte, bytesIn, laneOf, registerOf, resizeLanes, type Byte, type Bytes } from './byte-maps.ts';
 import { op, valueTypeOf, valueTypes } from './encoder.ts';
 import { loadOpcode, simd, storeOpcode } from './opcodes.ts';
 import type { Scalars } from './scalars.ts';
@@ -43,7 +43,13 @@ export class Accesses {
   /** Changes whenever memory may have, so that a register loaded before is not used for a later load. */
   private epoch = 0;
 
-  constructor(values: Values, scalars: Scalars, vectors: Vectors) {
+  /** The constant offsets at which each vector of addresses is read. */
+  private readonly gathered = new Map<Expr, number[]>();
+
+  constructor(values: Values, scalars: Scalars, vectors: Vectors, loads: readonly Load[]) {
+    for (const { dynamic, offset } of loads.map(({ index }) => splitAddress(index))) {
+      if (dynamic.type.lanes > 1) this.gathered.set(dynamic, [...(this.gathered.get(dynamic) ?? []), offset]);
+    }
     this.values = values;
     this.scalars = scalars;
     this.vectors = vectors;
@@ -86,7 +92,7 @@ export class Accesses {
     const size = type.bits / 8;
     const layout = layoutOf(index);
     const isDense = layout && Math.abs(layout.stride) <= (size < 4 ? 16 : 8);
-    if (!isDense) return void vectors.set(variable, this.gather(index, mask, size));
+    if (!isDense) return void vectors.set(variable, this.gatherWords(index, mask, size));
     if (isTrue(mask)) return void vectors.set(variable, this.loadDense(layout, size, type.lanes, inHalves));
     const results = Array.from({ length: Math.ceil((size * type.lanes) / 16) }, () =>
       code.simd(simd.constant, ...Array<number>(16).fill(0)).keep(valueTypes.v128),
@@ -124,10 +130,28 @@ export class Accesses {
 
   /** With a stride that is not constant, each lane adds its own invariant distance to one address. */
   private laneAddress(index: Expr, lane: number): [dynamic: Expr, offset: number] {
-    if (index.kind !== 'ramp') return [extract(index, lane), 0];
+    if (index.kind !== 'ramp') {
+      const { dynamic, offset } = splitAddress(index);
+      return [extract(dynamic, lane), offset];
+    }
     const [base, stride] = index.operands;
     const { dynamic, offset } = splitAddress(base);
     return [apply('add', dynamic, applyTo('mul', stride, lane)), offset];
+  }
+
+  /** Small elements that are read together with their neighbours are gathered a word at a time. */
+  private gatherWords(index: Expr, mask: Expr, size: number): Bytes {
+    const { dynamic, offset } = splitAddress(index);
+    const offsets = index.kind === 'ramp' || !isTrue(mask) ? [] : (this.gathered.get(dynamic) ?? []);
+    const first = Math.min(...offsets);
+    const near = offsets.filter((it) => it < first + 8);
+    const word = Math.max(...near) + size <= first + 4 ? 4 : 8;
+    if (new Set(near).size < 2 || offset < first || offset + size > first + word) return this.gather(index, mask, size);
+    const key = `gather ${this.epoch} ${dynamic.id}`;
+    const words =
+      this.values.vectors.get(key) ??
+      this.values.vectors.set(key, this.gather(applyTo('add', dynamic, first), mask, word));
+    return resizeLanes(words, word, size, (lane, at) => lane[offset - first + at]);
   }
 
   private gather(index: Expr, mask: Expr, size: number): Bytes {

@@ -36,7 +36,14 @@ export function lowerAddresses(body: Body, baseOf: (buffer: Buffer) => Variable)
     if (lanes === 1) return { ...s, index: addressOf(index) };
     if (index.kind === 'ramp')
       return { ...s, index: ramp(addressOf(index.operands[0]), applyTo('mul', index.operands[1], size), lanes) };
-    const addresses = apply('add', applyTo('mul', index, size), broadcast(addressOf(constant(i32, 0)), lanes));
+    // The constant stays outside, so that the channels of one pixel can share a load.
+    const sum = sumOf(index).times(BigInt(size));
+    const varying = expressionOf(sum.minus(sum.constantTerm), index.type, (atom) => ranks.of(atom));
+    const addresses = applyTo(
+      'add',
+      apply('add', varying, broadcast(baseOf(buffer), lanes)),
+      sum.constantTerm + BigInt(baseBias),
+    );
     if (s.kind === 'store') return { ...s, index: addresses };
     // A lane that is not to be read reads address 0, which is always there.
     return { ...s, index: apply('select', mask, addresses, constant(addresses.type, 0)), mask: constant(mask.type, 1) };

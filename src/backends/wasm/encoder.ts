@@ -119,6 +119,11 @@ export class Code implements Callee {
     return local;
   }
 
+  /** Sets the module's global of this type to the top of the stack, and gets it again. */
+  throughGlobal(type: ValueType): this {
+    return this.emit(0x24, valueTypes.i32 - type, 0x23, valueTypes.i32 - type);
+  }
+
   /** The immediates of a memory instruction. No alignment is promised. */
   offset(offset: number): this {
     return this.with(0, offset);
@@ -154,6 +159,16 @@ const sized = (bytes: number[]) => leb(bytes.length).concat(bytes);
 const vector = (items: readonly number[][]) => leb(items.length).concat(items.flat());
 const text = (name: string) => sized(Array.from(name, (letter) => letter.charCodeAt(0)));
 const section = (id: number, items: readonly number[][]) => [id].concat(sized(vector(items)));
+
+const zeros = (count: number) => Array<number>(count).fill(0);
+/** One mutable global of each value type, in their order. */
+const globals = [
+  [0x41, 0],
+  [0x42, 0],
+  [0x43, ...zeros(4)],
+  [0x44, ...zeros(8)],
+  [0xfd, 12, ...zeros(16)],
+].map((initial, at) => [valueTypes.i32 - at, 1, ...initial, op.end]);
 
 export class ModuleBuilder {
   private readonly imports = new Map<string, Callee & { from: string }>();
@@ -193,6 +208,7 @@ export class ModuleBuilder {
           3,
           this.functions.map((code) => leb(indexOf(code))),
         ),
+        section(6, globals),
         section(
           7,
           this.exported.map((code) => [...text(code.name), 0, ...leb(indexOf(code))]),

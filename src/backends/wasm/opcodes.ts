@@ -54,7 +54,7 @@ export const simd = {
 
 /** Positions within the block of opcodes that each integer lane width has. */
 export const family = {
-  allTrue: 3,
+  narrowSigned: 5,
   narrowUnsigned: 6,
   extendLow: 7,
   saturatingAdd: 16,

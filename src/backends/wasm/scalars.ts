@@ -3,9 +3,10 @@
 import { InternalError } from '../../core/diagnostics.ts';
 import { operations, type Operation } from '../../core/operations.ts';
 import { magnitude } from '../../core/ranges.ts';
-import { i32, isBool, signed, type Type } from '../../core/types.ts';
-import { apply, applyTo, constant } from '../../loops/expressions.ts';
+import { f64, i32, isBool, signed, type Type } from '../../core/types.ts';
+import { apply, applyTo, constant, convert } from '../../loops/expressions.ts';
 import type { Expr } from '../../loops/ir.ts';
+import { magicLimit, wholePart, wholeToInteger, withoutHighBits } from './conversions.ts';
 import { op, valueTypeOf, valueTypes } from './encoder.ts';
 import { extractOpcode, scalarOpcode, splatOpcode, vectorOpcode } from './opcodes.ts';
 import { remainderFunction } from './remainder.ts';
@@ -160,11 +161,7 @@ export class Scalars {
         return void code.emit((toWide ? 0xb7 : 0xb2) + (fromWide ? 2 : 0));
       case 'toInt32':
       case 'toInteger':
-        if (operation === 'toInt32' && magnitude(a.range) >= 2 ** 63) this.pushReduced(a);
-        else this.push(a);
-        code.emit(0xfc, fromWide ? 6 : 4);
-        if (!toWide) code.emit(op.wrap);
-        return;
+        return this.pushToInteger(fromWide ? a : convert('fconvert', f64, a), to, operation === 'toInt32');
       case 'fconvert':
         this.push(a);
         return void code.emit(toWide ? op.promote : op.demote);
@@ -176,19 +173,21 @@ export class Scalars {
     }
   }
 
-  /** The number, less a multiple of 2^32 if it is too large for an i64. */
-  private pushReduced(x: Expr): void {
+  private pushToInteger(x: Expr, to: Type, wraps: boolean): void {
     const { code } = this.values;
+    const isSmall = magnitude(x.range) < magicLimit(f64);
+    const quick = wholeToInteger(wholePart(x), to);
+    if (wraps ? isSmall && !x.range.nan : isSmall || to.bits < 64) return this.push(quick);
+    const saturate = (e: Expr) => {
+      this.push(e);
+      code.emit(0xfc, 6, ...(to.bits < 64 ? [op.wrap] : []));
+    };
     this.localOf(x);
-    this.push(applyTo('flt', apply('fabs', x), 2 ** 63));
-    code.emit(op.if, valueTypeOf(x.type));
-    this.push(x);
+    this.push(applyTo('flt', apply('fabs', x), magicLimit(f64)));
+    code.emit(op.if, valueTypeOf(to));
+    this.values.scoped(() => this.push(quick));
     code.emit(op.else);
-    this.values.scoped(() => this.push(withoutHighBits(x)));
+    this.values.scoped(() => saturate(wraps ? withoutHighBits(wholePart(x)) : x));
     code.emit(op.end);
   }
 }
-
-/** A whole number modulo 2^32, between -2^31 and 2^31. Infinity becomes NaN. */
-export const withoutHighBits = (x: Expr): Expr =>
-  apply('fsub', x, applyTo('fmul', apply('roundEven', applyTo('fmul', x, 2 ** -32)), 2 ** 32));

@@ -1,10 +1,10 @@
 /** Emits the statements of one function. The body of a parallel loop becomes a function of its own, a task. */
 
 import { defined, InternalError } from '../../core/diagnostics.ts';
-import { isComparison } from '../../core/operations.ts';
+
 import { i32, isBool, type Buffer } from '../../core/types.ts';
 import { apply, applyTo, isTrue, nodesOf, operationOf } from '../../loops/expressions.ts';
-import type { Body, Expr, For, Label, Local, Statement, Store, Variable } from '../../loops/ir.ts';
+import type { Body, Expr, For, Label, Let, Local, Statement, Store, Variable } from '../../loops/ir.ts';
 import { resize } from '../../loops/reductions.ts';
 import { expressionsOf, freeVariables, statementsIn } from '../../loops/traversal.ts';
 import { Accesses, areInterleaved } from './accesses.ts';
@@ -38,7 +38,7 @@ export class FunctionEmitter {
   private readonly accesses: Accesses;
   private readonly users = new Map<Expr, (Expr | undefined)[]>();
   private readonly locals = new Map<Local, { registers: number[]; laneBytes: number }>();
-  private readonly statements: readonly Statement[];
+
   /** The open wasm blocks, innermost last. */
   private readonly open: (Label | undefined)[] = [];
 
@@ -46,8 +46,7 @@ export class FunctionEmitter {
   constructor(unit: Unit, code: Code, body: Body) {
     this.unit = unit;
     this.code = code;
-    this.statements = statementsIn(body);
-    const roots = this.statements.flatMap(expressionsOf);
+    const roots = statementsIn(body).flatMap(expressionsOf);
     const use = (e: Expr, by?: Expr) => this.users.get(e)?.push(by) ?? this.users.set(e, [by]);
     for (const root of roots) use(root);
     for (const node of nodesOf(roots)) for (const operand of node.operands) use(operand, node);
@@ -58,7 +57,12 @@ export class FunctionEmitter {
       (e) => this.vectors.pushScalar(e),
     );
     this.vectors = new Vectors(this.values, this.scalars);
-    this.accesses = new Accesses(this.values, this.scalars, this.vectors);
+    this.accesses = new Accesses(
+      this.values,
+      this.scalars,
+      this.vectors,
+      statementsIn(body).filter((s) => s.kind === 'load'),
+    );
   }
 
   /** Gives a variable the value on top of the stack. */
@@ -97,11 +101,7 @@ export class FunctionEmitter {
     const { code, scalars, values } = this;
     switch (s.kind) {
       case 'let':
-        if (s.value.type.lanes === 1) return values.locals.set(s.variable, scalars.localOf(s.value));
-        return values.vectors.set(
-          s.variable,
-          bytesIn(this.vectors.registers(s.value), this.vectors.bytes(s.value).length),
-        );
+        return this.emitLet(s);
       case 'load':
         return this.accesses.load(
           s,
@@ -158,22 +158,30 @@ export class FunctionEmitter {
     }
   }
 
-  /** A mask is kept as wide as the narrowest comparison that goes into it. */
+  /**
+   * V8 moves pure operations to where they are used, and out of a loop again only from blocks that always run. A value
+   * that has been through a global is pinned in place.
+   */
+  private emitLet({ variable, value, pinned }: Let): void {
+    const { code, values } = this;
+    const pin = (local: number) =>
+      pinned ? code.get(local).throughGlobal(valueTypeOf(value.type)).keep(valueTypeOf(value.type)) : local;
+    if (value.type.lanes === 1) return void values.locals.set(variable, pin(this.scalars.localOf(value)));
+    const registers = this.vectors.registers(value);
+    const pins = new Map(Array.from(new Set(registers), (register) => [register, pin(register)]));
+    values.vectors.set(
+      variable,
+      bytesIn(
+        registers.map((register) => pins.get(register) ?? register),
+        this.vectors.bytes(value).length,
+      ),
+    );
+  }
+
+  /** A mask is kept in one register. */
   private declare(local: Local): void {
     const { type } = local;
-    let laneBytes = type.bits / 8;
-    if (isBool(type)) {
-      const assigned = nodesOf(
-        this.statements.flatMap((s) => (s.kind === 'assign' && s.local === local ? s.value : [])),
-      );
-      const compared = [...assigned].filter(
-        (e) => e.kind === 'operation' && isComparison(e.operation) && e.type.lanes > 1,
-      );
-      laneBytes = Math.max(
-        16 / type.lanes,
-        Math.min(compared.length > 0 ? 8 : 1, ...compared.map((e) => e.operands[0].type.bits / 8)),
-      );
-    }
+    const laneBytes = isBool(type) ? Math.max(1, 16 / type.lanes) : type.bits / 8;
     const count = type.lanes === 1 ? 1 : Math.ceil((laneBytes * type.lanes) / 16);
     const registers = Array.from({ length: count }, () => this.code.local(valueTypeOf(type)));
     this.locals.set(local, { registers, laneBytes });

@@ -33,7 +33,7 @@ export class Values {
   readonly shuffler: Shuffler;
   /** The wasm local of each scalar expression, and of each register that has a key. */
   readonly locals = new ScopedMap<Expr | string, number>();
-  readonly vectors = new ScopedMap<Expr, Bytes>();
+  readonly vectors = new ScopedMap<Expr | string, Bytes>();
 
   constructor(code: Code, module: ModuleBuilder) {
     this.code = code;

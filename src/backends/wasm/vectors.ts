@@ -11,16 +11,13 @@ import { apply, applyTo, constant, convert, extract, isFalse, operationOf } from
 import type { Expr } from '../../loops/ir.ts';
 import { resize } from '../../loops/reductions.ts';
 import { anyByte, bytesIn, laneOf, registerOf, resizeLanes, zeroByte, type Bytes } from './byte-maps.ts';
+import { integerToFloat, magicLimit, wholePart, wholeToInteger, withoutHighBits, zeroForNaN } from './conversions.ts';
 import { bytesOf, valueTypes } from './encoder.ts';
 import { extractOpcode, family, familyOf, simd, splatOpcode, vectorOpcode } from './opcodes.ts';
-import { withoutHighBits, type Scalars } from './scalars.ts';
+import type { Scalars } from './scalars.ts';
 import type { Values } from './values.ts';
 
-/** Added to a small enough float, these leave it as an integer in the low bits of the significand. */
-const magic = { 32: 1.5 * 2 ** 23, 64: 1.5 * 2 ** 52 };
-
 const isUniform = (e: Expr) => e.kind === 'constant' || e.kind === 'broadcast';
-const bitsOf = (x: Expr) => convert('bitcast', int(x.type.bits, x.type.lanes), x);
 
 export class Vectors {
   private readonly values: Values;
@@ -41,6 +38,13 @@ export class Vectors {
 
   /** A mask with lanes of `width` bytes. */
   mask(e: Expr, width: number): Bytes {
+    return (
+      this.values.vectors.get(`${e.id} ${width}`) ??
+      this.values.vectors.set(`${e.id} ${width}`, this.resizeMask(e, width))
+    );
+  }
+
+  private resizeMask(e: Expr, width: number): Bytes {
     const bytes = this.bytes(e);
     const own = bytes.length / e.type.lanes;
     if (isUniform(e))
@@ -48,7 +52,21 @@ export class Vectors {
         Array.from({ length: e.type.lanes }, () => registerOf(bytes[0])),
         width * e.type.lanes,
       );
-    return own === width ? bytes : resizeLanes(bytes, own, width, (lane, at) => lane[at % own]);
+    let resized = bytes;
+    for (let from = own; from > width; from /= 2)
+      resized =
+        from === 8 ? resizeLanes(resized, 8, 4, (lane, at) => lane[at]) : this.pack(resized, from, family.narrowSigned);
+    return own < width ? resizeLanes(bytes, own, width, (lane, at) => lane[at % own]) : resized;
+  }
+
+  /** Halves lanes of `from` bytes with saturation, two registers into one. */
+  private pack(bytes: Bytes, from: number, instruction: number): Bytes {
+    const registers = this.values.shuffler.registers(bytes);
+    const pairs = registers.filter((_, at) => at % 2 === 0);
+    const packed = pairs.map((first, at) =>
+      this.combine(familyOf(from * 4) + instruction, first, registers[at * 2 + 1] ?? first),
+    );
+    return bytesIn(packed, bytes.length / 2);
   }
 
   /** Pushes `extract` or `any`. */
@@ -217,9 +235,7 @@ export class Vectors {
             ? this.zip(simd.convertToF32, this.bytes(a))
             : this.widen(simd.convertToF64, undefined, this.bytes(a));
         if (from !== 8 || to !== 8 || !fitsSigned(asSigned(a.range, a.type), 52)) return undefined;
-        return this.bytes(
-          applyTo('fsub', convert('bitcast', type, apply('add', a, bitsOf(constant(type, magic[64])))), magic[64]),
-        );
+        return this.bytes(integerToFloat(a, type));
       case 'toInteger':
       case 'toInt32':
         return this.toInteger(a, type, operation === 'toInt32');
@@ -278,12 +294,9 @@ export class Vectors {
       if (type.bits !== 32 || size >= 2 ** 31)
         return this.toInteger(convert('fconvert', float(64, type.lanes), x), type, wraps);
     } else if (type.bits === 64 && size >= 2 ** 51) return undefined;
-    let whole = x.range.step >= 1 ? x : apply('ftrunc', x);
-    if (wraps && size >= 2 ** 51) whole = withoutHighBits(whole);
-    if (wraps && whole.range.nan) whole = apply('select', apply('feq', whole, whole), whole, constant(whole.type, 0));
-    const offset = constant(whole.type, magic[whole.type.bits as 32 | 64]);
-    const sum = bitsOf(apply('fadd', withoutRounding(whole), offset));
-    return this.bytes(type.bits === sum.type.bits ? apply('sub', sum, bitsOf(offset)) : resize(sum, type));
+    let whole = wholePart(x);
+    if (wraps && size >= magicLimit(x.type)) whole = withoutHighBits(whole);
+    return this.bytes(wholeToInteger(wraps && whole.range.nan ? zeroForNaN(whole) : whole, type));
   }
 
   private laneByLane(e: Expr, operation: Operation): Bytes {
@@ -305,16 +318,4 @@ export class Vectors {
     });
     return bytesIn(registers, this.sizeOf(type));
   }
-}
-
-/** Adding the magic number rounds to even by itself, also after a clamp to whole numbers. */
-function withoutRounding(x: Expr): Expr {
-  const operation = operationOf(x);
-  if (operation === 'roundEven') return x.operands[0];
-  if (
-    (operation !== 'lesser' && operation !== 'greater') ||
-    !x.operands.some((it) => it.kind === 'constant' && it.range.step >= 1)
-  )
-    return x;
-  return apply(operation, ...x.operands.map(withoutRounding));
 }

@@ -2,7 +2,7 @@
 
 import { expressionMapper, variable, variableFinder } from '../expressions.ts';
 import type { Body, Expr, Statement } from '../ir.ts';
-import { boundIn, isLoop, mapAllExpressions, mapBodies } from '../traversal.ts';
+import { bodiesOf, boundIn, isLoop, mapAllExpressions, mapBodies } from '../traversal.ts';
 
 export function hoistInvariants(body: Body): Body {
   return body.flatMap((s) => {
@@ -11,15 +11,18 @@ export function hoistInvariants(body: Body): Body {
     const inside = boundIn([s]);
     const changes = variableFinder((it) => inside.has(it));
     const lets: Statement[] = [];
+    const pinned = s.kind === 'while' || s.body.some((inner) => bodiesOf(inner).length > 0);
     const hoist = expressionMapper((e, descend): Expr => {
       // A ramp tells the back end how an access is laid out, and a constant offset goes into the instruction.
       const keepsShape =
         e.kind === 'ramp' ||
         e.kind === 'broadcast' ||
         (e.type.lanes === 1 && e.kind === 'operation' && e.operation === 'add' && e.operands[1].kind === 'constant');
-      if (changes(e) || keepsShape || e.operands.length === 0) return descend();
+      // A float constant takes several instructions to make. Integers stay as they are, to be seen as shift counts and masks.
+      const isFloat = pinned && e.type.kind === 'float' && (e.kind === 'constant' || e.kind === 'broadcast');
+      if (changes(e) || (!isFloat && (keepsShape || e.operands.length === 0))) return descend();
       const name = variable('invariant', e.type, e.range);
-      lets.push({ kind: 'let', variable: name, value: e, location: s.location });
+      lets.push({ kind: 'let', variable: name, value: e, pinned, location: s.location });
       return name;
     });
     const loop = mapBodies(s, (inner) => hoistInvariants(mapAllExpressions(inner, hoist)));

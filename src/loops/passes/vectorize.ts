@@ -9,10 +9,11 @@ import type { PassContext } from '../context.ts';
 import { apply, applyTo, broadcast, convert, counter, extract, integer, never } from '../expressions.ts';
 import type { Body, Expr, For, Local, Statement, VectorPlan } from '../ir.ts';
 import { Lockstep } from '../lockstep.ts';
-import { steadyState } from '../partition.ts';
+import { aroundSteadyState, steadyState } from '../partition.ts';
 import { difference, expressionOf } from '../polynomials.ts';
 import { accumulatorType, combine, findReductions, privatize, startOf, type Reduction } from '../reductions.ts';
-import { declare, duplicate, mapBodies, readInto, when } from '../traversal.ts';
+import { declare, mapBodies, readInto, when } from '../traversal.ts';
+import { isFiller } from './fill-gaps.ts';
 import { isRepeatable } from './plan-vectors.ts';
 
 /** A sum too wide for i32 is still kept in i32 lanes if it can go this many steps before it has to be emptied. */
@@ -27,15 +28,16 @@ export function vectorize(root: Body, context: PassContext): Body {
   return visit(root, []);
 }
 
-function vectorizeLoop(loop: For, plan: VectorPlan, outer: readonly For[], context: PassContext): Body {
-  const { location } = loop;
+function vectorizeLoop(filled: For, plan: VectorPlan, outer: readonly For[], context: PassContext): Body {
+  const loop = { ...filled, body: filled.body.filter((s) => !isFiller(s)) };
   const { lanes } = plan;
-  const steady = steadyState({ ...loop, start: plan.start, end: plan.end }, outer, context);
+  const steady = steadyState({ ...filled, start: plan.start, end: plan.end }, outer, context);
   const reductions = findReductions(steady.body, context.fastMath);
   if (!Array.isArray(reductions)) return [loop];
   const hasPrologue = steady.start !== plan.start;
   const start = hasPrologue ? apply('smax', loop.start, apply('smin', steady.start, loop.end)) : loop.start;
-  const end = steady.end === plan.end ? loop.end : apply('smin', steady.end, loop.end);
+  const last = applyTo('sub', loop.end, Number(filled.body.some(isFiller)));
+  const end = steady.end === plan.end ? last : apply('smin', steady.end, last);
   const available = apply(
     'select',
     plan.condition,
@@ -59,25 +61,7 @@ function vectorizeLoop(loop: For, plan: VectorPlan, outer: readonly For[], conte
   const vector: Statement[] = [];
   const undone = emitSteps(loop, steady.body, reductions, { lanes, steps, firstOf }, vector, context);
   const resume = apply('add', start, apply('select', undone, integer(0), covered));
-  if (!hasPrologue) return [...vector, ...duplicate([{ ...loop, start: resume }])];
-  const part = counter('part', integer(0), integer(2));
-  const isPrologue = applyTo('eq', part, 0);
-  const from: Local = { name: 'from', type: start.type, range: apply('select', isPrologue, loop.start, resume).range };
-  const body = [
-    ...declare(from, loop.start, location),
-    when(apply('not', isPrologue), [...vector, { kind: 'assign', local: from, value: resume, location }], location),
-  ];
-  const scalar = { ...loop, start: readInto(body, from, location), end: apply('select', isPrologue, start, loop.end) };
-  return [
-    {
-      kind: 'for',
-      variable: part,
-      start: integer(0),
-      end: integer(2),
-      body: [...body, ...duplicate([scalar])],
-      location,
-    },
-  ];
+  return aroundSteadyState(loop, start, vector, resume);
 }
 
 interface Steps {

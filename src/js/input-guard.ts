@@ -1,0 +1,82 @@
+/** Checks, on every call, that the inputs are what a version of a region assumes. */
+
+import { anyFloat, contains, type Range } from '../core/ranges.ts';
+import { holdsOnlyNumbers, typedArrayLength, typedArrayTag } from './arrays.ts';
+import { describe, readInput, type Input, type InputType } from './specialization.ts';
+
+/** An input with the same fields whatever its type, which lets V8 read them without first asking which it is. */
+interface Check {
+  readonly input: Input;
+  readonly root: number;
+  readonly isNumber: boolean;
+  /** Of a typed array whose contents do not matter. */
+  readonly tag: string | undefined;
+  /** Of the number, or of the length. */
+  readonly range: Range;
+}
+
+const isPrimitive = (value: unknown) =>
+  value === null || ['number', 'boolean', 'string', 'undefined'].includes(typeof value);
+
+function isTypedArray(value: unknown, tag: string, lengths: Range): boolean {
+  if (typedArrayTag(value) !== tag) return false;
+  const length = typedArrayLength(value);
+  return length >= lengths.min && length <= lengths.max && (value as Int8Array).length === length;
+}
+
+function hasType(value: unknown, type: InputType, values: readonly unknown[]): boolean {
+  switch (type.kind) {
+    case 'number':
+    case 'boolean':
+      return typeof value === type.kind && contains(type.range, Number(value));
+    case 'array': {
+      const { tag, length, contents } = type;
+      const isPlain = Array.isArray(value) && contains(length, value.length) && holdsOnlyNumbers(value);
+      if (tag === undefined ? !isPlain : !isTypedArray(value, tag, length)) return false;
+      const elements = value as ArrayLike<number>;
+      for (let at = 0; contents && at < elements.length; at++) if (!contains(contents, elements[at])) return false;
+      return true;
+    }
+    case 'exact':
+      return value === type.value;
+    case 'alias':
+      return value === values[type.position];
+    case 'object':
+      return typeof value === 'object' && value !== null && !ArrayBuffer.isView(value) && !Array.isArray(value);
+    case 'other':
+      return !isPrimitive(value) && describe(value) === type.description;
+  }
+}
+
+export class InputGuard {
+  private readonly checks: readonly Check[];
+  private readonly arrays: readonly number[];
+
+  constructor(inputs: readonly Input[]) {
+    this.checks = inputs.map((input) => {
+      const { type, root } = input;
+      const tag = type.kind === 'array' && !type.contents ? type.tag : undefined;
+      const range = type.kind === 'number' ? type.range : type.kind === 'array' ? type.length : anyFloat;
+      return { input, root, isNumber: type.kind === 'number', tag, range };
+    });
+    this.arrays = inputs.flatMap(({ type }, at) => (type.kind === 'array' ? at : []));
+  }
+
+  /** Reads the inputs into `values`, and stops at the first that does not fit. */
+  admits(roots: readonly unknown[], values: unknown[]): boolean {
+    const { checks, arrays } = this;
+    for (let at = 0; at < checks.length; at++) {
+      const { input, root, isNumber, tag, range } = checks[at];
+      const value = (values[at] = root >= 0 ? roots[root] : readInput(input, roots, values));
+      if (isNumber) {
+        if (typeof value !== 'number' || !contains(range, value)) return false;
+      } else if (tag === undefined ? !hasType(value, input.type, values) : !isTypedArray(value, tag, range))
+        return false;
+    }
+    // The same array twice needs a version that knows it.
+    for (let a = 1; a < arrays.length; a++) {
+      for (let b = 0; b < a; b++) if (values[arrays[a]] === values[arrays[b]]) return false;
+    }
+    return true;
+  }
+}
