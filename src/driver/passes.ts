@@ -11,6 +11,7 @@ import { partitionLoops } from '../loops/passes/partition-loops.ts';
 import { planVectors } from '../loops/passes/plan-vectors.ts';
 import { simplify } from '../loops/passes/simplify.ts';
 import { sinkStores } from '../loops/passes/sink-stores.ts';
+import { skipQuiet } from '../loops/passes/skip-quiet.ts';
 import { tabulate } from '../loops/passes/tabulate.ts';
 import { unroll } from '../loops/passes/unroll.ts';
 import { vectorize } from '../loops/passes/vectorize.ts';
@@ -39,6 +40,7 @@ export const planningPasses: readonly Pass[] = [unroll, simplify, tabulate, plan
 export const loopPasses: readonly Pass[] = [
   parallelize,
   partitionLoops,
+  skipQuiet,
   vectorize,
   simplify,
   sinkStores,

@@ -41,9 +41,10 @@ class Bounder {
 
   upper(sum: Sum, facts: Facts): Expr {
     const atom = this.latest(sum, facts);
-    const whole = expressionOf(sum);
-    if (!atom && magnitude(whole.range) <= huge * 4) return whole;
-    if (!atom || ++this.steps > stepBudget * 10) return integer(clampEnd(whole.range.max));
+    if (!atom || ++this.steps > stepBudget * 10) {
+      const whole = expressionOf(sum);
+      return !atom && magnitude(whole.range) <= huge * 4 ? whole : integer(clampEnd(whole.range.max));
+    }
     const { coefficient, rest } = sum.split(atom);
     const { min, max } = expressionOf(coefficient).range;
     if (coefficient.atoms.includes(atom)) {

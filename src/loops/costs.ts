@@ -41,8 +41,11 @@ const scalarCosts: Readonly<Partial<Record<Operation, number>>> = {
 
 const isDivision = (operation: Operation) => operation === 'sdiv' || operation === 'srem' || operation === 'floorDiv';
 
+const isCheapRemainder = ({ operands: [, by] }: Expr) => by.kind === 'constant' && by.range.min === by.range.step;
+
 function scalarCost(e: Expr): number {
   if (e.kind !== 'operation') return 0;
+  if (e.operation === 'frem' && isCheapRemainder(e)) return 5;
   if (isDivision(e.operation) && e.operands[1].kind === 'constant') return 4;
   return operations[e.operation].host ? 60 : (scalarCosts[e.operation] ?? 1);
 }
@@ -102,7 +105,12 @@ export function iterationCost(
     const bits = Math.max(laneBits(e), ...operands.map(laneBits));
     if (operations[operation].host && context.fastMath && hasVectorForm(operation)) return weight(bits) * 25;
     const shiftsApart = (operation === 'shl' || operation === 'ashr') && varies(operands[1]);
-    if (operations[operation].host || shiftsApart || operation === 'frem' || operation === 'clz')
+    if (
+      operations[operation].host ||
+      shiftsApart ||
+      (operation === 'frem' && !isCheapRemainder(e)) ||
+      operation === 'clz'
+    )
       return lanes * (scalarCost(e) + 2);
     if (operation === 'zext' || operation === 'sext') return weight(Math.max(laneBits(e), 16));
     return weight(bits) * (operation === 'select' ? 3 : scalarCost(e));

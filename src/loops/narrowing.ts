@@ -266,6 +266,11 @@ export class Narrowing {
       const { bits, extend } = representationOf(union(a.range, b.range), a.type.lanes);
       return apply((extend === 'zext' && unsigned[operation]) || operation, this.low(a, bits), this.low(b, bits));
     }
+    // The sign of a remainder says nothing about whether it is zero.
+    const [dividend, divisor] = a.operands;
+    if (operation === 'feq' && operationOf(a) === 'frem' && b.range.min === 0 && b.kind === 'constant') {
+      return apply('feq', this.same(apply('frem', apply('fabs', dividend), divisor)), b);
+    }
     if (a.type.kind === 'float' && a.type.lanes > 1 && isBornSingle(a) && isBornSingle(b))
       return apply(operation, this.single(a), this.single(b));
     return apply(operation, this.same(a), this.same(b));
@@ -294,8 +299,12 @@ function roundHalfUp(x: Expr): Expr {
 /** Dividing by a power of two is exact, and so is what remains. */
 function cheapRemainder(x: Expr, by: Expr): Expr | undefined {
   const { min, step } = by.range;
-  if (by.kind !== 'constant' || min < 1 || min !== step || x.range.min < 0 || x.range.negativeZero) return undefined;
-  return apply('fsub', x, apply('fmul', apply('ftrunc', apply('fdiv', x, by)), by));
+  if (by.kind !== 'constant' || min < 1 || min !== step) return undefined;
+  const size = apply('fabs', x);
+  const rest = apply('fsub', size, apply('fmul', apply('ftrunc', apply('fdiv', size, by)), by));
+  if (size === x) return rest;
+  const bitsOf = (e: Expr) => convert('bitcast', int(64, x.type.lanes), e);
+  return convert('bitcast', x.type, apply('or', bitsOf(rest), apply('xor', bitsOf(x), bitsOf(size))));
 }
 
 /** Vectors have no integer division. A constant divisor becomes a product and a shift, and any other a float division. */

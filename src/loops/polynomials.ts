@@ -34,6 +34,7 @@ export const difference = (a: Expr, b: Expr): Sum => sumOf(a).minus(sumOf(b));
  * forms a subexpression of its own and sums that differ by a constant share the rest.
  */
 export function expressionOf(sum: Sum, type: Type = index, rank: (atom: Expr) => number = (atom) => atom.id): Expr {
+  if (sum.value !== undefined) return constant(type, sum.value);
   const terms = sum.terms
     .filter((term) => term.factors.length > 0)
     .map(({ coefficient, factors }) => ({ coefficient, factors: factors.toSorted((a, b) => rank(a) - rank(b)) }))

@@ -20,6 +20,15 @@ export function remainderFunction(module: ModuleBuilder): Code {
   code.constant(f64, 0).get(y).emit(float('flt')).get(x).constant(f64, Infinity).emit(float('flt'), and, op.i32Eqz);
   code.emit(op.if, op.noResult).constant(f64, NaN).emit(op.return, op.end);
 
+  // For safe integers the rounded quotient has the right whole part.
+  for (const number of [x, y]) code.get(number).emit(float('ftrunc')).get(number).emit(float('feq'));
+  code
+    .get(x)
+    .constant(f64, 2 ** 53)
+    .emit(float('flt'), and, and, op.if, op.noResult);
+  code.get(x).get(x).get(y).emit(float('fdiv'), float('ftrunc')).get(y).emit(float('fmul'), float('fsub'));
+  code.get(0).emit(copySign, op.return, op.end);
+
   const [[dividendExponent, rest], [exponent, divisor]] = [x, y].map((number) => {
     const field = code.get(number).emit(toBits).constant(i64, 52).emit(integer('lshr')).keep(valueTypes.i64);
     // A subnormal number has the exponent of the least normal one, and no hidden bit.

@@ -7,7 +7,17 @@ import { operations } from '../../core/operations.ts';
 import { union } from '../../core/ranges.ts';
 import { index as indexType, type Buffer } from '../../core/types.ts';
 import { accessesIn } from '../dependence.ts';
-import { apply, isFalse, isTrue, nodesOf, substituter } from '../expressions.ts';
+import {
+  always,
+  apply,
+  expressionMapper,
+  isFalse,
+  isTrue,
+  never,
+  nodesOf,
+  operationOf,
+  substituter,
+} from '../expressions.ts';
 import type { Body, Expr, If, Local, Statement, Variable } from '../ir.ts';
 import { difference, normalized } from '../polynomials.ts';
 import { assignedIn, bodiesOf, isLoop, mapBodies, mapExpressions, readInto, statementsIn } from '../traversal.ts';
@@ -21,12 +31,30 @@ const speculationLimit = 12;
 class Contents {
   readonly locals: Map<Local, Expr>;
   readonly elements: Map<Buffer, Map<Expr, Expr>>;
-  readonly conditions: Map<Expr, boolean>;
+  /** Simplifies an expression by the conditions of the enclosing branches. */
+  assume: (e: Expr) => Expr;
 
   constructor(from?: Contents) {
     this.locals = new Map(from?.locals);
-    this.conditions = new Map(from?.conditions);
+    this.assume = from?.assume ?? ((e) => e);
     this.elements = new Map(Array.from(from?.elements ?? [], ([buffer, known]) => [buffer, new Map(known)]));
+  }
+
+  learn(condition: Expr, holds: boolean): void {
+    const known = new Map([[condition, holds]]);
+    for (const [part, value] of known) {
+      const operation = operationOf(part);
+      if (operation === 'not') known.set(part.operands[0], !value);
+      if (operation === (value ? 'and' : 'or')) for (const operand of part.operands) known.set(operand, value);
+    }
+    // Operands are older than their users, so nothing older than these can hold one of them.
+    const oldest = Math.min(...Array.from(known.keys(), ({ id }) => id));
+    const outer = this.assume;
+    const own = expressionMapper((e, descend) => {
+      const value = known.get(e);
+      return value === undefined ? (e.id < oldest ? e : descend()) : value ? always : never;
+    });
+    this.assume = (e) => own(outer(e));
   }
 
   of(buffer: Buffer): Map<Expr, Expr> {
@@ -50,7 +78,12 @@ function forward(root: Body): Body {
 
   function run(body: Body, known: Contents): Statement[] {
     const result: Statement[] = [];
-    for (const s of body) visit(mapExpressions(s, substitute), known, result);
+    for (const s of body)
+      visit(
+        mapExpressions(s, (e) => known.assume(substitute(e))),
+        known,
+        result,
+      );
     return result;
   }
 
@@ -114,11 +147,10 @@ function forward(root: Body): Body {
 
   function visitIf(s: If, known: Contents, result: Statement[]): void {
     const { condition, location } = s;
-    const settled = condition.kind === 'constant' ? isTrue(condition) : known.conditions.get(condition);
-    if (settled !== undefined) return void result.push(...run(settled ? s.then : s.otherwise, known));
+    if (condition.kind === 'constant') return void result.push(...run(isTrue(condition) ? s.then : s.otherwise, known));
     const arms = [s.then, s.otherwise].map((arm, side) => {
       const inner = new Contents(known);
-      inner.conditions.set(condition, side === 0);
+      inner.learn(condition, side === 0);
       return run(arm, inner);
     });
     const stores = commonStores(arms, result);

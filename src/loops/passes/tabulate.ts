@@ -10,7 +10,7 @@ import { i64, i8, index, isBool, type Buffer } from '../../core/types.ts';
 import type { PassContext } from '../context.ts';
 import { tripsOf } from '../costs.ts';
 import { always, applyTo, counter, expressionMapper, integer } from '../expressions.ts';
-import { nodesOf, substituter, variable } from '../expressions.ts';
+import { nodesOf, substituter, variable, variableFinder } from '../expressions.ts';
 import type { Body, Expr, For, Statement, Variable } from '../ir.ts';
 import { resize } from '../reductions.ts';
 import { boundIn, isLoop, mapBodies, mapExpressions, nodesIn } from '../traversal.ts';
@@ -32,6 +32,7 @@ export function tabulate(body: Body, context: PassContext): Body {
 function tabulateNest(nest: Statement, context: PassContext): Body {
   const { location } = nest;
   const inside = boundIn([nest]);
+  const changes = variableFinder((it) => inside.has(it));
   /** One stand-in for all inputs of a type and range, so that R, G and B share a table. */
   const standIns = new Map<string, Variable>();
   const tables = new Map<Expr, { buffer: Buffer; fill: For }>();
@@ -69,7 +70,7 @@ function tabulateNest(nest: Statement, context: PassContext): Body {
     const result: Statement[] = [];
     const map = expressionMapper((e, descend) => {
       const nodes = [...nodesOf([e])];
-      if (!nodes.some(isCostly)) return e;
+      if (!nodes.some((node) => isCostly(node) && changes(node))) return e;
       const [input, ...others] = nodes.filter((node) => node.kind === 'variable').filter((node) => inside.has(node));
       if (!input) return e;
       // Only of bytes and counters is the range certain even in an iteration that does not use the result.
