@@ -8,7 +8,7 @@ import { accessesIn, type Access } from '../dependence.ts';
 import { apply, isTrue, variable, variableFinder } from '../expressions.ts';
 import type { Body, For, Local, Statement } from '../ir.ts';
 import { difference } from '../polynomials.ts';
-import { boundIn, declare, exitsOf, mapStatements, readInto, when } from '../traversal.ts';
+import { boundIn, declare, exitsOf, mapStatements, readInto, statementsIn, when } from '../traversal.ts';
 
 export function hoistAccesses(body: Body): Body {
   return mapStatements(body, (s) => (s.kind === 'for' && !s.thread ? hoistFrom(s) : s));
@@ -19,7 +19,9 @@ function hoistFrom(loop: For): Statement | Body {
   const inside = boundIn([loop]);
   const changes = (access: Access) => variableFinder((it) => inside.has(it))(access.index) || !isTrue(access.mask);
   const accesses = accessesIn(loop.body);
-  const leaves = exitsOf(loop.body).size > 0;
+  // A local is not written back on an early exit, and other threads cannot see it.
+  const staysInMemory =
+    exitsOf(loop.body).size > 0 || statementsIn(loop.body).some((s) => s.kind === 'for' && s.thread);
   const [before, after]: Statement[][] = [[], []];
   const replaced = new Map<Statement, Body>();
   for (const s of loop.body) {
@@ -36,7 +38,7 @@ function hoistFrom(loop: For): Statement | Body {
     const twins = same.filter((access) => access.index === s.index && isTrue(access.mask));
     const isElsewhere = (access: Access) =>
       access.index.type.lanes === 1 && s.index.type.lanes === 1 && !!difference(access.index, s.index).value;
-    if (leaves || same.some((access) => !twins.includes(access) && !isElsewhere(access))) continue;
+    if (staysInMemory || same.some((access) => !twins.includes(access) && !isElsewhere(access))) continue;
     if (!twins.some((access) => access.kind === 'store' && loop.body.includes(access))) continue;
     const { type } = s.variable;
     const local: Local = { name: s.buffer.name, type, range: rangeOfType(type) };

@@ -2,12 +2,14 @@
 
 import { expressionMapper, variable, variableFinder } from '../expressions.ts';
 import type { Body, Expr, Statement } from '../ir.ts';
-import { bodiesOf, boundIn, isLoop, mapAllExpressions, mapBodies } from '../traversal.ts';
+import { bodiesOf, boundIn, isLoop, mapBodies, mapExpressions } from '../traversal.ts';
+
+/** Its body becomes a function of its own, which can be passed only scalars, so nothing is hoisted out of it. */
+const isParallel = (s: Statement) => s.kind === 'for' && s.thread !== undefined;
 
 export function hoistInvariants(body: Body): Body {
   return body.flatMap((s) => {
-    // A parallel body becomes a function of its own, to which each hoisted value would have to be passed.
-    if (!isLoop(s) || (s.kind === 'for' && s.thread)) return mapBodies(s, hoistInvariants);
+    if (!isLoop(s) || isParallel(s)) return mapBodies(s, hoistInvariants);
     const inside = boundIn([s]);
     const changes = variableFinder((it) => inside.has(it));
     const lets: Statement[] = [];
@@ -25,7 +27,9 @@ export function hoistInvariants(body: Body): Body {
       lets.push({ kind: 'let', variable: name, value: e, pinned, location: s.location });
       return name;
     });
-    const loop = mapBodies(s, (inner) => hoistInvariants(mapAllExpressions(inner, hoist)));
+    const hoistFrom = (inner: Body): Body =>
+      inner.map((it) => (isParallel(it) ? it : mapBodies(mapExpressions(it, hoist), hoistFrom)));
+    const loop = mapBodies(s, (inner) => hoistInvariants(hoistFrom(inner)));
     return [...lets, loop];
   });
 }
