@@ -50,8 +50,10 @@ export function inFrame({ table, results, resultCount, written }: LoweredRegion,
   });
   const procedure = (body: Body): Procedure => narrow({ parameters: [], body: removeDeadCode([...prologue, ...body]) });
 
-  const ranges = table.arrays.flatMap(({ buffer }, which) => {
-    const { needed, written: out, dense } = optimized.footprints.get(buffer) as Footprint;
+  const ranges = table.arrays.flatMap(({ buffer, contents }, which) => {
+    const { needed: loaded, written: out, dense, length } = optimized.footprints.get(buffer) as Footprint;
+    // Code that was specialised on a table's contents relies on them even where no load is left, so no write may overlap it.
+    const needed = contents ? { start: integer(0), end: length } : loaded;
     const slots = { inStart: needed.start, inEnd: needed.end, outStart: out.start, outEnd: out.end, dense };
     return Object.entries(slots).map(([name, value]) =>
       write(slotOfArray(which) + arraySlots[name as keyof typeof slots], value),

@@ -18,6 +18,7 @@ export interface Interval {
 }
 
 export interface Footprint {
+  readonly length: Expr;
   /** What has to be there beforehand. */
   readonly needed: Interval;
   readonly written: Interval;
@@ -117,7 +118,7 @@ export function footprintsOf(body: Body, context: PassContext): Map<Buffer, Foot
         known,
       ).slice(0, 4);
       const dense = filling.map(fills).reduce((a, b) => apply('or', a, b), never);
-      return [buffer, { needed: hull(groupsOf(loads, known), length), written, dense }];
+      return [buffer, { length, needed: hull(groupsOf(loads, known), length), written, dense }];
     }),
   );
 }

@@ -177,6 +177,8 @@ function forward(root: Body): Body {
     const last = new Map(
       arm.flatMap((s) => (s.kind === 'assign' && !own.has(s.local) ? [[s.local, s.value] as const] : [])),
     );
+    // A branch that all lanes take alike is cheaper than a mask.
+    if ([...last.keys()].some(({ type }) => type.lanes > 1)) return undefined;
     const work = [...nodesOf(last.values())].filter((node) => node.kind === 'operation');
     const isSlow = work.some(({ operation }) => operations[operation].host || operation === 'frem');
     return isSlow || work.length > speculationLimit * last.size ? undefined : last;
