@@ -51,7 +51,7 @@ export class InternalError extends Error {
 }
 
 export function unreachable(value: never): never {
-  throw new InternalError(`unexpected ${String((value as { kind?: unknown }).kind ?? value)}`);
+  throw new InternalError(`unexpected ${(value as { kind?: string }).kind ?? String(value)}`);
 }
 
 export function defined<T>(value: T | undefined | null, what: string): T {

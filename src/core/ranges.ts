@@ -91,7 +91,8 @@ export function contains(r: Range, value: number): boolean {
   if (value === 0) return r.negativeZero || 1 / value > 0;
   if (r.single && Math.fround(value) !== value) return false;
   const steps = value / r.step;
-  return r.step === 0 || Math.floor(steps) === steps;
+  // The quotient of a subnormal number may underflow to 0.
+  return r.step === 0 || (Math.floor(steps) === steps && steps !== 0);
 }
 
 export function union(a: Range, b: Range): Range {
