@@ -113,6 +113,12 @@ export class Scalars {
           code.simd(splatOpcode(type));
         }
         return void code.simd(vectorOpcode(operation, type) ?? 0).simd(extractOpcode(type), 0);
+      case 'shl':
+      case 'ashr':
+      case 'lshr':
+        // The instruction takes its amount modulo 32, which is not enough for a narrower type.
+        pushOperands([a, type.bits < 32 ? applyTo('and', b, type.bits - 1) : b]);
+        return void code.emit(scalarOpcode(operation, type) ?? 0);
       case 'sdiv':
       case 'srem':
       case 'udiv':
