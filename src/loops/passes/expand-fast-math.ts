@@ -3,16 +3,25 @@
  * truncated series, in f32 where the result is rounded to f32 anyway. docs/semantics.md has the error bounds.
  */
 
+import type { Location } from '../../core/diagnostics.ts';
 import type { Operation } from '../../core/operations.ts';
-import { isSingle } from '../../core/ranges.ts';
+import { isPowerOfTwo } from '../../core/range-transfer.ts';
+import { isSingle, range } from '../../core/ranges.ts';
 import { float, int } from '../../core/types.ts';
 import type { PassContext } from '../context.ts';
-import { apply, applyTo, constant, convert, expressionMapper, operationOf } from '../expressions.ts';
-import type { Body, Expr } from '../ir.ts';
-import { mapAllExpressions } from '../traversal.ts';
+import { anyLane, apply, applyTo, constant, convert, isFalse, operationOf, withOperands } from '../expressions.ts';
+import type { Body, Expr, Statement } from '../ir.ts';
+import { declare, mapBodies, mapExpressions, readInto, when } from '../traversal.ts';
 
 const formats = {
-  32: { mantissa: 23, bias: 127, ln2: [0.693359375, -2.1219444e-4], expLimit: 105, expTerms: 7, logTerms: 5 },
+  32: {
+    mantissa: 23,
+    bias: 127,
+    ln2: [0.693145751953125, 1.4286068203094173e-6],
+    expLimit: 105,
+    expTerms: 7,
+    logTerms: 5,
+  },
   64: {
     mantissa: 52,
     bias: 1023,
@@ -27,6 +36,8 @@ const formatOf = (x: Expr) => formats[x.type.bits as 32 | 64];
 const number = (like: Expr, value: number) => constant(like.type, value);
 const bitsOf = (x: Expr) => convert('bitcast', int(x.type.bits, x.type.lanes), x);
 const fromBits = (bits: Expr) => convert('bitcast', float(bits.type.bits, bits.type.lanes), bits);
+const toWidth = (x: Expr, bits: number) =>
+  x.type.bits === bits ? x : convert('fconvert', float(bits, x.type.lanes), x);
 const factorial = (n: number): number => (n < 2 ? 1 : n * factorial(n - 1));
 
 /** The sum of coefficient(k) * x^k for k below `terms`. Even and odd powers form two chains, which halves the latency. */
@@ -70,7 +81,8 @@ function tanh(x: Expr): Expr {
   const { k, excess } = reduceExponent(applyTo('fmul', x, 2), 40);
   const scale = powerOfTwo(k);
   const grown = apply('fadd', apply('fmul', excess, scale), applyTo('fsub', scale, 1));
-  return apply('fdiv', grown, applyTo('fadd', grown, 2));
+  // The sums lose the sign of a zero.
+  return apply('select', applyTo('feq', x, 0), x, apply('fdiv', grown, applyTo('fadd', grown, 2)));
 }
 
 function log(x: Expr): Expr {
@@ -107,9 +119,11 @@ function log(x: Expr): Expr {
 /** Pi in parts of 24 bits, so that their products with a count of half turns below 2^28 are exact. */
 const piParts = [3.141592502593994, 1.5099578831723193e-7, 1.0780605716316238e-14];
 
-/** sin(x + phase * pi). The reduction is always done in f64. */
+const reductionLimit = 2 ** 28;
+
+/** sin(x + phase * pi), for |x| up to `reductionLimit`. The reduction is always done in f64. */
 function sine(x: Expr, phase: number): Expr {
-  const wide = x.type.bits === 64 ? x : convert('fconvert', float(64, x.type.lanes), x);
+  const wide = toWidth(x, 64);
   const turns = apply('roundEven', applyTo('fadd', applyTo('fmul', wide, 1 / Math.PI), phase));
   const reduced = piParts.reduce(
     (left, part) => apply('fsub', left, applyTo('fmul', applyTo('fsub', turns, phase), part)),
@@ -117,7 +131,7 @@ function sine(x: Expr, phase: number): Expr {
   );
   const sign = applyTo('shl', bitsOf(applyTo('fadd', turns, 1.5 * 2 ** 52)), 63);
   const folded = fromBits(apply('xor', bitsOf(reduced), sign));
-  const r = x.type.bits === 64 ? folded : convert('fconvert', x.type, folded);
+  const r = toWidth(folded, x.type.bits);
   const value = apply(
     'fmul',
     r,
@@ -127,10 +141,9 @@ function sine(x: Expr, phase: number): Expr {
 }
 
 function pow(x: Expr, y: Expr): Expr {
-  if (x.type.bits === 32) {
-    const [a, b] = [x, y].map((operand) => convert('fconvert', float(64, x.type.lanes), operand));
-    return convert('fconvert', x.type, pow(a, b));
-  }
+  if (x.type.bits === 32) return toWidth(pow(toWidth(x, 64), toWidth(y, 64)), 32);
+  // The ranges promise an integer here, and later code relies on it.
+  if (isPowerOfTwo(x.range, y.range)) return apply('select', apply('feq', y, y), powerOfTwo(y), y);
   const size = apply('fabs', x);
   const isInfinite = (e: Expr) => applyTo('feq', apply('fabs', e), Infinity);
   const isWhole = (e: Expr) => apply('feq', apply('ftrunc', e), e);
@@ -160,18 +173,53 @@ const expansions: Readonly<Partial<Record<Operation, (...operands: Expr[]) => Ex
 
 export const hasVectorForm = (operation: Operation): boolean => operation in expansions;
 
-export function expandFastMath(body: Body, { fastMath }: PassContext): Body {
-  if (!fastMath) return body;
-  const expansionOf = (e: Expr) => (e.kind === 'operation' && e.type.lanes > 1 ? expansions[e.operation] : undefined);
-  const map = expressionMapper((e, descend): Expr => {
-    const [call] = e.operands;
-    const inSingle =
-      operationOf(e) === 'fconvert' &&
-      e.type.bits === 32 &&
-      call.operands.every((it) => isSingle(it.range)) &&
-      expansionOf(call);
-    if (inSingle) return inSingle(...call.operands.map((operand) => convert('fconvert', e.type, map(operand))));
-    return expansionOf(e)?.(...e.operands.map(map)) ?? descend();
-  });
-  return mapAllExpressions(body, map);
+/** Appends a branch in which the host computes the lanes that are too large to reduce, and returns all lanes. */
+function withHostForHuge(operation: Operation, x: Expr, quick: Expr, body: Statement[], location: Location): Expr {
+  const isHuge = apply('flt', number(x, reductionLimit), apply('fabs', x));
+  if (isFalse(isHuge)) return quick;
+  const local = { name: operation, type: x.type, range: range(-1, 1, 0, true, true, x.type.bits === 32) };
+  const value = apply('select', isHuge, toWidth(apply(operation, toWidth(x, 64)), x.type.bits), quick);
+  body.push(
+    ...declare(local, quick, location),
+    when(anyLane(isHuge), [{ kind: 'assign', local, value, location }], location),
+  );
+  return readInto(body, local, location);
 }
+
+/** `outer` holds what the bodies around this one have expanded, since an expansion may bind a variable. */
+function expand(body: Body, outer: ReadonlyMap<Expr, Expr>): Body {
+  const done = new Map(outer);
+  const result: Statement[] = [];
+
+  function rewrite(e: Expr, location: Location): Expr {
+    const [inner] = e.operands;
+    const inSingle =
+      operationOf(e) === 'fconvert' && e.type.bits === 32 && inner.operands.every((it) => isSingle(it.range));
+    const call = inSingle ? inner : e;
+    const expansion = call.kind === 'operation' && call.type.lanes > 1 && expansions[call.operation];
+    if (!expansion)
+      return withOperands(
+        e,
+        e.operands.map((operand) => map(operand, location)),
+      );
+    const operands = call.operands.map((operand) => toWidth(map(operand, location), e.type.bits));
+    const quick = expansion(...operands);
+    const isPeriodic = call.operation === 'sin' || call.operation === 'cos';
+    return isPeriodic ? withHostForHuge(call.operation, operands[0], quick, result, location) : quick;
+  }
+
+  function map(e: Expr, location: Location): Expr {
+    const mapped = done.get(e) ?? rewrite(e, location);
+    done.set(e, mapped);
+    return mapped;
+  }
+
+  for (const s of body) {
+    const mapped = mapExpressions(s, (e) => map(e, s.location));
+    result.push(mapBodies(mapped, (nested) => expand(nested, done)));
+  }
+  return result;
+}
+
+export const expandFastMath = (body: Body, { fastMath }: PassContext): Body =>
+  fastMath ? expand(body, new Map()) : body;
