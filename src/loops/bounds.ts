@@ -21,9 +21,21 @@ const clampEnd = (end: number) => Math.max(-huge, Math.min(huge, end));
 
 /** Whether the result rises (1) or falls (-1) with each operand. */
 const monotonic: Readonly<Partial<Record<Operation, readonly number[]>>> = {
-  ...{ fromInteger: [1], fconvert: [1], sqrt: [1], fneg: [-1], fadd: [1, 1], fsub: [1, -1] },
-  ...{ floor: [1], ceil: [1], ftrunc: [1], roundEven: [1], roundHalfUp: [1] },
-  ...{ fmin: [1, 1], fmax: [1, 1], lesser: [1, 1], greater: [1, 1] },
+  fromInteger: [1],
+  fconvert: [1],
+  sqrt: [1],
+  fneg: [-1],
+  fadd: [1, 1],
+  fsub: [1, -1],
+  floor: [1],
+  ceil: [1],
+  ftrunc: [1],
+  roundEven: [1],
+  roundHalfUp: [1],
+  fmin: [1, 1],
+  fmax: [1, 1],
+  lesser: [1, 1],
+  greater: [1, 1],
 };
 
 class Bounder {

@@ -3,7 +3,7 @@
  * loop, so that `y * stride + x` is independent whenever the row fits in the stride.
  */
 
-import type { Term } from '../core/polynomial.ts';
+import { Polynomial, type Term } from '../core/polynomial.ts';
 import type { Buffer } from '../core/types.ts';
 import { whenNegative } from './bounds.ts';
 import { sampler, type PassContext } from './context.ts';
@@ -12,7 +12,6 @@ import type { Facts } from './facts.ts';
 import type { Expr, For, Load, Statement, Store, Variable } from './ir.ts';
 import { expressionOf, sumOf, type Sum } from './polynomials.ts';
 import { boundIn, isLoop, statementsIn } from './traversal.ts';
-import { Polynomial } from '../core/polynomial.ts';
 
 export type Access = Load | Store;
 

@@ -1,39 +1,43 @@
-/** Prints loop IR. An expression that is used more than once is printed once, under a name that starts with `%`. */
+/**
+ * Prints loop IR, as `parse.ts` reads it. An expression that is used more than once is printed once, under a name that
+ * starts with `%`. Types and ranges are left out where they follow from the rest.
+ */
 
-import { formatScalar, index as indexType, bool, type Buffer } from '../core/types.ts';
-import { isTrue, nodesOf } from './expressions.ts';
-import type { Body, Expr, Statement } from './ir.ts';
+import { Namer } from '../core/namer.ts';
+import { rangeOfType, type Range } from '../core/ranges.ts';
+import { commonKeywords, impliedType, printConstant, printRangeUnless } from '../core/text.ts';
+import { withLanes, type Buffer, type Type } from '../core/types.ts';
+import { counter, isTrue, nodesOf } from './expressions.ts';
+import type { Body, Expr, For, Local, Procedure, Statement } from './ir.ts';
 import { expressionsOf, statementsIn } from './traversal.ts';
 
-const keywords = new Set(
-  'let var for in parallel on while if else block exit allocate assert random read true false'.split(' '),
-);
+const keywords = [
+  ...commonKeywords,
+  ...'let pinned var for in parallel on while if else block exit allocate assert random read'.split(' '),
+];
 
-/** Gives each thing a name of its own, made only of what an identifier may hold. */
-export class Namer {
-  private readonly names = new Map<object, string>();
-  private readonly taken: Set<string>;
-  private readonly counts = new Map<string, number>();
+/** The type of a node that is written without one. */
+export const impliedTypeOf = (name: string, operands: readonly Expr[]): Type =>
+  name === 'extract' || name === 'any'
+    ? withLanes(operands[0].type, 1)
+    : impliedType(name, operands[operands.length - 1].type);
 
-  constructor(reserved: Iterable<string>) {
-    this.taken = new Set(reserved);
-  }
+const typed = (namer: Namer, it: Local) =>
+  `${namer.nameOf(it)}: ${it.type.name}${printRangeUnless(it.range, rangeOfType(it.type))}`;
 
-  nameOf(thing: { readonly name: string }): string {
-    let name = this.names.get(thing);
-    if (name !== undefined) return name;
-    const base = thing.name.replaceAll(/\W/g, '_').replace(/^(?=\d|$)/, '_');
-    for (name = base; this.taken.has(name); name = `${base}_${this.counts.get(base)}`) {
-      this.counts.set(base, (this.counts.get(base) ?? 0) + 1);
-    }
-    this.taken.add(name);
-    this.names.set(thing, name);
-    return name;
-  }
+export function printProcedure({ parameters, body }: Procedure): string {
+  const namer = new Namer(keywords);
+  const all = statementsIn(body);
+  const buffers = new Set(all.flatMap((s) => ('buffer' in s ? s.buffer : [])));
+  for (const s of all) if (s.kind === 'allocate') buffers.delete(s.buffer);
+  return [
+    ...parameters.map((it) => `parameter ${typed(namer, it)}`),
+    ...Array.from(buffers, (it) => `buffer ${namer.nameOf(it)}: ${it.element.name}`),
+    printBody(body, namer),
+  ].join('\n');
 }
 
-export function printBody(body: Body): string {
-  const namer = new Namer(keywords);
+export function printBody(body: Body, namer = new Namer(keywords)): string {
   const lines: string[] = [];
   const roots = statementsIn(body).flatMap(expressionsOf);
   const uses = new Map<Expr, number>();
@@ -41,17 +45,19 @@ export function printBody(body: Body): string {
     uses.set(e, (uses.get(e) ?? 0) + 1);
   let shared = 0;
 
+  const bound = (it: Local, implied: Range) => namer.nameOf(it) + printRangeUnless(it.range, implied);
+
   function printStatements(statements: Body, indent: string, outer: ReadonlyMap<Expr, string>): void {
     const named = new Map(outer);
     const line = (text: string) => lines.push(indent + text);
     const show = (e: Expr): string => {
       if (e.kind === 'variable') return namer.nameOf(e);
-      if (e.kind === 'constant')
-        return formatScalar(e.type, e.value) + (e.type === indexType || e.type === bool ? '' : `:${e.type.name}`);
+      if (e.kind === 'constant') return printConstant(e.type, e.value);
       const known = named.get(e);
       if (known) return known;
-      const suffix = e.type === e.operands.at(-1)?.type || e.type === bool ? '' : `:${e.type.name}`;
-      const text = `${e.kind === 'operation' ? e.operation : e.kind}${suffix}(${e.operands.map(show).join(', ')})`;
+      const name = e.kind === 'operation' ? e.operation : e.kind;
+      const suffix = e.type === impliedTypeOf(name, e.operands) ? '' : `:${e.type.name}`;
+      const text = `${name}${suffix}(${e.operands.map(show).join(', ')})`;
       if ((uses.get(e) ?? 0) < 2 || text.length < 24) return text;
       named.set(e, `%${shared}`);
       line(`%${shared} = ${text}`);
@@ -66,18 +72,25 @@ export function printBody(body: Body): string {
       printStatements(otherwise, `${indent}  `, named);
       line('}');
     };
+    const headOf = ({ variable, start, end, thread, plan }: For) => {
+      let head = `for ${bound(variable, counter('', start, end).range)} in ${show(start)} .. ${show(end)}`;
+      if (thread) head = `parallel ${head} on ${typed(namer, thread)}`;
+      if (!plan) return head;
+      const whole = plan.start === start && plan.end === end ? '' : ` of ${show(plan.start)} .. ${show(plan.end)}`;
+      return `${head} lanes ${plan.lanes} gain ${Number(plan.gain.toFixed(1))}${whole}${masked(plan.condition)}`;
+    };
     const print = (s: Statement): unknown => {
       switch (s.kind) {
         case 'let':
-          return line(`let ${show(s.variable)} = ${show(s.value)}`);
+          return line(`let ${s.pinned ? 'pinned ' : ''}${bound(s.variable, s.value.range)} = ${show(s.value)}`);
         case 'load':
-          return line(`let ${show(s.variable)} = ${element(s)}${masked(s.mask)}`);
+          return line(`let ${bound(s.variable, rangeOfType(s.variable.type))} = ${element(s)}${masked(s.mask)}`);
         case 'random':
-          return line(`let ${show(s.variable)} = random`);
+          return line(`let ${bound(s.variable, rangeOfType(s.variable.type))} = random`);
         case 'read':
-          return line(`let ${show(s.variable)} = read ${namer.nameOf(s.local)}`);
+          return line(`let ${bound(s.variable, s.local.range)} = read ${namer.nameOf(s.local)}`);
         case 'declare':
-          return line(`var ${namer.nameOf(s.local)}: ${s.local.type.name}`);
+          return line(`var ${typed(namer, s.local)}`);
         case 'assign':
           return line(`${namer.nameOf(s.local)} = ${show(s.value)}`);
         case 'store':
@@ -92,12 +105,15 @@ export function printBody(body: Body): string {
           return nest(`block ${namer.nameOf(s.label)}`, s.body);
         case 'while':
           return nest('while', s.body);
-        case 'allocate':
-          return nest(`allocate ${namer.nameOf(s.buffer)}: ${s.buffer.element.name}[${show(s.length)}]`, s.body);
-        case 'for': {
-          const head = `for ${show(s.variable)} in ${show(s.start)} .. ${show(s.end)}`;
-          return nest(s.thread ? `parallel ${head} on ${show(s.thread)}` : head, s.body);
+        case 'allocate': {
+          const { buffer, length, storage } = s;
+          return nest(
+            `allocate ${namer.nameOf(buffer)}: ${buffer.element.name}[${show(length)}] on ${storage}`,
+            s.body,
+          );
         }
+        case 'for':
+          return nest(headOf(s), s.body);
       }
     };
     statements.forEach(print);

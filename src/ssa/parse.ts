@@ -1,0 +1,170 @@
+/**
+ * Reads the text that `text.ts` prints, and simplifies nothing. Only a phi may name a value that comes later in the text.
+ * Accesses and assertions get sites in the order of the text. Dominance and types are left to the verifier.
+ */
+
+import { isOperation, operations } from '../core/operations.ts';
+import type { Range } from '../core/ranges.ts';
+import { impliedType, Tokens } from '../core/text.ts';
+import { bool, f64, type Buffer, type Type } from '../core/types.ts';
+import { Builder, rangeOfOperands } from './builder.ts';
+import { addEdge, SsaFunction, type Block, type Phi, type Value } from './ir.ts';
+
+/** Throws a SyntaxError that gives the line, which for a phi's operands is that of its block. */
+export const parseFunction = (text: string): SsaFunction => new Parser(text).run();
+
+interface Incoming {
+  readonly from: Block;
+  /** A constant, or the name of a value. */
+  readonly value: Value | string;
+}
+
+class Parser {
+  private readonly tokens: Tokens;
+  private readonly fn = new SsaFunction();
+  private readonly values = new Map<string, Value>();
+  private readonly buffers = new Map<string, Buffer>();
+  private readonly blocks = new Map<string, Block>();
+  private readonly incoming = new Map<Phi, Incoming[]>();
+  private sites = 0;
+
+  constructor(text: string) {
+    this.tokens = new Tokens(text);
+  }
+
+  run(): SsaFunction {
+    const { tokens, fn } = this;
+    while (tokens.peek() === 'parameter' || tokens.peek() === 'buffer') this.declaration();
+    const written = new Set<Block>();
+    do {
+      if (written.has(this.blockNamed(tokens.peek()))) tokens.fail('a new label');
+      written.add(this.block());
+    } while (tokens.peek());
+    for (const [name, block] of this.blocks) if (!written.has(block)) tokens.fail(`the block ${name}`);
+    fn.blocks = [...written];
+    for (const [phi, edges] of this.incoming) this.connect(phi, edges);
+    return fn;
+  }
+
+  private declaration(): void {
+    const { tokens } = this;
+    const [keyword, name] = [tokens.name(), tokens.name()];
+    tokens.expect(':');
+    const type = tokens.type();
+    if (keyword === 'buffer') this.buffers.set(name, { name, element: type });
+    else this.values.set(name, this.fn.addParameter(name.slice(1), type, tokens.range()));
+    tokens.expect('\n');
+  }
+
+  private connect(phi: Phi, edges: Incoming[]): void {
+    const fault = (problem: string) => new SyntaxError(`${phi.location.line}: %${phi.name} ${problem}`);
+    if (edges.length !== phi.block.predecessors.length) throw fault('needs one operand for each predecessor');
+    phi.operands = phi.block.predecessors.map((from) => {
+      const at = edges.findIndex((edge) => edge.from === from);
+      if (at < 0) throw fault('needs one operand for each predecessor');
+      const [{ value }] = edges.splice(at, 1);
+      if (typeof value !== 'string') return value;
+      const found = this.values.get(value);
+      if (!found) throw fault(`uses ${value}, which is not defined`);
+      return found;
+    });
+  }
+
+  private blockNamed(name: string): Block {
+    const block = this.blocks.get(name) ?? this.fn.addBlock(this.tokens.location);
+    this.blocks.set(name, block);
+    return block;
+  }
+
+  private label(): Block {
+    return this.blockNamed(this.tokens.name());
+  }
+
+  private constant(): Value | undefined {
+    const literal = this.tokens.constant();
+    return literal && this.fn.constant(literal.type, literal.value);
+  }
+
+  private value(): Value {
+    return this.constant() ?? this.tokens.read('a known value', (name) => this.values.get(name));
+  }
+
+  private block(): Block {
+    const { tokens } = this;
+    const { location } = tokens;
+    const builder = new Builder(this.fn, this.label());
+    const { block } = builder;
+    block.location = location;
+    tokens.expect(':', '\n');
+    for (; !['jump', 'branch', 'return'].includes(tokens.peek()); tokens.expect('\n')) this.instruction(builder);
+    const terminator = tokens.name();
+    if (terminator === 'branch') {
+      block.operands = [this.value()];
+      tokens.expect(',');
+      addEdge(block, this.label());
+      tokens.expect(',');
+    }
+    if (terminator !== 'return') addEdge(block, this.label());
+    else if (tokens.peek() !== '\n') block.operands = tokens.list(() => this.value());
+    tokens.expect('\n');
+    return block;
+  }
+
+  private element(): { buffer: Buffer; index: Value } {
+    const buffer = this.tokens.read('a known buffer', (name) => this.buffers.get(name));
+    this.tokens.expect('[');
+    const index = this.value();
+    this.tokens.expect(']');
+    return { buffer, index };
+  }
+
+  private instruction(builder: Builder): void {
+    const { tokens } = this;
+    builder.location = tokens.location;
+    if (tokens.accept('assert'))
+      return void builder.append({ kind: 'assert', site: this.sites++ }, bool, [this.value()]);
+    if (tokens.accept('store')) {
+      const { buffer, index } = this.element();
+      tokens.expect(',');
+      return void builder.append({ kind: 'store', buffer, site: this.sites++ }, bool, [index, this.value()]);
+    }
+    const name = tokens.read('an instruction', (it) => (it.startsWith('%') && !this.values.has(it) ? it : undefined));
+    const [phiType, range] = [tokens.accept(':') ? tokens.type() : undefined, tokens.range()];
+    tokens.expect('=');
+    this.values.set(
+      name,
+      phiType ? this.phi(builder.block, name.slice(1), phiType, range) : this.result(builder, range),
+    );
+  }
+
+  private phi(block: Block, name: string, type: Type, range?: Range): Phi {
+    const { tokens } = this;
+    tokens.expect('phi');
+    const phi = this.fn.addPhi(block, name, type, [], range);
+    const edges = tokens.list(() => ({ from: this.label(), value: this.constant() ?? tokens.name() }));
+    this.incoming.set(phi, edges);
+    return phi;
+  }
+
+  private result(builder: Builder, range?: Range): Value {
+    const { tokens } = this;
+    if (tokens.accept('random')) return builder.append({ kind: 'random' }, f64, [], range);
+    if (tokens.accept('load')) {
+      const { buffer, index } = this.element();
+      const mask = tokens.accept('if') ? this.value() : this.fn.constant(bool, 1);
+      return builder.append({ kind: 'load', buffer, site: this.sites++ }, buffer.element, [index, mask], range);
+    }
+    const operation = tokens.read('an operation', (name) => (isOperation(name) ? name : undefined));
+    const given = tokens.accept(':') ? tokens.type() : undefined;
+    const operands = tokens.list(() => this.value());
+    const { arity } = operations[operation];
+    if (arity !== -1 && arity !== operands.length) tokens.fail(`${arity} operands of ${operation}`);
+    const type = given ?? impliedType(operation, operands[operands.length - 1].type);
+    return builder.append(
+      { kind: 'operation', operation },
+      type,
+      operands,
+      range ?? rangeOfOperands(operation, type, operands),
+    );
+  }
+}
