@@ -3,11 +3,27 @@
  * a function gets private copies.
  */
 
+import { bufferOwnersIn, type Owner } from '../js/buffer-owners.ts';
+import { readProperty, unreadable } from '../js/specialization.ts';
+import type { Callable } from '../js/syntax.ts';
 import { isHeapArray } from '../runtime/alloc.ts';
 import { copyHeapArrays } from './copy-values.ts';
 
-export const readsBuffer = (source: string): boolean =>
-  /\.\s*buffer\b|\[\s*['"`]buffer['"`]\s*\]|[{,]\s*buffer\s*[,:}]/.test(source);
+const isObject = (value: unknown) => (typeof value === 'object' && value !== null) || typeof value === 'function';
+
+/** Tells whether a call may read the `buffer` of an array from `alloc`. Undefined for a function that never does. */
+export function bufferTest(fn: Callable, captures: object): ((self: unknown, args: unknown[]) => boolean) | undefined {
+  if (!/\bbuffer\b/.test(Function.prototype.toString.call(fn))) return undefined;
+  let owners: readonly Owner[] | undefined;
+  return (self, args) =>
+    (owners ??= bufferOwnersIn(fn)).some((owner) => {
+      if (owner === 'unknown') return true;
+      const { root, keys } = owner;
+      let value = root === 'this' ? self : root === 'captures' ? captures : args[root];
+      for (const key of keys) value = isObject(value) ? readProperty(value, key) : unreadable;
+      return !isObject(value) || isHeapArray(value);
+    });
+}
 
 const bytesOf = (view: ArrayBufferView) => new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 

@@ -7,7 +7,7 @@ import { InputGuard } from '../js/input-guard.ts';
 import type { Specimen } from '../js/input-table.ts';
 import { RegionLowering, type Exit, type Lessons, type LoweredRegion } from '../js/lower-region.ts';
 import type { Analysis, Region } from '../js/regions.ts';
-import type { Input } from '../js/specialization.ts';
+import { withoutSizes, type Input } from '../js/specialization.ts';
 import { excerpt } from '../js/supported.ts';
 import { loopsIn } from '../js/syntax.ts';
 import { sampler, type Pass, type PassContext } from '../loops/context.ts';
@@ -86,7 +86,10 @@ export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<nu
       if (!(error instanceof Declined) && !overflowed) throw error;
       const reason =
         error instanceof Declined ? error : new Declined(at, 'its chains of operations are too long', 'split the loop');
-      return { kind: 'refused', inputs: lowering.table.inputs, guard: new InputGuard(lowering.table.inputs), reason };
+      if (specimen.precision !== 'exact' && !specimen.keepsFlags)
+        return compileRegion(job, { ...specimen, keepsFlags: true }, guarded);
+      const { inputs } = lowering.table;
+      return { kind: 'refused', inputs, guard: new InputGuard(inputs.map(withoutSizes)), reason };
     }
   }
 }

@@ -5,7 +5,7 @@ import { readProperty, unreadable } from '../js/specialization.ts';
 
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 const isBuffer = (value: unknown): value is ArrayBufferLike =>
-  /ArrayBuffer\]$/.test(Object.prototype.toString.call(value));
+  Object.prototype.toString.call(value).endsWith('ArrayBuffer]');
 
 /** Every object that can be reached from the root through own properties, maps and sets. */
 function objectsIn(root: object): Set<object> {
@@ -63,6 +63,16 @@ export function copyHeapArrays(arrays: Iterable<ArrayBufferView>): Map<ArrayBuff
       return views.map((view) => [view, viewLike(view, bytes.buffer, view.byteOffset - start)] as const);
     }),
   );
+}
+
+/** The values that the captures have now, inherited and hidden ones too. */
+export function currentValues(captures: object): object {
+  const names: string[] = [];
+  let holder: object | null = captures;
+  for (; holder !== null && holder !== Object.prototype; holder = Reflect.getPrototypeOf(holder)) {
+    names.push(...Object.getOwnPropertyNames(holder));
+  }
+  return Object.fromEntries(names.map((name) => [name, Reflect.get(captures, name)]));
 }
 
 export function copyValues<T extends object>(root: T): T {

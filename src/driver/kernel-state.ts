@@ -67,7 +67,7 @@ export class KernelState implements Owner {
     const noLoops = remark(
       'declined',
       { line: 1, column: 1 },
-      'the function has no loop',
+      'the function has no loop of its own',
       'wrap the function that holds the loops',
     );
     this.note((this.hopeless = analysis.remarks.at(-1) ?? noLoops));
@@ -87,6 +87,13 @@ export class KernelState implements Owner {
     return result;
   }
 
+  /** `self` is the new object. A class, or a function that reads `new.target`, has to make its own. */
+  construct(self: unknown, args: unknown[], target: Callable): unknown {
+    if (this.analysis && Object.hasOwn(this.original, 'prototype')) return this.call(self, args);
+    if (this.hopeless) this.fallBack(this.hopeless);
+    return Reflect.construct(this.original, args, target);
+  }
+
   async callAsync(self: unknown, args: unknown[]): Promise<unknown> {
     const outcome = await this.whole?.runAsync(this.rootsOf(self, args));
     return outcome ? outcome.returned : Reflect.apply(this.surroundings(true), self, args);
@@ -94,6 +101,7 @@ export class KernelState implements Owner {
 
   private rootsOf(self: unknown, args: unknown[]): unknown[] {
     const count = this.parameterCount;
+    // oxlint-disable-next-line no-new-array -- `Array.from` is far slower, and this is on every call
     const roots = new Array<unknown>(count + 2);
     for (let at = 0; at < count; at++) roots[at] = args[at];
     roots[count] = self;
@@ -137,10 +145,10 @@ export class KernelState implements Owner {
   }
 
   /** A loop over strings or objects is no failure of a function that has other loops, until those fail too. */
-  refused({ remark: reason, wrongType }: Declined): void {
+  refused(runner: RegionRunner, { remark: reason, wrongType }: Declined): void {
     const isOpen = ({ versions, isLeaf }: RegionRunner) =>
       versions.some(({ kind }) => kind === 'compiled') || (isLeaf && versions.length === 0);
-    if (wrongType || !this.runners.some(isOpen)) this.fallBack(reason);
+    if (wrongType || !this.runners.some((other) => !runner.isWithin(other) && isOpen(other))) this.fallBack(reason);
     else this.note(reason);
   }
 

@@ -1,8 +1,8 @@
 /** `kernel`: wraps a function so that its loops run compiled. Nothing is read or compiled before the first call. */
 
 import type { Callable } from '../js/syntax.ts';
-import { readsBuffer, withPrivateCopies } from './buffer-readers.ts';
-import { copyValues } from './copy-values.ts';
+import { bufferTest, withPrivateCopies } from './buffer-readers.ts';
+import { copyValues, currentValues } from './copy-values.ts';
 import { wasmEngine, type Engine } from './engine.ts';
 import { explanationOf, type Explanation } from './explain.ts';
 import { KernelState } from './kernel-state.ts';
@@ -36,7 +36,7 @@ export function kernelOn<F extends Callable>(engine: Engine, fn: F, options?: Ke
   if (typeof fn !== 'function') throw new TypeError(`kernel: expected a function, not ${show(fn)}`);
   const original = describeKernel(fn)?.original ?? fn;
   const settings = settingsOf(options);
-  const needsCopies = readsBuffer(Function.prototype.toString.call(original));
+  const needsCopies = bufferTest(original, settings.captures);
   let state: KernelState | undefined;
   let queue: Promise<unknown> = Promise.resolve();
   const prepared = () => (state ??= new KernelState(original, settings, engine, settings.fallback === 'throw'));
@@ -44,19 +44,24 @@ export function kernelOn<F extends Callable>(engine: Engine, fn: F, options?: Ke
     withPrivateCopies(original.name || 'the kernel', args, [self, settings.captures]);
 
   function wrapper(this: unknown, ...args: unknown[]): unknown {
-    if (!needsCopies) return (state ?? prepared()).call(this, args);
-    const copies = copiesOf(this, args);
+    // TypeScript takes `new.target` to be always defined.
+    const target = new.target as Callable | undefined;
+    if (!needsCopies && !target) return (state ?? prepared()).call(this, args);
+    const copies = needsCopies?.(this, args) ? copiesOf(this, args) : undefined;
+    const given = copies?.args ?? args;
     let result: unknown;
     try {
-      result = prepared().call(this, copies.args);
+      result = target
+        ? prepared().construct(this, given, target === wrapper ? original : target)
+        : prepared().call(this, given);
     } finally {
-      result = copies.restore(result);
+      if (copies) result = copies.restore(result);
     }
     return result;
   }
 
   async function inTurn(self: unknown, args: unknown[]): Promise<unknown> {
-    const copies = needsCopies ? copiesOf(self, args) : undefined;
+    const copies = needsCopies?.(self, args) ? copiesOf(self, args) : undefined;
     let result: unknown;
     try {
       result = await prepared().callAsync(self, copies?.args ?? args);
@@ -77,18 +82,19 @@ export function kernelOn<F extends Callable>(engine: Engine, fn: F, options?: Ke
 
   function explain(this: unknown, ...given: unknown[]): Explanation {
     if (given.length === 0 && receiver(this) === undefined) return explanationOf(prepared());
-    const current = Object.fromEntries(
-      Object.keys(settings.captures).map((name) => [name, Reflect.get(settings.captures, name)]),
-    );
+    const current = currentValues(settings.captures);
     const { self, args, captures } = copyValues({ self: receiver(this), args: given, captures: current });
     const trial = new KernelState(original, { ...settings, captures, fallback: 'silent' }, engine, true);
-    if (!trial.hopeless) trial.call(self, args);
+    const result = trial.hopeless ? undefined : trial.call(self, args);
+    // Nobody waits for the rest of an async function, so its failure must not end the process.
+    if (result instanceof Promise) result.catch(ignore);
     return explanationOf(trial);
   }
 
   return Object.defineProperties(wrapper, {
     name: { value: original.name },
     length: { value: original.length },
+    prototype: { value: original.prototype as unknown },
     async: { value: async },
     explain: { value: explain },
     [description]: { value: { original, options: options ?? {} } },

@@ -20,12 +20,16 @@ export interface Owner {
   /** The region's original statements are about to run. This may throw instead. */
   fallBack(reason: Remark): void;
   /** A region that has no smaller ones inside it was refused. */
-  refused(reason: Declined): void;
+  refused(runner: RegionRunner, reason: Declined): void;
   note(remark: Remark): void;
 }
 
-/** A region whose inputs keep changing their types stays JavaScript after this many versions. */
-export const versionLimit = 24;
+/** From this many compiled versions on, a new one serves all values of its types. */
+const generalFrom = 12;
+/** A region whose inputs keep changing their types stays JavaScript after this many compiled versions. */
+export const versionLimit = generalFrom + 24;
+/** Past this many refusals, the oldest is forgotten. */
+const refusalLimit = 16;
 /** Inside a JavaScript loop, a region that was too small is not asked again for this many entries. */
 const pause = 63;
 const longestTable = 1024;
@@ -63,6 +67,10 @@ export class RegionRunner implements RegionHandle {
 
   get isLeaf(): boolean {
     return this.job.region.inner.length === 0;
+  }
+
+  isWithin(other: RegionRunner): boolean {
+    return this === other || (this.parent?.isWithin(other) ?? false);
   }
 
   get active(): boolean {
@@ -105,6 +113,7 @@ export class RegionRunner implements RegionHandle {
       if (this.isInLoop) this.resting = pause;
       return undefined;
     }
+    // oxlint-disable-next-line no-new-array -- `Array.from` is far slower, and this is on every call
     const values = new Array<unknown>(this.versions[0]?.inputs.length ?? 0);
     let failed: Compiled | undefined;
     let found: Version | undefined;
@@ -120,7 +129,7 @@ export class RegionRunner implements RegionHandle {
     found ??= this.compile(roots, values, failed, synchronous);
     if (found.kind === 'refused') {
       this.isRefused = true;
-      if (this.isLeaf) this.owner.refused(found.reason);
+      if (this.isLeaf) this.owner.refused(this, found.reason);
       return undefined;
     }
     // An asynchronous call is asked for to keep this thread free, whichever way is faster.
@@ -129,9 +138,8 @@ export class RegionRunner implements RegionHandle {
     return found;
   }
 
-  private precision(): Precision {
-    const count = this.versions.filter(({ kind }) => kind === 'compiled').length;
-    return count < (this.isInLoop ? 1 : 3) ? 'exact' : count < 7 ? 'close' : count < 12 ? 'wide' : 'general';
+  private precision(count: number): Precision {
+    return count < (this.isInLoop ? 1 : 3) ? 'exact' : count < 7 ? 'close' : count < generalFrom ? 'wide' : 'general';
   }
 
   /** `failed` is a version whose types fit the call but whose entry check did not. */
@@ -144,16 +152,17 @@ export class RegionRunner implements RegionHandle {
       guard: new InputGuard([]),
       reason: new Declined(at, message, help, true),
     });
-    if (versions.length >= versionLimit) {
+    const compiled = versions.filter(({ kind }) => kind === 'compiled');
+    if (compiled.length >= versionLimit) {
       return refuse(
         `it has been compiled for ${versionLimit} kinds of argument, which is the limit`,
         'make one kernel for each kind',
       );
     }
-    const precision = this.precision();
+    const precision = this.precision(compiled.length);
     const work = this.tiering.estimate(roots);
     const tableLength = job.engine.eager ? 16 : work < 100_000 ? 0 : Math.min(longestTable, work / 2000);
-    const specimen = { roots, precision, earlier: versions.flatMap(({ inputs }) => inputs), tableLength };
+    const specimen = { roots, precision, earlier: compiled.flatMap(({ inputs }) => inputs), tableLength };
     let version: Version;
     try {
       version = compileRegion(job, specimen, precision === 'general' ? 'all' : (failed?.guarded ?? []));
@@ -162,6 +171,12 @@ export class RegionRunner implements RegionHandle {
       version = refuse(`internal error: ${String(error)}`, 'please report it');
     }
     versions.push(version);
+    if (version.kind === 'refused' && versions.length - compiled.length > refusalLimit) {
+      versions.splice(
+        versions.findIndex(({ kind }) => kind === 'refused'),
+        1,
+      );
+    }
     if (version.kind === 'refused') return version;
     const reason = version.isParallel ? whyOneThread(synchronous) : undefined;
     if (reason) this.owner.note(remark('serial', at, `this runs on one thread: ${reason}`));
@@ -175,7 +190,10 @@ export class RegionRunner implements RegionHandle {
     values: unknown[],
     results: Float64Array | Refusal,
   ): Outcome | undefined {
-    if (!(results instanceof Float64Array)) return void this.owner.fallBack(this.explainRefusal(version, results));
+    if (!(results instanceof Float64Array)) {
+      this.owner.fallBack(this.explainRefusal(version, results));
+      return undefined;
+    }
     const { outputs, roots: names } = this.job.region;
     for (let at = 0; at < outputs.length; at++) {
       const slot = resultSlots.outputs + 2 * at;

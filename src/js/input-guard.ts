@@ -2,7 +2,7 @@
 
 import { anyFloat, contains, type Range } from '../core/ranges.ts';
 import { holdsOnlyNumbers, typedArrayLength, typedArrayTag } from './arrays.ts';
-import { describe, readInput, type Input, type InputType } from './specialization.ts';
+import { describe, isBuiltIn, readInput, type Input, type InputType } from './specialization.ts';
 
 /** An input with the same fields whatever its type, which lets V8 read them without first asking which it is. */
 interface Check {
@@ -44,7 +44,7 @@ function hasType(value: unknown, type: InputType, values: readonly unknown[]): b
     case 'object':
       return typeof value === 'object' && value !== null && !ArrayBuffer.isView(value) && !Array.isArray(value);
     case 'other':
-      return !isPrimitive(value) && describe(value) === type.description;
+      return !isPrimitive(value) && describe(value) === type.description && !isBuiltIn(value);
   }
 }
 

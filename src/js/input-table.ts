@@ -15,6 +15,7 @@ export interface Specimen {
   readonly earlier: readonly Input[];
   /** Arrays up to this length that are only read are specialised on the range of their contents. */
   readonly tableLength: number;
+  readonly keepsFlags?: boolean;
 }
 
 /** Where the value of an SSA parameter comes from. */
@@ -53,13 +54,18 @@ export class InputTable {
   private add(place: Omit<Input, 'type'>, name: string): JsValue {
     const known = this.lowered.get(place.path);
     if (known) return known;
-    const { roots, precision, tableLength } = this.specimen;
+    const { roots, precision, tableLength, keepsFlags } = this.specimen;
     const value = readInput(place, roots, this.values);
     const twin = this.arrays.find((array) => this.values[array.position] === value);
     const earlier = this.specimen.earlier.filter(({ path }) => path === place.path).map(({ type }) => type);
     const type: InputType = twin
       ? { kind: 'alias', position: twin.position }
-      : typeOfInput(value, { precision, earlier, tableLength: this.written.has(place.path) ? 0 : tableLength });
+      : typeOfInput(value, {
+          precision,
+          earlier,
+          keepsFlags,
+          tableLength: this.written.has(place.path) ? 0 : tableLength,
+        });
     this.values.push(value);
     const lowered = twin ?? this.lower(type, this.inputs.length, name);
     this.inputs.push({ ...place, type });

@@ -20,7 +20,7 @@ import type { Analysis, Region, Root } from './regions.ts';
 import type { Binding } from './scopes.ts';
 import { readProperty } from './specialization.ts';
 import { callHelp, excerpt } from './supported.ts';
-import { Numbers, tags, type ArrayValue, type JsValue, type Primitive } from './values.ts';
+import { Numbers, tags, typeNames, type ArrayValue, type JsValue, type Primitive } from './values.ts';
 
 /** Something that can be assigned to, with its subexpressions already evaluated. */
 interface Place {
@@ -142,7 +142,8 @@ export class ExpressionLowering {
     if (operator === '??' && left.kind !== 'primitive' && left.kind !== 'opaque') return left;
     const test = operator === '??' ? this.numbers.isNullish(this.asPrimitive(left, node)) : this.truthiness(left, node);
     const [yes, no] = this.state.branch(test);
-    const kept = (truthy: boolean) => (left.kind === 'primitive' && left.truth ? this.numbers.constant(truthy) : left);
+    const isTested = operator !== '??' && left.kind === 'primitive' && left.truth;
+    const kept = (truthy: boolean) => (isTested ? this.numbers.constant(truthy) : left);
     return operator === '||'
       ? this.choose([yes, () => kept(true)], [no, right])
       : this.choose([yes, right], [no, () => kept(false)]);
@@ -155,6 +156,13 @@ export class ExpressionLowering {
     if (a.kind === 'exact' && b.kind === 'exact' && (strict || typeof a.value === typeof b.value))
       return constant(a.value === b.value);
     if (a.kind === 'array' && b.kind === 'array') return constant(a === b);
+    for (const [type, name] of [
+      [a, b],
+      [b, a],
+    ]) {
+      if (type.kind !== 'opaque' || !type.typeOf || name.kind !== 'exact' || typeof name.value !== 'string') continue;
+      return this.builder.apply('eq', type.typeOf, this.numbers.integer(typeNames.indexOf(name.value)));
+    }
     const comparable = a.kind !== b.kind && a.kind !== 'opaque' && b.kind !== 'opaque';
     if (comparable && (strict || isNullish(a) || isNullish(b))) return constant(false);
     throw this.decline(node, a.kind === 'primitive' ? b : a, 'a number');
@@ -171,13 +179,16 @@ export class ExpressionLowering {
   property(object: JsValue, key: string, node: AnyNode): JsValue {
     if (object.kind === 'object') return this.table.property(object.position, key);
     if (object.kind === 'array' && key === 'length') return this.numbers.number(object.length);
+    if (object.kind === 'array' && !object.array.plain && (key === 'byteLength' || key === 'BYTES_PER_ELEMENT')) {
+      const size = this.numbers.constant(object.array.element.bits / 8);
+      return key === 'byteLength' ? this.numbers.binary('*', this.numbers.number(object.length), size) : size;
+    }
     if (object.kind === 'exact' && (object.value === Math || object.value === Number))
       return this.known(readProperty(object.value, key));
-    throw this.decline(
-      node,
-      object,
-      object.kind === 'array' ? 'only its `length` and elements' : 'a typed array or an object',
-    );
+    if (object.kind !== 'array') throw this.decline(node, object, 'a typed array or an object');
+    const { source } = this.analysis;
+    const message = `\`${excerpt(source, node)}\` is an array, whose \`${key}\` compiled code cannot read`;
+    throw new Declined(source.locate(node), message, 'read it into a variable before the loop');
   }
 
   /** The position of an element, and whether the array has it. */
@@ -280,9 +291,9 @@ export class ExpressionLowering {
   private typeOf(value: JsValue): JsValue {
     if (value.kind === 'exact') return this.known(typeof value.value);
     if (value.kind === 'array' || value.kind === 'object') return this.known('object');
-    const tag = value.kind === 'primitive' && value.tag.kind === 'constant' ? Number(value.tag.value) : -1;
-    const name = ['number', 'boolean', 'undefined', 'object'][tag];
-    return name ? this.known(name) : { kind: 'opaque', description: 'a `typeof` that varies' };
+    const tag = value.kind === 'primitive' ? value.tag : undefined;
+    if (tag?.kind === 'constant') return this.known(typeNames[Number(tag.value)]);
+    return { kind: 'opaque', description: 'a `typeof` that varies', typeOf: tag };
   }
 
   evaluate(node: AnyNode): JsValue {

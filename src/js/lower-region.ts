@@ -95,7 +95,7 @@ export class RegionLowering {
   private storePrimitive(slot: number, value: JsValue | undefined, name: string): void {
     const { numbers, builder } = this.expressions;
     if (value?.kind !== 'primitive') {
-      const message = `\`${name}\` is given an array or object here and is used afterwards`;
+      const message = `\`${name}\` is given an array, object or string here and is used afterwards`;
       throw new Declined(builder.location, message, 'declare it inside the loop, or assign it before');
     }
     this.storeResult(slot, value.number);
@@ -145,7 +145,9 @@ export class RegionLowering {
     const { scopes } = this.expressions.analysis;
     const span = { start: loop.type === 'ForStatement' ? (loop.init?.end ?? loop.start) : loop.start, end: loop.end };
     const bindings = new Set<ReturnType<typeof scopes.declaredAs>>();
-    walk(loop, (node) => void (node.type === 'Identifier' && bindings.add(scopes.declaredAs(node))));
+    walk(loop, (node) => {
+      if (node.type === 'Identifier') bindings.add(scopes.declaredAs(node));
+    });
     return new Set(
       [...bindings]
         .filter((binding) => binding !== undefined)

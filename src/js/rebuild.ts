@@ -47,21 +47,27 @@ function jumpsOutOf(region: Region): string[] {
   return [...jumps];
 }
 
+/** The function's calls of itself. They go to the rebuilt function, which has the regions and the captures. */
+const recursionsIn = ({ scopes }: Analysis) => scopes.self?.references.filter(({ callee }) => callee) ?? [];
+
 function rebuiltSource(analysis: Analysis, prefix: string, resumable: boolean): string {
   const { source, scopes, captured } = analysis;
   const ordered = allRegions(analysis.regions);
+  const recursions = new Set(recursionsIn(analysis));
   const uses = [...captured]
     .flatMap((name) => scopes.free.get(name)?.references ?? [])
+    .concat([...recursions])
     .toSorted((a, b) => a.node.start - b.node.start);
 
   const text = (start: number, end: number): string => {
     let result = '';
     let at = start;
-    for (const { node, shorthand, callee } of uses) {
+    for (const use of uses) {
+      const { node, shorthand, callee } = use;
       if (node.start < start || node.end > end) continue;
       const property = `${prefix}captures.${node.name}`;
       // A call through a property would pass the captures as `this`.
-      const value = callee ? `${prefix}same(${property})` : property;
+      const value = recursions.has(use) ? `${prefix}self` : callee ? `${prefix}same(${property})` : property;
       result += source.text.slice(at, node.start) + (shorthand ? `${node.name}: ${value}` : value);
       at = node.end;
     }
@@ -94,7 +100,7 @@ function rebuiltSource(analysis: Analysis, prefix: string, resumable: boolean): 
     ];
     const init = region.withoutInit?.init;
     const original = init
-      ? text(region.start, init.start) + withRegions(init.end, region.end, region.inner)
+      ? `${text(region.start, init.start)}0` + withRegions(init.end, region.end, region.inner)
       : withRegions(region.start, region.end, region.inner);
     const before = init ? (init.type === 'VariableDeclaration' ? '' : '0, ') + `${text(init.start, init.end)};` : '';
     return `{ ${before} const ${outcome} = ${handle}.active && ${call}; if (${outcome}) { ${after.join(' ')} } else { ${original}\n;${handle}.ranPlain(); } }`;
@@ -130,9 +136,12 @@ export function rebuild(
   if (scopes.self) scope.set(scopes.self.name, original);
   const mode = source.mode === 'sloppy' ? '' : "'use strict';";
   const constants = [...scope.keys()].map((name, at) => `const ${name} = arguments[${at}];`).join(' ');
+  const needsPlainForm = !resumable || recursionsIn(analysis).length > 0;
+  const self = needsPlainForm ? `const ${prefix}self = ${rebuiltSource(analysis, prefix, false)};` : '';
+  const result = resumable ? rebuiltSource(analysis, prefix, true) : `${prefix}self`;
   try {
     // oxlint-disable-next-line no-implied-eval -- the text is the user's own function
-    const factory = new Function(`${mode} ${constants} return ${rebuiltSource(analysis, prefix, resumable)};`);
+    const factory = new Function(`${mode} ${constants} ${self} return ${result};`);
     return (factory as (...values: unknown[]) => Callable)(...scope.values());
   } catch (error) {
     const at = source.locate(source.node);

@@ -97,6 +97,17 @@ function unlabelled(statement: AnyNode): AnyNode {
   return statement.type === 'LabeledStatement' ? unlabelled(statement.body) : statement;
 }
 
+/** Whether a part of a loop's initializer may choose an array, object or string, or keep one for use after the loop. */
+function mayGiveNonNumber(node: AnyNode): boolean {
+  const isName = (value: AnyNode | null | undefined) =>
+    value?.type === 'Identifier' || value?.type === 'ThisExpression';
+  if (node.type === 'VariableDeclaration')
+    return node.kind === 'var' && node.declarations.some(({ init }) => isName(init));
+  if (node.type === 'AssignmentExpression') return isName(node.right);
+  if (node.type === 'Literal') return typeof node.value === 'string';
+  return /^(Member|Call|Conditional|Logical)Expression$/.test(node.type);
+}
+
 class RegionFinder {
   private readonly source: Source;
   private readonly scopes: Scopes;
@@ -167,9 +178,9 @@ class RegionFinder {
     if (!init || this.measure(loop).nodes > regionSizeLimit) return false;
     if ([test, update, body].some((part) => part && this.obstacle(part))) return false;
     let closesOverCounter = false;
-    let readsProperties = false;
+    let mayFailAlone = false;
     walk(init, (node) => {
-      readsProperties ||= node.type === 'MemberExpression' || node.type === 'CallExpression';
+      mayFailAlone ||= mayGiveNonNumber(node);
       if (node.type !== 'Identifier') return;
       const binding = this.scopes.declaredAs(node);
       closesOverCounter ||=
@@ -178,7 +189,7 @@ class RegionFinder {
         binding.kind === 'let' &&
         binding.references.some(({ deferred }) => deferred);
     });
-    return !closesOverCounter && (readsProperties || this.obstacle(init) !== undefined);
+    return !closesOverCounter && (mayFailAlone || this.obstacle(init) !== undefined);
   }
 
   private inList(statements: readonly AnyNode[]): Region[] {

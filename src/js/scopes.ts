@@ -32,6 +32,11 @@ export interface Binding {
   readonly onlyIn?: Span;
 }
 
+interface Read extends Pick<Reference, 'node' | 'deferred'> {
+  /** The span of the last assignment that is certain to have run before it. */
+  readonly after: Span | undefined;
+}
+
 interface Scope {
   readonly parent: Scope | undefined;
   readonly owner: AnyNode;
@@ -64,6 +69,7 @@ export class Scopes {
   readonly ties: { node: AnyNode; what: string }[] = [];
   readonly functionsInBlocks: AnyNode[] = [];
   private readonly bindings = new Map<AnyNode, Binding>();
+  private readonly reads = new Map<Binding, readonly Read[]>();
   private readonly loops: Span[] = [];
   private readonly root: AnyNode;
   /** The innermost enclosing functions that have a `this` of their own. */
@@ -85,28 +91,40 @@ export class Scopes {
 
   /** Whether the statements in `span` can read the value that the variable had before them. */
   isReadBy(binding: Binding, span: Span): boolean {
-    return binding.references.some(
-      ({ node, reads }) =>
-        reads &&
-        encloses(span, node) &&
-        !binding.assigned.some((after) => after.start > span.start && encloses(after, node)),
+    return this.readsOf(binding).some(
+      ({ node, after }) => encloses(span, node) && !(after && after.start > span.start),
     );
   }
 
   /** Whether anything can read the value that the variable has after the statements in `span`. */
   isReadAfter(binding: Binding, span: Span): boolean {
     if (binding.kind === 'free' || (binding.kind === 'parameter' && this.usesArguments)) return true;
-    return binding.references.some(({ node, reads, deferred }) => {
-      if (!reads || deferred) return reads;
-      const covers = binding.assigned.filter((after) => encloses(after, node));
+    const around = this.loops.filter((loop) => encloses(loop, span) && loop.start < span.start);
+    return this.readsOf(binding).some(({ node, deferred, after }) => {
+      if (deferred) return true;
       // An assignment on the way from the statements to the read hides their value.
-      const hides = (after: Span) =>
-        after.start > span.end || after.end <= span.start || (after.start > span.start && node.end <= span.end);
-      if (covers.some(hides)) return false;
-      const repeats = (loop: Span) => encloses(loop, span) && encloses(loop, node) && loop.start < span.start;
-      const inside = (loop: Span) => covers.every((after) => after.start <= loop.start);
-      return node.start >= span.end || this.loops.some((loop) => repeats(loop) && inside(loop));
+      if (after && (after.start > span.end || after.end <= span.start)) return false;
+      if (after && after.start > span.start && node.end <= span.end) return false;
+      return node.start >= span.end || around.some((loop) => encloses(loop, node) && (after?.start ?? 0) <= loop.start);
     });
+  }
+
+  /** Assigned spans nest, so one sweep finds the innermost around each read. */
+  private readsOf(binding: Binding): readonly Read[] {
+    const known = this.reads.get(binding);
+    if (known) return known;
+    const ahead = binding.assigned.toSorted((a, b) => b.start - a.start || a.end - b.end);
+    const open: Span[] = [];
+    const reads = binding.references
+      .filter((reference) => reference.reads)
+      .toSorted((a, b) => a.node.start - b.node.start)
+      .map(({ node, deferred }) => {
+        while (ahead.length > 0 && ahead[ahead.length - 1].start <= node.start) open.push(...ahead.splice(-1));
+        while (open.length > 0 && open[open.length - 1].end < node.end) open.pop();
+        return { node, deferred, after: open.at(-1) };
+      });
+    this.reads.set(binding, reads);
+    return reads;
   }
 
   isInLoop(span: Span): boolean {
@@ -244,7 +262,7 @@ export class Scopes {
         for (const child of childrenOf(node)) this.visit(child, head);
         if (node.init) this.noteAssignments(node.init, node.end);
         // What follows the initializer repeats, and the initializer does not.
-        if (node.init) this.loops[this.loops.indexOf(node)] = { start: node.init.end, end: node.end };
+        if (node.init) this.loops[this.loops.lastIndexOf(node)] = { start: node.init.end, end: node.end };
         return;
       }
       case 'ForInStatement':

@@ -44,16 +44,19 @@ export type Precision = 'exact' | 'close' | 'wide' | 'general';
 
 export const unreadable = Symbol('unreadable');
 
+const isPlatformGetter = (getter: () => unknown) =>
+  getter.name.startsWith('get ') && /\[native code\]\s*\}$/.test(Function.prototype.toString.call(getter));
+
 /** Reads a property if that has no effect: a data property, or one of the platform's own accessors. */
 export function readProperty(object: unknown, key: string): unknown {
   for (let holder = object as object | null; holder !== null; holder = Reflect.getPrototypeOf(holder)) {
     const descriptor = Reflect.getOwnPropertyDescriptor(holder, key);
     if (!descriptor) continue;
-    if (!descriptor.get) return descriptor.value;
-    const isNative = Function.prototype.toString.call(descriptor.get).endsWith('{ [native code] }');
-    return isNative && descriptor.get.name.startsWith('get ') ? descriptor.get.call(object) : unreadable;
+    if (descriptor.get && !isPlatformGetter(descriptor.get)) return unreadable;
+    break;
   }
-  return undefined;
+  // A proxy may give something other than what its descriptor holds.
+  return (object as Record<string, unknown>)[key];
 }
 
 export function readInput(input: Omit<Input, 'type'>, roots: readonly unknown[], values: readonly unknown[]): unknown {
@@ -103,9 +106,25 @@ export interface Observation {
   readonly earlier: readonly InputType[];
   /** Arrays up to this length have their contents looked at. */
   readonly tableLength: number;
+  /** Booleans and small integers stay constants at any precision, since they may switch off code that cannot compile. */
+  readonly keepsFlags?: boolean;
 }
 
-export function typeOfInput(value: unknown, { precision, earlier, tableLength }: Observation): InputType {
+const isFlag = (seen: Range) => seen.min === seen.max && magnitude(seen) <= smallNumber && seen.step >= 1;
+
+/** What a refusal depends on. Sizes are left out, or each new one would be refused afresh. */
+export function withoutSizes(input: Input): Input {
+  const { type } = input;
+  if (type.kind === 'array') return { ...input, type: { ...type, length: range(0, lengthLimit), contents: undefined } };
+  return type.kind === 'number' && !isFlag(type.range) ? { ...input, type: { ...type, range: anyFloat } } : input;
+}
+
+export function typeOfInput(value: unknown, observation: Observation): InputType {
+  const { precision, earlier, tableLength, keepsFlags } = observation;
+  if (keepsFlags && (typeof value === 'number' || typeof value === 'boolean')) {
+    const seen = rangeOfNumber(Number(value));
+    if (isFlag(seen)) return { kind: typeof value === 'number' ? 'number' : 'boolean', range: seen };
+  }
   const joined = (seen: Range, pick: (type: InputType) => Range | undefined | false) =>
     precision === 'exact' ? seen : earlier.reduce((all, type) => union(all, pick(type) || emptyRange), seen);
   // An input that has kept its range keeps its precision: only those that change are widened.
@@ -150,7 +169,7 @@ const covers = (outer: Range, inner: Range) =>
   (outer.negativeZero || !inner.negativeZero) &&
   (!outer.single || inner.single);
 
-const isBuiltIn = (value: unknown) =>
+export const isBuiltIn = (value: unknown) =>
   value === Math ||
   (typeof value === 'function' &&
     [Math, Number, globalThis].some((owner) => readProperty(owner, value.name) === value));

@@ -91,12 +91,15 @@ export function obstacleFinder(source: Source, scopes: Scopes, valueOf: (name: s
 
   /** Whether the callee is, or may turn out to be, a function of `Math`. */
   function mayBeIntrinsic(callee: AnyNode): boolean {
+    // Transpilers write `(0, f)(x)` to call without a receiver.
+    if (callee.type === 'SequenceExpression') return mayBeIntrinsic(callee.expressions[callee.expressions.length - 1]);
+    if (callee.type === 'ConditionalExpression') return [callee.consequent, callee.alternate].every(mayBeIntrinsic);
     const root = callee.type === 'MemberExpression' ? callee.object : callee;
     if (root.type !== 'Identifier') return false;
     const { kind } = scopes.bindingOf(root);
-    if (kind !== 'free') return callee === root && kind !== 'function' && kind !== 'self';
-    const value = valueOf(root.name);
-    if (callee.type !== 'MemberExpression') return isIntrinsic(value);
+    if (kind === 'function' || kind === 'self') return false;
+    if (callee.type !== 'MemberExpression') return kind !== 'free' || isIntrinsic(valueOf(root.name));
+    const value = kind === 'free' ? valueOf(root.name) : Math;
     if ((value !== Math && value !== Number) || callee.computed || callee.property.type !== 'Identifier') return false;
     return isIntrinsic(Reflect.get(value, callee.property.name));
   }

@@ -5,6 +5,7 @@ import { Declined, type Location } from '../core/diagnostics.ts';
 
 export const sourceLengthLimit = 1 << 20;
 export const nestingLimit = 250;
+export const loopLimit = 1000;
 
 export type Mode = 'strict' | 'sloppy' | 'unknown';
 export type Callable = (this: never, ...args: never[]) => unknown;
@@ -86,7 +87,7 @@ function modeOf(fn: Callable, node: FunctionNode): Mode {
   if (!Object.hasOwn(fn, 'prototype')) return 'unknown';
   try {
     // Only a sloppy function lets its `caller` be read.
-    void (fn as unknown as { caller: unknown }).caller;
+    Reflect.get(fn, 'caller');
     return 'sloppy';
   } catch {
     return 'strict';
@@ -115,6 +116,9 @@ export function parseFunction(fn: Callable): Source {
       if (!node) continue;
       const locate = locator(original, before.length);
       checkNesting(node, locate);
+      const extra = loopsIn(node.body).at(loopLimit);
+      if (extra)
+        throw new Declined(locate(extra), `the function has more than ${loopLimit} loops`, 'wrap only the hot loops');
       return { original, text, node, mode: strict ? modeOf(fn, node) : 'sloppy', locate };
     }
   }

@@ -38,8 +38,14 @@ export type JsValue =
   | { readonly kind: 'object'; readonly position: number }
   /** A string, or a built-in such as `Math` or one of its functions. */
   | { readonly kind: 'exact'; readonly value: unknown }
-  /** Something that may be held but not used. `position` is its place among the inputs, if it has one. */
-  | { readonly kind: 'opaque'; readonly description: string; readonly position?: number };
+  /**
+   * Something that may be held but not used. `position` is its place among the inputs, if it has one. `typeOf` is the tag
+   * of a primitive whose `typeof` it is, which may still be compared.
+   */
+  | { readonly kind: 'opaque'; readonly description: string; readonly position?: number; readonly typeOf?: Value };
+
+/** The `typeof` of each tag. */
+export const typeNames = ['number', 'boolean', 'undefined', 'object'];
 
 const arithmetic: Readonly<Partial<Record<BinaryOperator, Operation>>> = {
   '+': 'fadd',

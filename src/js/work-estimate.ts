@@ -31,7 +31,11 @@ export function workEstimator({ scopes, captured }: Analysis, region: Region): W
   const definitions = new Map<Binding, Cell | Path>();
 
   const propertyOf = (object: Cell | Path | undefined, key: string): Path | undefined =>
-    typeof object !== 'object' ? undefined : key === 'length' ? object : { ...object, keys: [...object.keys, key] };
+    typeof object !== 'object'
+      ? undefined
+      : key === 'length' || key === 'byteLength'
+        ? object
+        : { ...object, keys: [...object.keys, key] };
 
   function numeric(node: AnyNode | null | undefined): Cell | undefined {
     const found = node ? value(node) : undefined;
