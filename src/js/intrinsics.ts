@@ -1,4 +1,4 @@
-/** The built-in functions that compile: all of `Math`, and the tests on numbers. They are known by identity, not by name. */
+/** The built-in functions that compile: all of `Math`, and number tests and casts. They are known by identity. */
 
 import { isOperation, operations, type Operation } from '../core/operations.ts';
 import { range } from '../core/ranges.ts';
@@ -68,6 +68,8 @@ const ofMath: Readonly<Record<string, Intrinsic | undefined>> = {
 };
 
 const intrinsics = new Map<unknown, Intrinsic>([
+  [Number, (numbers, argument, all) => (all.length > 0 ? numbers.number(argument(0).number) : numbers.constant(0))],
+  [Boolean, (numbers, argument) => numbers.boolean(numbers.truthiness(argument(0)))],
   [isNaN, test(isNotANumber, true)],
   [isFinite, test(isFiniteNumber, true)],
   [Number.isNaN, test(isNotANumber, false)],

@@ -20,13 +20,15 @@ import type { Analysis, Region, Root } from './regions.ts';
 import type { Binding } from './scopes.ts';
 import { readProperty } from './specialization.ts';
 import { callHelp, excerpt } from './supported.ts';
-import { Numbers, tags, typeNames, type ArrayValue, type JsValue, type Primitive } from './values.ts';
+import { describe, Numbers, tags, typeNames, type ArrayValue, type JsValue, type Primitive } from './values.ts';
 
 /** Something that can be assigned to, with its subexpressions already evaluated. */
 interface Place {
   get(): JsValue;
   set(value: JsValue, from: AnyNode): void;
 }
+
+const isAlwaysNullish = (value: JsValue) => value.kind === 'primitive' && value.tag.range.min >= tags.undefined;
 
 export class ExpressionLowering {
   readonly builder: Builder;
@@ -96,8 +98,7 @@ export class ExpressionLowering {
     return this.asPrimitive(this.evaluate(node), node);
   }
 
-  array(node: AnyNode): ArrayValue {
-    const value = this.evaluate(node);
+  asArray(value: JsValue, node: AnyNode): ArrayValue {
     if (value.kind !== 'array') throw this.decline(node, value, 'a typed array of numbers');
     return value;
   }
@@ -152,7 +153,6 @@ export class ExpressionLowering {
   equals(a: JsValue, b: JsValue, strict: boolean, node: AnyNode): Value {
     if (a.kind === 'primitive' && b.kind === 'primitive') return this.numbers.equals(a, b, strict);
     const constant = (holds: boolean) => this.builder.fn.constant(bool, Number(holds));
-    const isNullish = (value: JsValue) => value.kind === 'primitive' && value.tag.range.min >= tags.undefined;
     if (a.kind === 'exact' && b.kind === 'exact' && (strict || typeof a.value === typeof b.value))
       return constant(a.value === b.value);
     if (a.kind === 'array' && b.kind === 'array') return constant(a === b);
@@ -164,7 +164,7 @@ export class ExpressionLowering {
       return this.builder.apply('eq', type.typeOf, this.numbers.integer(typeNames.indexOf(name.value)));
     }
     const comparable = a.kind !== b.kind && a.kind !== 'opaque' && b.kind !== 'opaque';
-    if (comparable && (strict || isNullish(a) || isNullish(b))) return constant(false);
+    if (comparable && (strict || isAlwaysNullish(a) || isAlwaysNullish(b))) return constant(false);
     throw this.decline(node, a.kind === 'primitive' ? b : a, 'a number');
   }
 
@@ -220,8 +220,8 @@ export class ExpressionLowering {
     return { kind: 'primitive', number, tag, single: array.array.name === 'f32' };
   }
 
-  private element(node: MemberExpression): Place {
-    const array = this.array(node.object);
+  private element(node: MemberExpression, object = this.evaluate(node.object)): Place {
+    const array = this.asArray(object, node.object);
     const key = this.primitive(node.property);
     const set = (value: JsValue, from: AnyNode) => {
       if (array.array.plain) throw this.decline(node.object, array, 'a typed array to write to');
@@ -248,8 +248,24 @@ export class ExpressionLowering {
     return node.type === 'Identifier' ? this.variable(node) : this.element(node as MemberExpression);
   }
 
-  /** Assigns to a variable, an element or an object pattern. */
+  /** Evaluates `from` and assigns it. In `[a, b] = [b, a]` no array is made. */
+  initialize(target: AnyNode, from: AnyNode): void {
+    if (target.type !== 'ArrayPattern' || from.type !== 'ArrayExpression')
+      return this.bind(target, this.evaluate(from), from);
+    const values = from.elements.map((element) => (element ? this.evaluate(element) : undefined));
+    target.elements.forEach(
+      (part, at) => part && this.bind(part, values[at] ?? this.numbers.constant(undefined), from),
+    );
+  }
+
+  /** Assigns to a variable, an element or a pattern. */
   bind(target: AnyNode, value: JsValue, from: AnyNode): void {
+    if (target.type === 'ArrayPattern') {
+      const array = this.asArray(value, from);
+      return target.elements.forEach(
+        (part, at) => part && this.bind(part, this.loadElement(array, this.numbers.constant(at), part), from),
+      );
+    }
     if (target.type !== 'ObjectPattern') return this.place(target).set(value, from);
     if (value.kind === 'primitive' || value.kind === 'opaque') throw this.decline(from, value, 'an object');
     for (const property of target.properties) {
@@ -260,8 +276,7 @@ export class ExpressionLowering {
 
   private assign({ operator, left, right }: AssignmentExpression): JsValue {
     if (left.type === 'ArrayPattern' && right.type === 'ArrayExpression') {
-      const values = right.elements.map((element) => this.evaluate(element ?? right));
-      left.elements.forEach((target, at) => this.bind(target ?? left, values[at], right));
+      this.initialize(left, right);
       return { kind: 'opaque', description: 'an array literal' };
     }
     const place = this.place(left);
@@ -296,6 +311,31 @@ export class ExpressionLowering {
     return { kind: 'opaque', description: 'a `typeof` that varies', typeOf: tag };
   }
 
+  /** A property, element or call, or undefined if a `?.` cuts its chain short. Types settle that, not values. */
+  private link(node: AnyNode): JsValue | undefined {
+    if (node.type !== 'MemberExpression' && node.type !== 'CallExpression') return this.evaluate(node);
+    const base = this.link(node.type === 'MemberExpression' ? node.object : node.callee);
+    if (!base || (node.optional && isAlwaysNullish(base))) return undefined;
+    if (node.type === 'MemberExpression') {
+      if (node.computed) return this.element(node, base).get();
+      return this.property(base, (node.property as Identifier).name, node.object);
+    }
+    const result =
+      base.kind === 'exact' &&
+      callIntrinsic(
+        this.numbers,
+        base.value,
+        node.arguments.map((it) => this.primitive(it)),
+      );
+    if (result) return result;
+    const { source } = this.analysis;
+    throw new Declined(
+      source.locate(node),
+      `a call of \`${excerpt(source, node.callee)}\` cannot be compiled`,
+      callHelp,
+    );
+  }
+
   evaluate(node: AnyNode): JsValue {
     const { numbers } = this;
     switch (node.type) {
@@ -306,8 +346,9 @@ export class ExpressionLowering {
       case 'ThisExpression':
         return this.root('this');
       case 'MemberExpression':
-        if (node.computed) return this.element(node).get();
-        return this.property(this.evaluate(node.object), (node.property as Identifier).name, node.object);
+      case 'CallExpression':
+      case 'ChainExpression':
+        return this.link(node.type === 'ChainExpression' ? node.expression : node) ?? numbers.constant(undefined);
       case 'SequenceExpression':
         return node.expressions.map((expression) => this.evaluate(expression))[node.expressions.length - 1];
       case 'UnaryExpression':
@@ -329,42 +370,8 @@ export class ExpressionLowering {
         place.set(after, node);
         return node.prefix ? after : before;
       }
-      case 'CallExpression': {
-        const callee = this.evaluate(node.callee);
-        const result =
-          callee.kind === 'exact' &&
-          callIntrinsic(
-            numbers,
-            callee.value,
-            node.arguments.map((it) => this.primitive(it)),
-          );
-        if (result) return result;
-        const { source } = this.analysis;
-        throw new Declined(
-          source.locate(node),
-          `a call of \`${excerpt(source, node.callee)}\` cannot be compiled`,
-          callHelp,
-        );
-      }
       default:
         throw this.decline(node, { kind: 'opaque', description: `a ${node.type}` }, 'a number');
     }
-  }
-}
-
-function describe(value: JsValue): string {
-  switch (value.kind) {
-    case 'primitive':
-      return value.tag.kind === 'constant'
-        ? ['a number', 'a boolean', 'undefined', 'null'][Number(value.tag.value)]
-        : 'a number';
-    case 'array':
-      return value.array.plain ? 'a plain array' : 'an array';
-    case 'object':
-      return 'an object';
-    case 'exact':
-      return typeof value.value === 'object' ? 'an object' : `a ${typeof value.value}`;
-    case 'opaque':
-      return value.description;
   }
 }

@@ -183,7 +183,7 @@ export class RegionLowering {
   private forOf(node: ForOfStatement, target: Target): void {
     const { expressions } = this;
     const { state, numbers } = expressions;
-    const array = expressions.array(node.right);
+    const array = expressions.asArray(expressions.evaluate(node.right), node.right);
     const counter: Slot = { name: 'position' };
     state.variables.set(counter, numbers.constant(0));
     const close = state.enterLoop([counter, ...this.assignedIn(node)], expressions.analysis.source.locate(node));
@@ -232,7 +232,7 @@ export class RegionLowering {
         return void expressions.evaluate(node.expression);
       case 'VariableDeclaration':
         for (const { id, init } of node.declarations) {
-          if (init) expressions.bind(id, expressions.evaluate(init), init);
+          if (init) expressions.initialize(id, init);
           else if (node.kind !== 'var') expressions.bind(id, expressions.numbers.constant(undefined), id);
         }
         return;

@@ -24,7 +24,6 @@ const constructs: Readonly<Partial<Record<AnyNode['type'], readonly [string, str
   ArrowFunctionExpression: ['a nested function', 'write its body in place'],
   FunctionExpression: ['a nested function', 'write its body in place'],
   FunctionDeclaration: ['a nested function', 'write its body in place'],
-  ChainExpression: ['optional chaining', 'read the value into a variable before the loop'],
   SpreadElement: ['a spread argument', 'pass the values one by one'],
   AwaitExpression: ['`await`', moveOut],
   AssignmentPattern: ['a default in a pattern', moveOut],
@@ -42,8 +41,9 @@ const alwaysSupported = new Set<AnyNode['type']>([
   'SwitchStatement',
   'SwitchCase',
   'ReturnStatement',
-  'VariableDeclarator',
   'ObjectPattern',
+  'ArrayPattern',
+  'ChainExpression',
   'ThisExpression',
   'LogicalExpression',
   'ConditionalExpression',
@@ -68,7 +68,9 @@ export function obstacleFinder(source: Source, scopes: Scopes, valueOf: (name: s
   }
 
   function ofName(node: Identifier): Obstacle | undefined {
-    const { declaration, onlyIn } = scopes.bindingOf(node);
+    const { declaration, onlyIn, kind } = scopes.bindingOf(node);
+    if (node.name === 'arguments' && kind === 'function')
+      return { node, what: '`arguments`', help: 'name the parameters' };
     const declares = declaration?.type === 'VariableDeclarator' && encloses(declaration.id, node);
     if (!declaration || declares || (declaration.end <= node.start && (!onlyIn || encloses(onlyIn, node))))
       return undefined;
@@ -123,6 +125,10 @@ export function obstacleFinder(source: Source, scopes: Scopes, valueOf: (name: s
         return find(node.body);
       case 'VariableDeclaration':
         return node.kind.endsWith('using') ? unsupported(node) : first(node.declarations);
+      case 'VariableDeclarator':
+        if (node.id.type !== 'ArrayPattern' || node.init?.type !== 'ArrayExpression')
+          return first([node.id, node.init]);
+        return first([node.id, ...node.init.elements]);
       case 'ForOfStatement':
         if (node.await) return { node, what: '`for await`', help: moveOut };
         return (

@@ -191,3 +191,21 @@ export class Numbers {
     return element === i32 ? word : builder.convert('trunc', element, word);
   }
 }
+
+/** What a value is, for a message. */
+export function describe(value: JsValue): string {
+  switch (value.kind) {
+    case 'primitive':
+      return value.tag.kind === 'constant'
+        ? ['a number', 'a boolean', 'undefined', 'null'][Number(value.tag.value)]
+        : 'a number';
+    case 'array':
+      return value.array.plain ? 'a plain array' : 'an array';
+    case 'object':
+      return 'an object';
+    case 'exact':
+      return typeof value.value === 'object' ? 'an object' : `a ${typeof value.value}`;
+    case 'opaque':
+      return value.description;
+  }
+}

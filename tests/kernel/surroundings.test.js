@@ -3,7 +3,7 @@
 import { describe, expect, test } from 'vitest';
 import { alloc, kernel } from '../../src/entries/index.ts';
 import { evaluate } from '../evaluate.js';
-import { expectSameAsJs, sample } from '../same-as-js.js';
+import { expectSameAsJs, expectSameAsJsOnEach, sample } from '../same-as-js.js';
 
 const data = sample(Int16Array, 40);
 
@@ -18,9 +18,22 @@ test.for([
   'for (var c = a, i = 0; i < 9; i++) c[i]++; return c.join();',
   'for (var s = "x", i = 0; i < 9; i++) a[i]++; return s + i;',
   'for (let c = n > 100 ? a : b, i = 0; i < 9; i++) c[i]++;',
+  'for (let i = 0; i < a.length; i++) { const [x, , y, z] = [a[i], b[i]++, i]; a[i] = x + y + (z ?? 1); }',
+  'const c = [1, 2]; for (let i = 0; i < a.length; i++) { const [x, y, z] = c, [first] = a; a[i] = z ?? x + y + first; }',
+  'for (let i = 0; i < a.length; i++) b[i] = Number(a[i] > 0) + Boolean(a[i] & 3) + Number();',
   'var i; for ((i = a.indexOf(a[3])); i < 9; i++) a[i]++;',
 ])('%s', (body) => {
   expectSameAsJs(evaluate(`function (a, b, n) { ${body} }`), [data, data.slice(), 200]);
+});
+
+test('optional chains', () => {
+  function adjust(a, options, report) {
+    for (let i = 0; i < a.length; i++) {
+      a[i] = a[i] * (options?.gain ?? 2) + (options?.mask?.[i] ?? 0);
+      report?.(a[i]++);
+    }
+  }
+  expectSameAsJsOnEach(adjust, [[data], [data, null], [data, { gain: 3 }], [data, { mask: sample(Int8Array, 30) }]]);
 });
 
 test('a proxy gives what its trap gives', () => {
