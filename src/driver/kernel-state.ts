@@ -37,6 +37,8 @@ export class KernelState implements Owner {
   private readonly parameterCount: number = 0;
   /** It has no captures, so the original can stand in for the rebuilt function. */
   private readonly isSelfContained: boolean = false;
+  /** The arguments alone tell whether a call is so small that the original should simply run. */
+  private readonly goesByArguments: boolean = false;
   private hasWarned = false;
 
   constructor(original: Callable, settings: Settings, engine: Engine, alwaysCompiled: boolean) {
@@ -61,6 +63,8 @@ export class KernelState implements Owner {
       return runner;
     };
     this.whole = analysis.whole && add(analysis.whole, undefined);
+    this.goesByArguments =
+      this.isSelfContained && !alwaysCompiled && !this.whole?.tiering.estimate.roots.has(this.parameterCount);
     if (!analysis.whole) for (const region of analysis.regions) add(region, undefined);
     this.remarks.push(...analysis.remarks);
     if (analysis.regions.length > 0) return;
@@ -76,6 +80,7 @@ export class KernelState implements Owner {
   call(self: unknown, args: unknown[]): unknown {
     const { whole } = this;
     if (whole === undefined) return Reflect.apply(this.surroundings(false), self, args);
+    if (this.goesByArguments && whole.tiering.isPlainlySmall(args)) return Reflect.apply(this.original, self, args);
     const outcome = whole.run(this.rootsOf(self, args));
     if (outcome !== undefined) return outcome.returned;
     const result: unknown = Reflect.apply(

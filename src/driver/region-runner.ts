@@ -40,12 +40,13 @@ function valueOf(number: number, tag: number): unknown {
 
 export class RegionRunner implements RegionHandle {
   readonly versions: Version[] = [];
+  readonly tiering: Tiering;
   /** Whether the last call found the region refused, so that the regions inside it take over. */
   isRefused = false;
   private readonly job: Job;
   private readonly owner: Owner;
   private readonly parent: RegionRunner | undefined;
-  private readonly tiering: Tiering;
+
   private readonly isInLoop: boolean;
   private readonly threads: number;
   private resting = 0;

@@ -44,6 +44,7 @@ export class Tiering {
   private readonly races = new Map<number, Race>();
   private summed = 0;
   private calls = 0;
+  private unwatched = -1;
   /** How far the estimate fell short when JavaScript was last timed. */
   private correction = 1;
   private timing: Race | 'estimate' | undefined;
@@ -51,6 +52,11 @@ export class Tiering {
 
   constructor(estimate: WorkEstimate) {
     this.estimate = estimate;
+  }
+
+  /** A quicker test, which keeps no record. Now and then it says no, so that the estimate still gets checked. */
+  isPlainlySmall(roots: readonly unknown[]): boolean {
+    return this.unwatched > 0 && --this.unwatched > 0 && this.estimate(roots) * this.correction < leastWork;
   }
 
   /** Starts a call, and tells whether it is large enough to look further. */
@@ -115,6 +121,7 @@ export class Tiering {
   /** Now and then, checks the estimate against the clock. */
   private watchPlain(): void {
     this.calls = (this.calls + 1) & 63;
-    if (this.calls < 3) this.start('estimate');
+    if (this.calls < 3 || this.unwatched === 0) this.start('estimate');
+    if (this.calls >= 3) this.unwatched = 256;
   }
 }

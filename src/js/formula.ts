@@ -41,6 +41,12 @@ function measure(value: unknown): number {
   return ArrayBuffer.isView(value) || Array.isArray(value) ? (value as unknown[]).length : NaN;
 }
 
+export interface Evaluator {
+  (roots: readonly unknown[]): number;
+  /** The positions of the roots that it looks at. */
+  readonly roots: ReadonlySet<number>;
+}
+
 export class Formula {
   private readonly cells: number[] = [];
   private readonly known = new Map<string, Cell>();
@@ -80,7 +86,7 @@ export class Formula {
   }
 
   /** A function that works out one cell, and only what that needs. */
-  evaluator(result: Cell): (roots: readonly unknown[]) => number {
+  evaluator(result: Cell): Evaluator {
     const needed = new Set([result]);
     const kept: number[] = [];
     for (let at = this.code.length - 4; at >= 0; at -= 4) {
@@ -90,7 +96,7 @@ export class Formula {
     }
     const inputs = this.inputs.filter(({ cell }) => needed.has(cell));
     const [code, cells] = [Int32Array.from(kept), Float64Array.from(this.cells)];
-    return (roots) => {
+    const evaluate = (roots: readonly unknown[]) => {
       for (let at = 0; at < inputs.length; at++) {
         const { cell, path } = inputs[at];
         cells[cell] = measure(path.keys.length === 0 ? roots[path.root] : follow(path, roots));
@@ -99,6 +105,7 @@ export class Formula {
         cells[code[at + 3]] = perform(code[at], cells[code[at + 1]], cells[code[at + 2]]);
       return cells[result];
     };
+    return Object.assign(evaluate, { roots: new Set(inputs.map(({ path }) => path.root)) });
   }
 }
 

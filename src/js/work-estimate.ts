@@ -4,12 +4,12 @@
  */
 
 import type { AnyNode, ForStatement } from 'acorn';
-import { Formula, steps, type Cell, type Path } from './formula.ts';
+import { Formula, steps, type Cell, type Evaluator, type Path } from './formula.ts';
 import type { Analysis, Region } from './regions.ts';
 import type { Binding } from './scopes.ts';
 import { childrenOf, isLoop, walk } from './syntax.ts';
 
-export type WorkEstimate = (roots: readonly unknown[]) => number;
+export type WorkEstimate = Evaluator;
 
 /** The least that is assumed of a loop with no visible bound. */
 const leastTrips = 8;
