@@ -296,7 +296,8 @@ export function rangeOfOperation(
     return union(condition.max === 1 ? a : emptyRange, condition.min === 0 ? b : emptyRange);
   }
   if (operands.some((r) => isEmpty(r) && !r.nan)) return emptyRange;
-  if (operands.length === 0 || operation === 'bitcast') return rangeOfType(to);
+  if (operands.length === 0 || operation === 'bitcast' || (to.kind === 'float' && to.bits === 16))
+    return rangeOfType(to);
   if (isBool(from) && isBool(to)) return logical(operation, operands[0], operands[1]);
   const exact =
     from.kind === 'float' ? ofFloats(operation, operands, to, same) : ofIntegers(operation, operands, from, to, same);

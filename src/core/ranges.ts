@@ -40,7 +40,8 @@ export const signedRange = (bits: number): Range => range(-(2 ** (bits - 1)), 2 
 export const unsignedRange = (bits: number): Range => range(0, 2 ** bits - 1);
 
 export function rangeOfType(type: Type): Range {
-  if (type.kind === 'float') return type.bits === 32 ? { ...anyFloat, single: true } : anyFloat;
+  if (type.kind === 'float') return type.bits <= 32 ? { ...anyFloat, single: true } : anyFloat;
+  if (type.bits === 0) return anyFloat;
   return isBool(type) ? unsignedRange(1) : signedRange(type.bits);
 }
 

@@ -1,8 +1,10 @@
 /** What the text forms of both IRs share: tokens, and the spelling of constants, types and ranges. */
 
+import { isLicence, licences } from './licences.ts';
 import { isComparison, isOperation } from './operations.ts';
 import { range, type Range } from './ranges.ts';
-import { bool, formatScalar, index, parseScalar, parseType, withLanes, type Scalar, type Type } from './types.ts';
+import { array, bool, distinct, formatScalar, index, matrix, opaque, parseScalar, parseType } from './types.ts';
+import { pointer, pointerTo, struct, withLanes, type Scalar, type Type } from './types.ts';
 
 /** The words that `Tokens` reads as constants or as parts of a range, so that nothing may be named so. */
 export const commonKeywords = ['true', 'false', 'NaN', 'Infinity', 'buffer', 'parameter'];
@@ -80,8 +82,46 @@ export class Tokens {
     return this.read('a name', (text) => (/^%?\w+$/.test(text) ? text : undefined));
   }
 
+  /** Reads what a type's `name` spells. An opaque type is known by a name that starts with `%`. */
   type(): Type {
-    return this.read('a type', parseType);
+    const type = this.plainType();
+    return this.accept('#') ? distinct(type, this.name()) : type;
+  }
+
+  private plainType(): Type {
+    const closed = (type: Type, closer: string) => (this.expect(closer), type);
+    const repeated = (make: (element: Type, count: number) => Type, closer: string) => {
+      const count = this.number();
+      this.expect('x');
+      return closed(make(this.type(), count), closer);
+    };
+    if (this.accept('{')) return closed(struct(this.peek() === '}' ? [] : this.list(() => this.type())), '}');
+    if (this.accept('<')) return repeated(withLanes, '>');
+    if (this.accept('matrix')) {
+      this.expect('<');
+      return repeated(matrix, '>');
+    }
+    if (this.accept('[')) {
+      if (!this.accept('?')) return repeated(array, ']');
+      this.expect('x');
+      return closed(array(this.type()), ']');
+    }
+    if (!this.accept('ptr')) return this.read('a type', (name) => (/^%\w/.test(name) ? opaque(name) : parseType(name)));
+    if (this.accept('addrspace')) {
+      this.expect('(');
+      return closed(pointer(64, this.number()), ')');
+    }
+    if (!this.accept('<')) return pointer(64);
+    const storageClass = this.name();
+    this.expect(',');
+    return closed(pointerTo(this.type(), storageClass), '>');
+  }
+
+  /** The bits of any licences that come next. */
+  licences(): number {
+    let bits = 0;
+    for (let name = this.peek(); isLicence(name) && this.accept(name); name = this.peek()) bits |= licences[name];
+    return bits;
   }
 
   number(): number {
@@ -100,12 +140,12 @@ export class Tokens {
     const text = this.peek();
     if (!constantToken.test(text)) return undefined;
     const isTruth = text === 'true' || text === 'false';
-    const type = (this.peek(1) === ':' && parseType(this.peek(2))) || (isTruth ? bool : index);
+    const start = this.at++;
+    const type = this.accept(':') ? this.type() : isTruth ? bool : index;
     const fits = type.kind === 'float' ? !isTruth : type.bits === 1 ? isTruth : /^-?\d+$/.test(text);
-    if (!fits) this.fail(`a constant of type ${type.name}`);
-    this.at++;
-    if (this.accept(':')) this.type();
-    return { type, value: parseScalar(type, text) };
+    if (fits && type.bits > 0) return { type, value: parseScalar(type, text) };
+    this.at = start;
+    return this.fail(`a constant of type ${type.name}`);
   }
 
   /** What `printRangeUnless` wrote, if it wrote anything. */

@@ -1,0 +1,31 @@
+/** What an instruction's source allows the optimizer to assume, as the bits of one number. */
+
+export const licences = {
+  /** Where one of these does not hold, the result is poison. */
+  noSignedWrap: 1,
+  noUnsignedWrap: 2,
+  /** A division or right shift loses no bits. */
+  exact: 4,
+  /** The operands of an `or` have no bit in common. */
+  disjoint: 8,
+  /** On floats, these allow results that differ in the named way. */
+  reassociate: 16,
+  noNaN: 32,
+  noSignedZero: 64,
+  reciprocal: 128,
+} as const;
+
+export type Licence = keyof typeof licences;
+
+export const isLicence = (name: string): name is Licence => Object.hasOwn(licences, name);
+
+export const licenceBits = (names: readonly Licence[]): number =>
+  names.reduce((bits, name) => bits | licences[name], 0);
+
+export const licenceNames = (bits: number): Licence[] =>
+  Object.keys(licences)
+    .filter(isLicence)
+    .filter((name) => bits & licences[name]);
+
+/** These are permissions and not facts about the operands, so they pass to whatever replaces an instruction. */
+export const floatLicences = licenceBits(['reassociate', 'noNaN', 'noSignedZero', 'reciprocal']);
