@@ -1,5 +1,7 @@
 /** What an instruction's source allows the optimizer to assume, as the bits of one number. */
 
+import type { Operation } from './operations.ts';
+
 export const licences = {
   /** Where one of these does not hold, the result is poison. */
   noSignedWrap: 1,
@@ -29,3 +31,20 @@ export const licenceNames = (bits: number): Licence[] =>
 
 /** These are permissions and not facts about the operands, so they pass to whatever replaces an instruction. */
 export const floatLicences = licenceBits(['reassociate', 'noNaN', 'noSignedZero', 'reciprocal']);
+
+const noWrap = licenceBits(['noSignedWrap', 'noUnsignedWrap']);
+const promises: Readonly<Partial<Record<Operation, number>>> = {
+  add: noWrap,
+  sub: noWrap,
+  mul: noWrap,
+  shl: noWrap,
+  trunc: noWrap,
+  sdiv: licences.exact,
+  udiv: licences.exact,
+  ashr: licences.exact,
+  lshr: licences.exact,
+  or: licences.disjoint,
+};
+
+/** The integer licences that say nothing about an operation, such as `exact` on a product. A rule does not ask it for them. */
+export const vacuousLicences = (operation: Operation): number => ~floatLicences & ~(promises[operation] ?? 0);

@@ -1,8 +1,9 @@
 /**
  * The table of pure operations: the types, meaning and algebra of each. Folding, the interpreter, the verifiers and the
- * tests of rules and back ends all read it. Every operation works lane by lane, and none traps.
+ * tests of rules and back ends all read it. Every operation works lane by lane, and none traps. `aggregates.ts` has the others.
  */
 
+import { halfFromBits, halfToBits } from './half.ts';
 import { isBool, normalize, signed, type Scalar, type Type } from './types.ts';
 
 type Signature =
@@ -83,7 +84,9 @@ export function roundEven(x: number): number {
   return nearest - 1;
 }
 
-function reinterpret(value: Scalar, from: Type, to: Type): Scalar {
+/** Between an integer and a float of one width. */
+export function reinterpret(value: Scalar, from: Type, to: Type): Scalar {
+  if (from.bits === 16) return from.kind === 'float' ? BigInt(halfToBits(Number(value))) : halfFromBits(Number(value));
   const view = new DataView(new ArrayBuffer(8));
   if (from.kind !== 'float') view.setBigUint64(0, BigInt(value), true);
   else if (from.bits === 32) view.setFloat32(0, Number(value), true);
@@ -212,6 +215,7 @@ export function isWellTyped(operation: Operation, operands: readonly Type[], res
   if (definition.arity >= 0 && operands.length !== definition.arity) return false;
   if (operands.some((type) => type.lanes !== result.lanes)) return false;
   const [first = result] = operands;
+  if (operation !== 'select' && (first.bits === 0 || result.bits === 0)) return false;
   if (definition.needsWidth && first.kind === 'index') return false;
   const alike = operands.every((type) => type === first);
   const [fromFloat, toFloat] = [first.kind === 'float', result.kind === 'float'];

@@ -1,5 +1,6 @@
 /** Rewrite rules as data, and the one matcher that applies them to either IR. */
 
+import { floatLicences, licenceBits, vacuousLicences, type Licence } from './licences.ts';
 import { evaluate, isComparison, operations, type Operation } from './operations.ts';
 import type { Range } from './ranges.ts';
 import { bool, normalize, withLanes, type Scalar, type Type } from './types.ts';
@@ -14,6 +15,8 @@ export interface Match {
   range(name: Wildcard): Range;
   /** The value of a constant wildcard, integers read as signed. */
   value(name: Wildcard): number;
+  /** Each lane of a constant wildcard. Where they differ, `value` is NaN. */
+  lanes(name: Wildcard): readonly Scalar[];
 }
 
 export interface Wildcard {
@@ -35,6 +38,17 @@ export interface Rule {
   readonly pattern: Application;
   readonly result: Pattern;
   readonly when?: (match: Match) => boolean;
+  /** The licences that every matched instruction must have. */
+  readonly needs: number;
+  /** Those of them that hold of the result's outermost operation. Other integer licences are dropped. */
+  readonly keeps: number;
+}
+
+interface RuleOptions {
+  readonly when?: Rule['when'];
+  readonly needs?: readonly Licence[];
+  /** Needed too. */
+  readonly keeps?: readonly Licence[];
 }
 
 const wildcard = (slot: number, constant: boolean): Wildcard => ({ kind: 'wildcard', slot, constant });
@@ -51,20 +65,42 @@ export const patterns = Object.fromEntries(
   ]),
 ) as unknown as Record<Operation, (...operands: Pattern[]) => Application>;
 
-export const rule = (pattern: Application, result: Pattern, when?: Rule['when']): Rule => ({ pattern, result, when });
+export function rule(pattern: Application, result: Pattern, options: Rule['when'] | RuleOptions = {}): Rule {
+  const { when, needs = [], keeps = [] }: RuleOptions = typeof options === 'function' ? { when: options } : options;
+  return { pattern, result, when, needs: licenceBits([...needs, ...keeps]), keeps: licenceBits(keeps) };
+}
 
-/** How the matcher reads and makes the nodes of one IR. A vector constant has the same value in every lane. */
+/** How the matcher reads and makes the nodes of one IR. The optional parts are for an IR that has such things. */
 export interface Adapter<Node> {
   operation(node: Node): Operation | undefined;
   operands(node: Node): readonly Node[];
+  /** Of a scalar, or of a vector with the same value in every lane. */
   constant(node: Node): Scalar | undefined;
+  /** Of a constant vector whose lanes differ. */
+  lanes?(node: Node): readonly Scalar[] | undefined;
+  licences?(node: Node): number;
   type(node: Node): Type;
   range(node: Node): Range;
   makeConstant(type: Type, value: Scalar): Node;
-  makeOperation(operation: Operation, type: Type, operands: Node[]): Node;
+  makeOperation(operation: Operation, type: Type, operands: Node[], licences: number): Node;
+  makeVector?(type: Type, lanes: readonly Scalar[]): Node;
 }
 
-type Bindings<Node> = (Node | undefined)[];
+interface Bindings<Node> {
+  readonly nodes: (Node | undefined)[];
+  readonly needs: number;
+  /** What all the instructions matched so far have in common. */
+  licences: number;
+}
+
+const isConstant = <Node>(ir: Adapter<Node>, node: Node): boolean =>
+  ir.constant(node) !== undefined || ir.lanes?.(node) !== undefined;
+
+const lanesOf = <Node>(ir: Adapter<Node>, node: Node): readonly Scalar[] =>
+  ir.lanes?.(node) ?? Array.from({ length: ir.type(node).lanes }, () => ir.constant(node) ?? NaN);
+
+const grants = (operation: Operation, licences: number, needs: number): boolean =>
+  needs === 0 || ((licences | vacuousLicences(operation)) & needs) === needs;
 
 /** Calls `accept` for each way that the operands match, commuted ways included, until it agrees. */
 function matchOperands<Node>(
@@ -85,7 +121,7 @@ function matchOperands<Node>(
 function couldMatch<Node>(ir: Adapter<Node>, pattern: Pattern, node: Node): boolean {
   if (typeof pattern !== 'number' && pattern.kind === 'apply') return ir.operation(node) === pattern.operation;
   if (typeof pattern !== 'number' && pattern.kind === 'wildcard' && !pattern.constant) return true;
-  return ir.constant(node) !== undefined;
+  return isConstant(ir, node);
 }
 
 function matchNode<Node>(
@@ -97,12 +133,19 @@ function matchNode<Node>(
 ): boolean {
   if (!couldMatch(ir, pattern, node)) return false;
   if (typeof pattern === 'number') return Object.is(ir.constant(node), normalize(ir.type(node), pattern)) && accept();
-  if (pattern.kind === 'apply') return matchOperands(ir, pattern, ir.operands(node), bound, accept);
+  if (pattern.kind === 'apply') {
+    const [before, own] = [bound.licences, ir.licences?.(node) ?? 0];
+    if (!grants(pattern.operation, own, bound.needs)) return false;
+    bound.licences &= own;
+    if (matchOperands(ir, pattern, ir.operands(node), bound, accept)) return true;
+    bound.licences = before;
+    return false;
+  }
   if (pattern.kind === 'computed') return false;
-  if (bound[pattern.slot] !== undefined) return bound[pattern.slot] === node && accept();
-  bound[pattern.slot] = node;
+  if (bound.nodes[pattern.slot] !== undefined) return bound.nodes[pattern.slot] === node && accept();
+  bound.nodes[pattern.slot] = node;
   if (accept()) return true;
-  bound[pattern.slot] = undefined;
+  bound.nodes[pattern.slot] = undefined;
   return false;
 }
 
@@ -123,20 +166,34 @@ const operandType = (pattern: Application, match: Match): Type | undefined =>
     .map((operand) => ownType(operand, match))
     .find((type) => type !== undefined);
 
-function instantiate<Node>(ir: Adapter<Node>, pattern: Pattern, type: Type, bound: Bindings<Node>, match: Match): Node {
+function instantiate<Node>(
+  ir: Adapter<Node>,
+  pattern: Pattern,
+  type: Type,
+  bound: Bindings<Node>,
+  match: Match,
+  keeps = 0,
+): Node {
   if (typeof pattern === 'number') return ir.makeConstant(type, normalize(type, pattern));
   if (pattern.kind === 'computed') return ir.makeConstant(type, normalize(type, pattern.value(match)));
-  if (pattern.kind === 'wildcard') return bound[pattern.slot] as Node;
+  if (pattern.kind === 'wildcard') return bound.nodes[pattern.slot] as Node;
   const inner = keepsType(pattern.operation) ? type : (operandType(pattern, match) ?? type);
   const operands = pattern.operands.map((operand, at) => {
     const wanted = pattern.operation === 'select' && at === 0 ? withLanes(bool, type.lanes) : inner;
     return instantiate(ir, operand, wanted, bound, match);
   });
-  return ir.makeOperation(pattern.operation, type, operands);
+  return ir.makeOperation(pattern.operation, type, operands, (bound.licences & floatLicences) | keeps);
 }
 
 /** The result of one rule on `operation(operands)`, or undefined if the rule does not apply. */
-export function applyRule<Node>(ir: Adapter<Node>, it: Rule, type: Type, operands: readonly Node[]): Node | undefined {
+export function applyRule<Node>(
+  ir: Adapter<Node>,
+  it: Rule,
+  type: Type,
+  operands: readonly Node[],
+  licences = 0,
+): Node | undefined {
+  if (!grants(it.pattern.operation, licences, it.needs)) return undefined;
   const wanted = it.pattern.operands;
   let straight = wanted.length === operands.length;
   for (let at = 0; straight && at < wanted.length; at++) straight = couldMatch(ir, wanted[at], operands[at]);
@@ -144,19 +201,20 @@ export function applyRule<Node>(ir: Adapter<Node>, it: Rule, type: Type, operand
     if (!operations[it.pattern.operation].commutative) return undefined;
     if (!couldMatch(ir, wanted[0], operands[1]) || !couldMatch(ir, wanted[1], operands[0])) return undefined;
   }
-  const bound: Bindings<Node> = [];
+  const bound: Bindings<Node> = { nodes: [], needs: it.needs, licences };
   const match: Match = {
     type,
     from: ir.type(operands[operands.length - 1]),
-    typeOf: (name) => ir.type(bound[name.slot] as Node),
-    range: (name) => ir.range(bound[name.slot] as Node),
+    typeOf: (name) => ir.type(bound.nodes[name.slot] as Node),
+    range: (name) => ir.range(bound.nodes[name.slot] as Node),
     value: (name) => {
       const { min, max } = match.range(name);
-      return min === max ? min : NaN;
+      return min === max && !ir.lanes?.(bound.nodes[name.slot] as Node) ? min : NaN;
     },
+    lanes: (name) => lanesOf(ir, bound.nodes[name.slot] as Node),
   };
   if (!matchOperands(ir, it.pattern, operands, bound, () => it.when?.(match) ?? true)) return undefined;
-  return instantiate(ir, it.result, type, bound, match);
+  return instantiate(ir, it.result, type, bound, match, it.keeps);
 }
 
 export type RuleSet = ReadonlyMap<Operation, readonly Rule[]>;
@@ -171,6 +229,24 @@ export function ruleSet(rules: readonly Rule[]): RuleSet {
   return byOperation;
 }
 
+/** The operation on constants, lane by lane. A result that is left open becomes 0. */
+function foldConstants<Node>(
+  ir: Adapter<Node>,
+  operation: Operation,
+  type: Type,
+  operands: readonly Node[],
+): Node | undefined {
+  const from = ir.type(operands[operands.length - 1]);
+  const fold = (values: Scalar[]) => evaluate(operation, values, from, type) ?? normalize(type, 0);
+  const uniform = operands.map((operand) => ir.constant(operand));
+  const lanes = uniform.every((value) => value !== undefined)
+    ? [fold(uniform)]
+    : Array.from({ length: type.lanes }, (_, at) => fold(operands.map((operand) => lanesOf(ir, operand)[at])));
+  // A constant cannot hold the payload of a NaN.
+  if (operation === 'bitcast' && lanes.some(Number.isNaN)) return undefined;
+  return lanes.length === 1 ? ir.makeConstant(type, lanes[0]) : ir.makeVector?.(type, lanes);
+}
+
 /** Something simpler than `operation(operands)`, by folding constants or by the first rule that applies. */
 export function rewrite<Node>(
   ir: Adapter<Node>,
@@ -178,13 +254,12 @@ export function rewrite<Node>(
   operation: Operation,
   type: Type,
   operands: readonly Node[],
+  licences = 0,
 ): Node | undefined {
-  if (!operations[operation].host && operands.every((operand) => ir.constant(operand) !== undefined)) {
-    const values = operands.map((operand) => ir.constant(operand) as Scalar);
-    return ir.makeConstant(type, evaluate(operation, values, ir.type(operands[operands.length - 1]), type) ?? 0n);
-  }
+  if (!operations[operation].host && operands.every((operand) => isConstant(ir, operand)))
+    return foldConstants(ir, operation, type, operands);
   for (const it of rules.get(operation) ?? []) {
-    const result = applyRule(ir, it, type, operands);
+    const result = applyRule(ir, it, type, operands, licences);
     if (result !== undefined) return result;
   }
   return undefined;

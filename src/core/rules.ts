@@ -1,11 +1,13 @@
 /**
- * The simplifier's rules, by topic. A rule keeps the exact value, the sign of zero included, and moves toward a normal
+ * The rules that every IR is simplified by, by topic. Each keeps the exact value, the sign of zero included, and moves toward a normal
  * form: constants gathered, no negated conditions, and minima and maxima in place of selects.
  */
 
+import { floatRules } from './float-rules.ts';
+import { integerRules, licenceKeepingRules } from './integer-rules.ts';
 import { asSigned, fitsSigned, fitsUnsigned, includes, isSingle } from './ranges.ts';
 import { c0, c1, computed, patterns, rule, ruleSet, w, x, y, z, type Match, type Wildcard } from './rewriting.ts';
-import { isBool } from './types.ts';
+import { isBool, type Type } from './types.ts';
 
 const { add, sub, mul, sdiv, srem, floorDiv, and, or, xor, shl, ashr, lshr, smin, smax, abs, within } = patterns;
 const { not, select, eq, ne, slt, sle, ult, ule, feq, flt, zext, sext, trunc } = patterns;
@@ -21,6 +23,7 @@ const keepsType = (m: Match) => m.typeOf(x) === m.type;
 const isPowerOfTwo = (value: number) => value > 0 && 2 ** Math.round(Math.log2(value)) === value;
 const powerOfTwo = (m: Match) => isPowerOfTwo(m.value(c0)) && !isBool(m.type);
 const exponent = computed((m) => Math.round(Math.log2(m.value(c0))));
+const significandBits = ({ bits }: Type) => (bits === 16 ? 11 : bits === 32 ? 24 : 53);
 const isInteger = (m: Match) => m.range(x).step >= 1;
 const neverNaN = (m: Match, name: Wildcard) => !m.range(name).nan;
 const plain = (m: Match, name: Wildcard) => neverNaN(m, name) && !m.range(name).negativeZero;
@@ -170,7 +173,7 @@ const floats = [
 export const cheaperDivision = [
   rule(fdiv(x, c0), fmul(x, fdiv(1, c0)), (m) => {
     const divisor = Math.abs(m.value(c0));
-    return isPowerOfTwo(divisor) && divisor < 2 ** 100 && divisor > 2 ** -100;
+    return m.type.bits >= 32 && isPowerOfTwo(divisor) && divisor < 2 ** 100 && divisor > 2 ** -100;
   }),
 ];
 
@@ -185,11 +188,15 @@ const conversions = [
   rule(trunc(trunc(x)), trunc(x)),
   rule(sext(trunc(x)), x, (m) => keepsType(m) && fitsSigned(m.range(x), m.from.bits)),
   rule(zext(trunc(x)), x, (m) => keepsType(m) && fitsUnsigned(m.range(x), m.from.bits)),
-  rule(toInteger(fromInteger(x)), x, (m) => keepsType(m) && fitsSigned(m.range(x), m.from.bits === 32 ? 25 : 54)),
+  rule(toInteger(fromInteger(x)), x, (m) => keepsType(m) && fitsSigned(m.range(x), significandBits(m.from) + 1)),
   rule(toInteger(ftrunc(x)), toInteger(x)),
   rule(toInt32(ftrunc(x)), toInt32(x)),
-  rule(fconvert(fconvert(x)), x, (m) => keepsType(m) && isSingle(m.range(x))),
+  rule(fconvert(fconvert(x)), x, (m) => keepsType(m) && m.from.bits >= 32 && isSingle(m.range(x))),
 ];
 
 export const simplifications = [arithmetic, division, bits, logic, selects, extrema, floats, conversions].flat();
+/** For kernels and the loop IR, which have no licences and are compiled while the caller waits. */
 export const simplifier = ruleSet(simplifications);
+
+export const allRules = [licenceKeepingRules, simplifications, integerRules, floatRules].flat();
+export const fullSimplifier = ruleSet(allRules);

@@ -2,6 +2,7 @@
 
 import type { AnyNode, DoWhileStatement, ForOfStatement, ForStatement, SwitchStatement, WhileStatement } from 'acorn';
 import { Declined } from '../core/diagnostics.ts';
+import { simplifier } from '../core/rules.ts';
 import { bool, f64, type Buffer } from '../core/types.ts';
 import { Builder } from '../ssa/builder.ts';
 import { SsaFunction, type Value } from '../ssa/ir.ts';
@@ -54,7 +55,7 @@ interface Target {
 export class RegionLowering {
   /** Filled in as far as lowering got, also when it declines. */
   readonly table: InputTable;
-  private readonly fn = new SsaFunction();
+  private readonly fn = new SsaFunction(simplifier);
   private readonly region: Region;
   private readonly expressions: ExpressionLowering;
   private readonly targets: Target[] = [];

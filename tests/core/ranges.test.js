@@ -12,11 +12,11 @@ import {
   refine,
   union,
 } from '../../src/core/ranges.ts';
-import { bool, f32, f64, i32, i64, i8, index, int } from '../../src/core/types.ts';
+import { bool, f16, f32, f64, i32, i64, i8, index, int } from '../../src/core/types.ts';
 import { Random } from '../fuzz/random.js';
 import { combinations, edgeValues, holds, show, signaturesOf, someOperand } from './values.js';
 
-const types = [bool, int(3), i8, i32, i64, index, f32, f64];
+const types = [bool, int(3), i8, i32, i64, index, f16, f32, f64];
 const text = ({ min, max, step, nan, negativeZero, single }) =>
   `[${min}, ${max}] step ${step}${nan ? ' nan' : ''}${negativeZero ? ' -0' : ''}${single ? ' single' : ''}`;
 

@@ -1,5 +1,6 @@
 // Edge values of each type, and ranges around them. Nothing here uses the range code that it helps to test.
 
+import { roundToHalf } from '../../src/core/half.ts';
 import { isWellTyped } from '../../src/core/operations.ts';
 import { bool } from '../../src/core/types.ts';
 
@@ -19,6 +20,7 @@ for (const bits of [3n, 4n, 5n, 6n, 7n, 8n, 15n, 16n, 24n, 31n, 32n, 53n, 62n, 6
 const edgeIntegers = [...wholes, ...wholes.map((whole) => -whole)];
 
 export function inType(type, value) {
+  if (type.kind === 'float' && type.bits === 16) return roundToHalf(Number(value));
   if (type.kind === 'float') return type.bits === 32 ? Math.fround(Number(value)) : Number(value);
   return type.kind === 'index' ? BigInt(value) : BigInt.asUintN(type.bits, BigInt(value));
 }
