@@ -17,7 +17,7 @@ import { unroll } from '../loops/passes/unroll.ts';
 import { vectorize } from '../loops/passes/vectorize.ts';
 import type { SsaFunction } from '../ssa/ir.ts';
 import { convertIfs } from '../ssa/passes/convert-ifs.ts';
-import { hoistFromHeaders } from '../ssa/passes/hoist-from-headers.ts';
+import { hoistFromHeaders } from '../ssa/passes/hoist-invariants.ts';
 import { removeDeadCode } from '../ssa/passes/remove-dead-code.ts';
 import { simplifyControlFlow } from '../ssa/passes/simplify-control-flow.ts';
 import { simplify as simplifyValues } from '../ssa/passes/simplify.ts';

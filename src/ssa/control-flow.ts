@@ -1,9 +1,7 @@
-/**
- * Block order, dominators (Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm") and natural loops of a
- * function. It is a snapshot: make a new one after changing edges.
- */
+/** Block order, dominators and natural loops of a function. It is a snapshot: make a new one after changing edges. */
 
 import { defined } from '../core/diagnostics.ts';
+import { DominatorTree } from './dominators.ts';
 import { isInstruction, type Block, type SsaFunction, type Value } from './ir.ts';
 
 export interface Loop {
@@ -13,6 +11,8 @@ export interface Loop {
   /** With those of its inner loops. */
   readonly blocks: ReadonlySet<Block>;
   readonly parent: Loop | undefined;
+  /** The number of loops around it. */
+  readonly depth: number;
 }
 
 export function reversePostorder(entry: Block): Block[] {
@@ -34,34 +34,68 @@ export function reversePostorder(entry: Block): Block[] {
   return order.toReversed();
 }
 
+/** A loop's blocks, as a run of one list in which loops nest. A set for each would be quadratic in the depth of a nest. */
+class Run implements ReadonlySet<Block> {
+  start = 0;
+  size = 0;
+  private readonly list: readonly Block[];
+  private readonly places: ReadonlyMap<Block, number>;
+
+  constructor(list: readonly Block[], places: ReadonlyMap<Block, number>) {
+    this.list = list;
+    this.places = places;
+  }
+
+  has(block: Block): boolean {
+    const at = this.places.get(block) ?? -1;
+    return this.start <= at && at < this.start + this.size;
+  }
+
+  values(): SetIterator<Block> {
+    return this.list.slice(this.start, this.start + this.size).values();
+  }
+
+  keys(): SetIterator<Block> {
+    return this.values();
+  }
+
+  entries(): SetIterator<[Block, Block]> {
+    return new Set(this).entries();
+  }
+
+  forEach(visit: (value: Block, key: Block, set: ReadonlySet<Block>) => void): void {
+    for (const block of this) visit(block, block, this);
+  }
+
+  [Symbol.iterator](): SetIterator<Block> {
+    return this.values();
+  }
+}
+
+interface FoundLoop extends Loop {
+  readonly blocks: Run;
+  parent: FoundLoop | undefined;
+  depth: number;
+}
+
 export class ControlFlow {
   /** The reachable blocks, each after all of its predecessors but the latches. */
   readonly order: readonly Block[];
+  /** Another such order, in which the blocks that a block dominates follow it directly. */
+  readonly preorder: readonly Block[];
   /** Outer loops come before the loops inside them. */
-  readonly loops: Loop[] = [];
+  readonly loops: Loop[];
+  /** Over the positions in `order`. */
+  readonly tree: DominatorTree;
   private readonly positions = new Map<Block, number>();
-  private readonly parents: number[] = [0];
-  private readonly children: Block[][];
-  /** A block dominates those whose `entered` lies in [entered, entered + size). */
-  private readonly entered: number[] = [0];
-  private readonly sizes: number[];
-  private readonly innermost = new Map<Block, Loop>();
+  private readonly innermost = new Map<Block, FoundLoop>();
 
   constructor(fn: SsaFunction) {
     this.order = reversePostorder(fn.blocks[0]);
     this.order.forEach((block, at) => this.positions.set(block, at));
-    this.findDominators();
-    this.children = this.order.map(() => []);
-    this.sizes = this.order.map(() => 1);
-    for (let at = this.order.length - 1; at > 0; at--) this.sizes[this.parents[at]] += this.sizes[at];
-    const nextFree = this.order.map(() => 1);
-    for (let at = 1; at < this.order.length; at++) {
-      const parent = this.parents[at];
-      this.children[parent].push(this.order[at]);
-      this.entered[at] = this.entered[parent] + nextFree[parent];
-      nextFree[parent] += this.sizes[at];
-    }
-    for (const block of this.order) this.findLoop(block);
+    this.tree = new DominatorTree(this.order.map((block) => block.successors.map((next) => this.position(next))));
+    this.preorder = this.tree.preorder.map((at) => this.order[at]);
+    this.loops = this.findLoops();
   }
 
   position(block: Block): number {
@@ -74,12 +108,16 @@ export class ControlFlow {
 
   /** The blocks that `block` dominates immediately, in order. */
   dominated(block: Block): readonly Block[] {
-    return this.children[this.position(block)];
+    return this.tree.children[this.position(block)].map((at) => this.order[at]);
+  }
+
+  dominatorOf(block: Block): Block | undefined {
+    const at = this.position(block);
+    return at === 0 ? undefined : this.order[this.tree.parents[at]];
   }
 
   dominates(a: Block, b: Block): boolean {
-    const [from, to] = [this.position(a), this.position(b)];
-    return this.entered[from] <= this.entered[to] && this.entered[to] < this.entered[from] + this.sizes[from];
+    return this.tree.dominates(this.position(a), this.position(b));
   }
 
   loopOf(block: Block): Loop | undefined {
@@ -91,38 +129,51 @@ export class ControlFlow {
     return loop?.header === block ? loop : undefined;
   }
 
-  private findDominators(): void {
-    const { parents } = this;
-    for (let changed = true; changed;) {
-      changed = false;
-      for (let at = 1; at < this.order.length; at++) {
-        let common = -1;
-        for (const predecessor of this.order[at].predecessors) {
-          let other = this.positions.get(predecessor);
-          if (other === undefined || parents[other] === undefined) continue;
-          while (common >= 0 && common !== other) {
-            if (common > other) common = parents[common];
-            else other = parents[other];
-          }
-          common = other;
-        }
-        changed ||= parents[at] !== common;
-        parents[at] = common;
+  /** Inner loops first, each then collapsed into its header (Tarjan, "Testing Flow Graph Reducibility"). */
+  private findLoops(): Loop[] {
+    const loops: FoundLoop[] = [];
+    const list: Block[] = [];
+    const places = new Map<Block, number>();
+    const collapsed = Int32Array.from(this.order.keys());
+    const representative = (block: Block): Block => {
+      let at = this.position(block);
+      while (collapsed[at] !== at) at = collapsed[at] = collapsed[collapsed[at]];
+      return this.order[at];
+    };
+    for (const header of this.order.toReversed()) {
+      const latches = header.predecessors.filter((block) => this.isReachable(block) && this.dominates(header, block));
+      if (latches.length === 0) continue;
+      const loop: FoundLoop = { header, latches, blocks: new Run(list, places), parent: undefined, depth: 0 };
+      const members = new Set([header, ...latches.map(representative)]);
+      for (const member of members) {
+        const inner = this.innermost.get(member);
+        if (inner) inner.parent = loop;
+        else this.innermost.set(member, loop);
+        loop.blocks.size += inner?.blocks.size ?? 1;
+        if (member === header) continue;
+        collapsed[this.position(member)] = this.position(header);
+        for (const from of member.predecessors) if (this.isReachable(from)) members.add(representative(from));
       }
+      loops.push(loop);
     }
-  }
-
-  private findLoop(header: Block): void {
-    const latches = header.predecessors.filter((block) => this.isReachable(block) && this.dominates(header, block));
-    if (latches.length === 0) return;
-    const blocks = new Set([header, ...latches]);
-    for (const block of blocks) {
-      if (block === header) continue;
-      for (const predecessor of block.predecessors) if (this.isReachable(predecessor)) blocks.add(predecessor);
+    const nextFree = new Map<Loop | undefined, number>();
+    const claim = (loop: Loop | undefined, size: number): number => {
+      const at = nextFree.get(loop) ?? 0;
+      nextFree.set(loop, at + size);
+      return at;
+    };
+    for (const block of this.order) {
+      const loop = this.innermost.get(block);
+      if (loop?.header === block) {
+        loop.depth = loop.parent ? loop.parent.depth + 1 : 0;
+        loop.blocks.start = claim(loop.parent, loop.blocks.size);
+        nextFree.set(loop, loop.blocks.start);
+      }
+      places.set(block, claim(loop, 1));
+      list.push(block);
     }
-    const loop = { header, latches, blocks, parent: this.innermost.get(header) };
-    this.loops.push(loop);
-    for (const block of blocks) this.innermost.set(block, loop);
+    for (const [block, at] of places) list[at] = block;
+    return loops.toReversed();
   }
 }
 

@@ -2,7 +2,7 @@
 
 import { expect, test } from 'vitest';
 import { convertIfs } from '../../src/ssa/passes/convert-ifs.ts';
-import { hoistFromHeaders } from '../../src/ssa/passes/hoist-from-headers.ts';
+import { hoistFromHeaders } from '../../src/ssa/passes/hoist-invariants.ts';
 import { removeDeadCode } from '../../src/ssa/passes/remove-dead-code.ts';
 import { simplify } from '../../src/ssa/passes/simplify.ts';
 import { simplifyControlFlow } from '../../src/ssa/passes/simplify-control-flow.ts';

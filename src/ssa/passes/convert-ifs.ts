@@ -6,22 +6,22 @@
 import { operations } from '../../core/operations.ts';
 import { Builder } from '../builder.ts';
 import { ControlFlow, reversePostorder } from '../control-flow.ts';
-import {
-  applyReplacements,
-  removePredecessor,
-  resolve,
-  type Block,
-  type Instruction,
-  type SsaFunction,
-} from '../ir.ts';
+import { mendRecords, withoutValue } from '../debug-records.ts';
+import { replacePredecessor } from '../edges.ts';
+import { applyReplacements, isPure, resolve, type Block, type Instruction, type SsaFunction } from '../ir.ts';
 import { absorbSuccessor, moveInstructions } from './simplify-control-flow.ts';
 
 /** The most instructions to run when the source would not have. */
 const speculationLimit = 10;
+const absorptionLimit = 4 * speculationLimit;
 const slow = new Set(['sdiv', 'srem', 'floorDiv', 'frem', 'sqrt']);
 
 const isCheap = (instruction: Instruction) =>
-  instruction.kind === 'operation' && !operations[instruction.operation].host && !slow.has(instruction.operation);
+  instruction.kind === 'operation'
+    ? !operations[instruction.operation].host && !slow.has(instruction.operation)
+    : isPure(instruction);
+
+const isBranch = (block: Block) => block.successors.length === 2 && !block.cases;
 
 const canSpeculate = (block: Block) =>
   block.predecessors.length === 1 &&
@@ -37,7 +37,7 @@ interface Arm {
 
 function armOf(from: Block, side: number): Arm {
   const next = from.successors[side];
-  return canSpeculate(next) && next.successors.length === 1
+  return canSpeculate(next) && next.successors.length === 1 && !next.cases
     ? { last: next, target: next.successors[0] }
     : { last: from, target: next };
 }
@@ -50,25 +50,29 @@ export function convertIfs(fn: SsaFunction): void {
     // The branches that leave a loop or go round it stay apart, so that each can be counted.
     const isFixed = (target: Block) =>
       flow.loopHeadedBy(target) !== undefined || flow.loopOf(target) !== flow.loopOf(block);
-    while (block.successors.length === 2 && (flatten(builder, isFixed) || chain(builder, isFixed)));
+    while (isBranch(block) && (flatten(builder, isFixed) || chain(builder, isFixed)));
   }
   fn.blocks = reversePostorder(fn.blocks[0]);
   applyReplacements(fn);
+  mendRecords(fn);
 }
 
 /** Makes two edges into `target` one, from the builder's block, choosing between their phi operands. */
 function mergeEdges(builder: Builder, target: Block, ifTrue: Block, ifFalse: Block): void {
   const condition = resolve(builder.block.operands[0]);
-  const [kept, dropped] = [target.predecessors.indexOf(ifTrue), target.predecessors.indexOf(ifFalse)];
+  const [kept, dropped] = [target.predecessors.lastIndexOf(ifTrue), target.predecessors.lastIndexOf(ifFalse)];
   for (const { operands } of target.phis) {
     operands[kept] = builder.apply('select', condition, resolve(operands[kept]), resolve(operands[dropped]));
   }
-  removePredecessor(target, ifFalse);
-  target.predecessors[target.predecessors.indexOf(ifTrue)] = builder.block;
+  target.predecessors[kept] = builder.block;
+  target.predecessors.splice(dropped, 1);
+  for (const { operands } of target.phis) operands.splice(dropped, 1);
 }
 
 function retire(arm: Block, into: Block): void {
   if (arm === into) return;
+  // What an arm says of a variable is not true when the other arm would have run.
+  for (const position of [...arm.instructions, arm]) position.records &&= position.records.map(withoutValue);
   moveInstructions(arm, into);
   arm.successors = [];
 }
@@ -82,7 +86,8 @@ function flatten(builder: Builder, isFixed: (block: Block) => boolean): boolean 
   mergeEdges(builder, yes.target, yes.last, no.last);
   block.operands = [];
   block.successors = [yes.target];
-  if (yes.target.predecessors.length === 1) absorbSuccessor(block);
+  // A long block could not be speculated anyway, and copying it at each branch before it would take quadratic time.
+  if (yes.target.predecessors.length === 1 && yes.target.instructions.length <= absorptionLimit) absorbSuccessor(block);
   return true;
 }
 
@@ -91,7 +96,7 @@ function chain(builder: Builder, isFixed: (block: Block) => boolean): boolean {
   const { block } = builder;
   for (const side of [0, 1]) {
     const inner = block.successors[side];
-    if (inner.successors.length !== 2 || !canSpeculate(inner)) continue;
+    if (!isBranch(inner) || !canSpeculate(inner)) continue;
     const outerArm = armOf(block, 1 - side);
     for (const innerSide of [0, 1]) {
       const innerArm = armOf(inner, innerSide);
@@ -104,7 +109,7 @@ function chain(builder: Builder, isFixed: (block: Block) => boolean): boolean {
       const goesOn = builder.apply('and', holds(block, side), holds(inner, 1 - innerSide));
       if (side === 0) mergeEdges(builder, target, innerArm.last, outerArm.last);
       else mergeEdges(builder, target, outerArm.last, innerArm.last);
-      onward.predecessors[onward.predecessors.indexOf(inner)] = block;
+      replacePredecessor(onward, inner, block);
       block.operands = [goesOn];
       block.successors = [onward, target];
       if (target.predecessors.length === 1) {

@@ -1,6 +1,7 @@
 /** Removes the instructions on which no effect, branch or result depends. */
 
-import { hasEffect, operandsOf, type SsaFunction, type Value } from '../ir.ts';
+import { mendRecords } from '../debug-records.ts';
+import { hasEffect, operandsOf, retainInstructions, type SsaFunction, type Value } from '../ir.ts';
 
 export function removeDeadCode(fn: SsaFunction): void {
   const live = new Set<Value>(
@@ -9,6 +10,7 @@ export function removeDeadCode(fn: SsaFunction): void {
   for (const value of live) for (const operand of operandsOf(value)) live.add(operand);
   for (const block of fn.blocks) {
     block.phis = block.phis.filter((phi) => live.has(phi));
-    block.instructions = block.instructions.filter((instruction) => live.has(instruction));
+    retainInstructions(block, (instruction) => live.has(instruction));
   }
+  mendRecords(fn);
 }

@@ -1,27 +1,28 @@
-/** Turns branches on constants into jumps, drops unreachable blocks, and joins blocks that always follow each other. */
+/**
+ * Turns branches and switches that can go only one way into jumps, drops unreachable blocks, and joins blocks that always
+ * follow each other.
+ */
 
-import { reversePostorder } from '../control-flow.ts';
-import { applyReplacements, removePredecessor, type Block, type SsaFunction } from '../ir.ts';
+import { prependRecords } from '../debug-records.ts';
+import { makeJump, moveTerminator, pruneEdges, successorOn } from '../edges.ts';
+import { applyReplacements, type Block, type SsaFunction } from '../ir.ts';
 
 export function simplifyControlFlow(fn: SsaFunction): void {
   for (const block of fn.blocks) {
-    const [condition] = block.operands;
-    if (block.successors.length !== 2 || condition.kind !== 'constant') continue;
-    const [skipped] = block.successors.splice(condition.value ? 1 : 0, 1);
-    removePredecessor(skipped, block);
-    block.operands = [];
+    const { operands, successors } = block;
+    if (successors.length === 0 || operands.length === 0) continue;
+    if (operands[0].kind === 'constant') makeJump(block, successorOn(block, operands[0].value));
+    else if (successors.every((next) => next === successors[0])) makeJump(block, successors[0]);
   }
-  const reachable = new Set(reversePostorder(fn.blocks[0]));
-  for (const block of fn.blocks) {
-    if (!reachable.has(block)) for (const successor of block.successors) removePredecessor(successor, block);
-  }
-  for (const block of reachable) {
+  pruneEdges(fn);
+  const remaining = new Set(fn.blocks);
+  for (const block of remaining) {
     while (block.successors.length === 1 && block.successors[0].predecessors.length === 1) {
-      reachable.delete(block.successors[0]);
+      remaining.delete(block.successors[0]);
       absorbSuccessor(block);
     }
   }
-  fn.blocks = [...reachable];
+  fn.blocks = [...remaining];
   applyReplacements(fn);
 }
 
@@ -30,17 +31,17 @@ export function absorbSuccessor(block: Block): void {
   const [next] = block.successors;
   for (const phi of next.phis) phi.replacement = phi.operands[0];
   moveInstructions(next, block);
-  ({ operands: block.operands, successors: block.successors, location: block.location } = next);
-  for (const successor of next.successors) successor.predecessors[successor.predecessors.indexOf(next)] = block;
-  next.successors = [];
+  moveTerminator(next, block);
   next.predecessors = [];
   next.phis = [];
 }
 
 export function moveInstructions(from: Block, to: Block): void {
+  if (from.instructions.length > 0) prependRecords(from.instructions[0], to.records?.splice(0));
   for (const instruction of from.instructions) {
     instruction.block = to;
     to.instructions.push(instruction);
   }
+  for (const record of from.records?.splice(0) ?? []) (to.records ??= []).push(record);
   from.instructions = [];
 }

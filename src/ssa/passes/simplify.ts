@@ -4,130 +4,147 @@
  */
 
 import { operations } from '../../core/operations.ts';
-import { onlyValue } from '../../core/ranges.ts';
-import type { Buffer } from '../../core/types.ts';
+import type { Type } from '../../core/types.ts';
+import { Aliases, regionLimit, type Regions } from '../aliases.ts';
 import { Builder, rangeOfOperands } from '../builder.ts';
 import { ControlFlow } from '../control-flow.ts';
-import {
-  applyReplacements,
-  resolve,
-  type Block,
-  type Instruction,
-  type Phi,
-  type SsaFunction,
-  type Value,
-} from '../ir.ts';
+import { applyReplacements, isInstruction, resolve, rewriteInstructions } from '../ir.ts';
+import type { Block, Instruction, SsaFunction, Value } from '../ir.ts';
+import { replaceRedundantPhis } from '../redundant-phis.ts';
 
-/** For each buffer, a number that changes whenever its contents may have. */
-type Memory = Map<Buffer, number>;
+/** For each region, a number that changes whenever its contents may have. It is absent until the first write. */
+type Memory = (number | undefined)[];
 
 export function simplify(fn: SsaFunction): void {
   const flow = new ControlFlow(fn);
-  removeRedundantPhis(fn, flow);
-  const builder = new Builder(fn, fn.blocks[0]);
-  const available = new Map<string, { block: Block; value: Value }[]>();
-  const memoryAfter = new Map<Block, Memory>();
-
-  const numbered = (key: string, value: Value, block: Block): Value => {
-    const candidates = available.get(key) ?? [];
-    const earlier = candidates.findLast((candidate) => flow.dominates(candidate.block, block));
-    if (earlier) return earlier.value;
-    candidates.push({ block, value });
-    available.set(key, candidates);
-    return value;
-  };
-
-  const visit = (instruction: Instruction, memory: Memory): Value => {
-    const { block, type } = instruction;
-    const operands = (instruction.operands = instruction.operands.map(resolve));
-    const ids = operands.map((operand) => operand.id);
-    switch (instruction.kind) {
-      case 'operation': {
-        builder.location = instruction.location;
-        instruction.range = rangeOfOperands(instruction.operation, type, operands);
-        const simpler = builder.simplified(instruction.operation, type, operands, instruction.range);
-        if (simpler) return simpler;
-        if (operations[instruction.operation].commutative) ids.sort((a, b) => a - b);
-        return numbered(`${instruction.operation} ${type.name} ${ids.join()}`, instruction, block);
-      }
-      case 'load': {
-        const mask = operands[1].kind === 'constant' ? '' : ids[1];
-        if (operands[1].kind === 'constant' && !operands[1].value) return fn.constant(type, 0);
-        return numbered(`load ${version(memory, instruction.buffer)} ${ids[0]} ${mask}`, instruction, block);
-      }
-      case 'store':
-        memory.set(instruction.buffer, fn.freshId());
-        numbered(`load ${version(memory, instruction.buffer)} ${ids[0]} `, operands[1], block);
-        return instruction;
-      case 'assert':
-        if (operands[0].kind === 'constant') return operands[0].value ? operands[0] : instruction;
-        return instruction;
-      case 'phi':
-      case 'random':
-        return instruction;
-    }
-  };
-
-  const initial: Memory = new Map();
-  const version = (memory: Memory, buffer: Buffer): number => {
-    if (!initial.has(buffer)) initial.set(buffer, fn.freshId());
-    return memory.get(buffer) ?? initial.get(buffer) ?? 0;
-  };
-
-  for (const block of flow.order) {
-    const memory = memoryBefore(fn, flow, block, memoryAfter);
-    const pending = block.instructions;
-    block.instructions = [];
-    builder.block = block;
-    for (const instruction of pending) {
-      const value = visit(instruction, memory);
-      if (value === instruction) block.instructions.push(instruction);
-      else instruction.replacement = value;
-    }
-    memoryAfter.set(block, memory);
-  }
-  removeRedundantPhis(fn, flow);
+  replaceRedundantPhis(fn, flow);
+  const numbering = new Numbering(fn, flow);
+  for (const block of flow.preorder) numbering.visitBlock(block);
+  replaceRedundantPhis(fn, flow);
   applyReplacements(fn);
 }
 
-function memoryBefore(fn: SsaFunction, flow: ControlFlow, block: Block, after: ReadonlyMap<Block, Memory>): Memory {
-  const [first, ...others] = block.predecessors.flatMap((predecessor) => after.get(predecessor) ?? []);
-  const memory: Memory = new Map(first);
-  for (const other of others) {
-    for (const buffer of [...memory.keys(), ...other.keys()]) {
-      if (memory.get(buffer) !== other.get(buffer)) memory.set(buffer, fn.freshId());
-    }
-  }
-  for (const inside of flow.loopHeadedBy(block)?.blocks ?? []) {
-    for (const instruction of inside.instructions) {
-      if (instruction.kind === 'store') memory.set(instruction.buffer, fn.freshId());
-    }
-  }
-  return memory;
-}
+class Numbering {
+  private readonly fn: SsaFunction;
+  private readonly flow: ControlFlow;
+  private readonly aliases: Aliases;
+  private readonly builder: Builder;
+  /** One entry for each key is enough: in preorder, a block that has stopped dominating never does again. */
+  private readonly available = new Map<string, { block: Block; value: Value }>();
+  private readonly memoryAfter = new Map<Block, Memory>();
+  private readonly owners = new Map<object, number>();
+  private memory: Memory = [];
+  private versions = 0;
 
-/** A web of phis into which only one value flows is that value (Braun et al., "Simple and Efficient Construction of SSA"). */
-function removeRedundantPhis(fn: SsaFunction, flow: ControlFlow): void {
-  const phis = flow.order.flatMap((block) => block.phis).filter((phi) => !phi.replacement);
-  const guesses = new Map<Value, Value | undefined>(phis.map((phi) => [phi, undefined]));
-  const guess = (value: Value) => (guesses.has(value) ? guesses.get(value) : value);
-  const sourceOf = (phi: Phi): Value | undefined => {
-    const only = onlyValue(phi.range);
-    if (only !== undefined) return fn.constant(phi.type, only);
-    const sources = new Set(phi.operands.map((operand) => guess(resolve(operand))));
-    sources.delete(undefined);
-    sources.delete(phi);
-    return sources.size > 1 ? phi : [...sources][0];
-  };
-  for (let changed = true; changed;) {
-    changed = false;
-    for (const phi of phis) {
-      const before = guesses.get(phi);
-      const source = before === phi ? phi : sourceOf(phi);
-      if (source === before) continue;
-      guesses.set(phi, source);
-      changed = true;
+  constructor(fn: SsaFunction, flow: ControlFlow) {
+    this.fn = fn;
+    this.flow = flow;
+    this.aliases = new Aliases(flow);
+    this.builder = new Builder(fn, fn.blocks[0]);
+  }
+
+  visitBlock(block: Block): void {
+    this.memory = this.memoryBefore(block);
+    this.builder.block = block;
+    rewriteInstructions(block, (instruction) => {
+      block.instructions = [];
+      const value = this.visit(instruction);
+      if (value === instruction) block.instructions.push(instruction);
+      else instruction.replacement = value;
+      return block.instructions;
+    });
+    this.memoryAfter.set(block, this.memory);
+  }
+
+  private visit(instruction: Instruction): Value {
+    const { type } = instruction;
+    const operands = (instruction.operands = instruction.operands.map(resolve));
+    const ids = operands.map((operand) => operand.id);
+    this.builder.location = instruction.location;
+    this.clobber(this.memory, this.aliases.writes(instruction));
+    switch (instruction.kind) {
+      case 'operation': {
+        instruction.range = rangeOfOperands(instruction.operation, type, operands);
+        const simpler = this.builder.fold(instruction);
+        if (simpler) return simpler;
+        if (operations[instruction.operation].commutative) ids.sort((a, b) => a - b);
+        return this.computed(`${instruction.operation} ${type.id} ${ids.join()}`, instruction);
+      }
+      case 'aggregate':
+        return (
+          this.builder.fold(instruction) ??
+          this.computed(`${instruction.operation} ${type.id} ${ids.join()} ${instruction.indexes.join()}`, instruction)
+        );
+      case 'offset':
+      case 'access':
+        return this.computed(`${instruction.kind} ${type.id} ${ids.join()}`, instruction);
+      case 'load': {
+        if (operands[1].kind === 'constant' && !operands[1].value) return this.fn.constant(type, 0);
+        const mask = operands[1].kind === 'constant' ? '' : ids[1];
+        return this.numbered(this.contents(instruction, type) + mask, instruction);
+      }
+      case 'read':
+        return this.numbered(this.contents(instruction, type), instruction);
+      case 'store':
+      case 'write':
+        this.numbered(this.contents(instruction, operands[1].type), operands[1]);
+        return instruction;
+      case 'assert':
+        return operands[0].kind === 'constant' && operands[0].value ? operands[0] : instruction;
+      case 'phi':
+      case 'random':
+      case 'variable':
+      case 'call':
+      case 'foreign':
+        return instruction;
     }
   }
-  for (const phi of phis) if (guesses.get(phi) !== phi) phi.replacement = guesses.get(phi);
+
+  private numbered(key: string, value: Value): Value {
+    const { block } = this.builder;
+    const earlier = this.available.get(key);
+    if (earlier && this.flow.dominates(earlier.block, block)) return earlier.value;
+    this.available.set(key, { block, value });
+    return value;
+  }
+
+  /** The instruction that stands for two may assume only what both did. */
+  private computed(key: string, instruction: Instruction): Value {
+    const value = this.numbered(key, instruction);
+    if (isInstruction(value)) value.licences &= instruction.licences;
+    return value;
+  }
+
+  /** A key for what the access's address holds now. */
+  private contents(access: Instruction, type: Type): string {
+    const owner = 'buffer' in access ? access.buffer : type;
+    if (!this.owners.has(owner)) this.owners.set(owner, this.owners.size);
+    const version = this.memory[this.aliases.regionOf(access)];
+    return `${this.owners.get(owner)} ${version} ${access.operands[0].id} `;
+  }
+
+  private clobber(memory: Memory, regions: Regions): void {
+    for (let region = 0, rest = regions; rest > 0n; region++, rest >>= 1n)
+      if (rest & 1n) memory[region] = this.versions++;
+  }
+
+  private memoryBefore(block: Block): Memory {
+    const { flow } = this;
+    const entries = block.predecessors.filter((from) => flow.isReachable(from) && !flow.dominates(block, from));
+    const [first = [], ...others] = entries.flatMap((from) =>
+      this.memoryAfter.has(from) ? [this.memoryAfter.get(from) ?? []] : [],
+    );
+    // An edge from a block that is yet to come, and is no latch, belongs to an irreducible cycle.
+    if (entries.some((from) => !this.memoryAfter.has(from)))
+      return Array.from({ length: regionLimit }, () => this.versions++);
+    const memory = first.slice();
+    for (const other of others) {
+      for (let region = Math.max(memory.length, other.length) - 1; region >= 0; region--) {
+        if (memory[region] !== other[region]) memory[region] = this.versions++;
+      }
+    }
+    const loop = flow.loopHeadedBy(block);
+    if (loop) this.clobber(memory, this.aliases.writtenIn(loop));
+    return memory;
+  }
 }
