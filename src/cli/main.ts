@@ -30,6 +30,11 @@ moduleCommand('run', 'filter an image, as plain JavaScript and compiled, and com
   .action(run);
 moduleCommand('explain', 'show what was done to each loop, and why not more').action(explain);
 moduleCommand('bench', 'time each kernel beside plain JavaScript, and compare the results').action(bench);
+program
+  .command('scev')
+  .description("print the scalar evolution of LLVM IR, as opt -passes='print<scalar-evolution>' does")
+  .argument('<file.ll>', 'textual LLVM IR, or - for standard input')
+  .action(async (path: string) => (await import('./scev.ts')).scev(path));
 
 function fail(error: unknown): never {
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : 2);
