@@ -2,6 +2,7 @@
 // 100,000 instructions, and prints the ratios. Linear time gives 10.
 
 import { parseArgs } from 'node:util';
+import { i8 } from '../src/core/types.ts';
 import { optimizingPasses } from '../src/ssa/optimize.ts';
 import { randomFunction, Writer } from '../tests/ssa/random-function.js';
 
@@ -25,15 +26,18 @@ const shapes = {
       writer.values.splice(0, writer.values.length - 2);
       writer.statements(0);
     }
+    writer.values.length = 0;
     while (writer.loops.length > 0) writer.closeLoop();
   },
 };
 
 function generate(shape, size) {
   const writer = new Writer(1, [randomFunction(1, 0)]);
-  // A bound of zero would cut off the rest of a nest.
+  // A bound that folds to zero would cut off the rest of a nest.
+  const value = writer.value.bind(writer);
+  writer.value = (depth) => (depth === undefined ? writer.operate('add', i8, value(), writer.inputs[0]) : value(depth));
   const { constant } = writer;
-  writer.constant = (value) => constant(value || 2);
+  writer.constant = (number) => constant(number || 2);
   let count = 0;
   const append = writer.append.bind(writer);
   writer.append = (...parts) => (count++, append(...parts));

@@ -29,7 +29,8 @@ export class Copy {
     for (const original of originals) {
       const block = fn.addBlock(original.location);
       const duplicate = <T extends Instruction>(it: T): T => {
-        const copy = { ...it, id: fn.freshId(), block };
+        // Not a spread, for the reason that `makeInstruction` gives.
+        const copy = Object.assign({}, it, { id: fn.freshId(), block });
         values.set(it, copy);
         return copy;
       };

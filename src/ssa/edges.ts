@@ -84,7 +84,7 @@ export function normalizeLoops(fn: SsaFunction): ControlFlow {
   for (const { header, latches } of flow.loops) {
     const back = new Set(latches);
     const entries = header.predecessors.filter((from) => !back.has(from));
-    if (entries.length > 1 || entries[0].successors.length > 1) gatherEdges(fn, header, (from) => !back.has(from));
+    if (entries.length > 1 || entries[0].operands.length > 0) gatherEdges(fn, header, (from) => !back.has(from));
     if (latches.length > 1) gatherEdges(fn, header, (from) => back.has(from));
   }
   return fn.blocks.length === flow.order.length ? flow : new ControlFlow(fn);

@@ -1,5 +1,6 @@
 /** Runs an SSA function directly. It is the reference against which the passes are tested. */
 
+import { evaluateAggregate, type Datum as Numbers } from '../core/aggregate-evaluation.ts';
 import { defined, InternalError } from '../core/diagnostics.ts';
 import { licences } from '../core/licences.ts';
 import { evaluate } from '../core/operations.ts';
@@ -85,12 +86,11 @@ function operateOnAggregate(it: Instruction & { kind: 'aggregate' }, operands: D
       return inserted(first, it.indexes, second);
     case 'construct':
       return it.type.lanes > 1 ? operands.flat() : operands;
-    case 'shuffle': {
-      const { lanes } = it.operands[0].type;
-      return it.indexes.map((lane) => (lane < lanes ? member(first, lane) : member(second, lane - lanes)));
+    default: {
+      // Only the operations above can hold addresses.
+      const types = it.operands.map((operand) => operand.type);
+      return evaluateAggregate(it.operation, operands as Numbers[], types, it.type, it.indexes) as Datum;
     }
-    default:
-      throw new InternalError(`the interpreter cannot run ${it.operation}`);
   }
 }
 

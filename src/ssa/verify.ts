@@ -67,6 +67,14 @@ function blockWithOddEdge(flow: ControlFlow): Block | undefined {
   });
 }
 
+/** Passes take two edges between the same blocks for one, so a phi must not tell them apart. */
+function hasAmbiguousPhi({ predecessors, phis }: Block): boolean {
+  const lastEdges = new Map(predecessors.map((from, at) => [from, at]));
+  return phis.some(({ operands }) =>
+    predecessors.some((from, at) => operands[at] !== operands[lastEdges.get(from) ?? at]),
+  );
+}
+
 export function verify(fn: SsaFunction, stage: string): void {
   const flow = new ControlFlow(fn);
   const fail = (problem: string) => new InternalError(`after ${stage}: ${problem}`);
@@ -82,7 +90,7 @@ export function verify(fn: SsaFunction, stage: string): void {
   const odd = blockWithOddEdge(flow);
   if (odd) throw fail(`the edges of block ${odd.id} disagree`);
   for (const block of flow.order) {
-    const problem = terminatorProblem(block);
+    const problem = hasAmbiguousPhi(block) ? 'has a phi with two values for one predecessor' : terminatorProblem(block);
     if (problem) throw fail(`block ${block.id} ${problem}`);
     for (const { value } of block.records ?? []) if (value) use(value, block, Infinity);
     for (const operand of block.operands) use(operand, block, Infinity);

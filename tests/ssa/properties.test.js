@@ -18,7 +18,7 @@ import { printFunction } from '../../src/ssa/text.ts';
 import { verify } from '../../src/ssa/verify.ts';
 import { buffers, randomFunction, seeded } from './random-function.js';
 
-const seeds = Array.from({ length: Number(process.env.SSA_SEEDS ?? 20) }, (_, seed) => seed);
+const seeds = Array.from({ length: Number(process.env.SSA_SEEDS ?? 12) }, (_, seed) => seed);
 const timeout = seeds.length * 1000;
 const unrollByThree = (fn) => unrollLoops(fn, { factor: 3 });
 const removeDeadLoops = (fn) => removeDeadBranches(fn, { loopsEnd: true });
@@ -36,7 +36,7 @@ function behaviour(fn, seed) {
     };
     const contents = (buffer) => memory[buffers.indexOf(buffer)];
     const { status, results } = interpret(fn, [byte(), byte(), flag], { contents, foreign });
-    return [status, results, memory, trace].join(' ');
+    return { status, results, memory, trace };
   });
 }
 

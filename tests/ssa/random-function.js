@@ -190,7 +190,7 @@ export class Writer {
     const selector = this.draw(4)
       ? this.operate('and', i8, this.value(), this.constant(3))
       : this.constant(this.draw(4));
-    const targets = [join, first, this.pick([first, second, join]), second].slice(0, 2 + this.draw(3));
+    const targets = [join, first, this.pick([first, second, join]), second].slice(0, 1 + this.draw(4));
     this.builder.block.cases = [1n, 0n, 3n].slice(0, targets.length - 1);
     this.end([selector], targets, first);
     body();

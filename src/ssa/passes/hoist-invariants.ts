@@ -72,14 +72,14 @@ function hoist(flow: ControlFlow, speculates: boolean): void {
     nest.length = innermost.depth + 1;
     for (let loop: Loop | undefined = innermost; loop && nest[loop.depth] !== loop; loop = loop.parent)
       nest[loop.depth] = loop;
-    retainInstructions(block, (it) => {
+    for (const it of block.instructions) {
       it.block = speculates && (isPure(it) || isSafeRead(it)) ? leap(it) : climb(it);
       if (it.kind === 'assert') guarded.add(it.block);
       if (mayNotReturn(it)) stopping.add(it.block);
-      if (it.block === block) return true;
-      append(it.block, it);
-      return false;
-    });
+    }
+    const moved = block.instructions.filter((it) => it.block !== block);
+    retainInstructions(block, (it) => it.block === block);
+    for (const it of moved) append(it.block, it);
   }
 }
 

@@ -8,6 +8,7 @@ import type { Type } from '../../core/types.ts';
 import { Aliases, regionLimit, type Regions } from '../aliases.ts';
 import { Builder, rangeOfOperands } from '../builder.ts';
 import { ControlFlow } from '../control-flow.ts';
+import { foldPhi } from '../fold-phi.ts';
 import { applyReplacements, isInstruction, resolve, rewriteInstructions } from '../ir.ts';
 import type { Block, Instruction, SsaFunction, Value } from '../ir.ts';
 import { replaceRedundantPhis } from '../redundant-phis.ts';
@@ -46,6 +47,10 @@ class Numbering {
   visitBlock(block: Block): void {
     this.memory = this.memoryBefore(block);
     this.builder.block = block;
+    for (const phi of block.phis) {
+      if (phi.operands.some((it) => resolve(it).kind === 'undef'))
+        phi.replacement ??= foldPhi(this.fn, phi, (a, b) => this.flow.isReachable(a) && this.flow.dominates(a, b));
+    }
     rewriteInstructions(block, (instruction) => {
       block.instructions = [];
       const value = this.visit(instruction);
