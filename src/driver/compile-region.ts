@@ -74,8 +74,9 @@ export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<nu
     const lowering = new RegionLowering(analysis, region, specimen, lessons);
     try {
       const lowered = lowering.lower();
-      if (learnFromLowering(lowered, lessons, guarded === 'all' || attempt > attemptLimit)) continue;
-      const { procedure, context, threads } = toLoops(job, lowered);
+      const guardAll = guarded === 'all' || attempt > attemptLimit;
+      if (learnFromLowering(lowered, lessons, guardAll)) continue;
+      const { procedure, context, threads } = toLoops(job, lowered, (site) => guardAll || lessons.guarded.has(site));
       const discharged = dischargeAssertions(procedure.body, context);
       for (const site of discharged.failed) lessons.guarded.add(site);
       if (discharged.failed.size === 0)
@@ -106,12 +107,16 @@ function learnFromLowering({ table, written, sites }: LoweredRegion, lessons: Le
   return count() > before;
 }
 
-function toLoops({ analysis, settings, engine }: Job, { fn, table, sites }: LoweredRegion) {
+function toLoops(
+  { analysis, settings, engine }: Job,
+  { fn, table, sites }: LoweredRegion,
+  refuted: (site: number) => boolean,
+) {
   for (const pass of ssaPasses) {
     pass(fn);
     engine.inspect?.(pass.name, fn);
   }
-  const { parameters, body } = structure(fn);
+  const { parameters, body } = structure(fn, refuted);
   engine.inspect?.('structure', { parameters, body });
   const lengthOf = (position: number) => (table.values[position] as ArrayLike<number>).length;
   const samples = new Map(

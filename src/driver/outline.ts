@@ -14,7 +14,7 @@ function linesOf(body: Body, indent: string): string[] {
     if (!isLoop(s)) return bodiesOf(s).flatMap((inner) => linesOf(inner, indent));
     const head = s.kind === 'while' ? 'while' : `${s.thread ? 'parallel ' : ''}for ${s.variable.name}`;
     const lanes = lanesIn(s.body);
-    if (s.location.line === 0) return `${indent}${head} (a table)`;
+    if (s.location.line === 0) return `${indent}${head} (added by the compiler)`;
     return [
       `${indent}${head} (line ${s.location.line}${lanes > 1 ? `, ${lanes} lanes` : ''})`,
       ...linesOf(s.body, `${indent}  `),

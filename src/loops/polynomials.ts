@@ -50,3 +50,11 @@ export function expressionOf(sum: Sum, type: Type = index, rank: (atom: Expr) =>
 }
 
 export const normalized = (e: Expr): Expr => (e.type === index ? expressionOf(sumOf(e)) : e);
+
+/** Rounds down. The terms that are multiples of the divisor are divided exactly, so that `(4 * n + 3) / 4` is n. */
+export function quotientOf(dividend: Expr, divisor: Expr): Expr {
+  const by = sumOf(divisor);
+  if (by.size !== 1 || divisor.range.min < 1) return apply('floorDiv', normalized(dividend), divisor);
+  const { quotient, remainder } = sumOf(dividend).divide(by.terms[0]);
+  return expressionOf(quotient.plus(sumOf(apply('floorDiv', expressionOf(remainder), divisor))));
+}

@@ -1,197 +1,265 @@
 /**
- * Scalar evolution (Bachmann, Wang and Zima, "Chains of Recurrences") on values of type `index`: which header phis grow
- * by a fixed step, how often a loop goes round, and what such a phi is once its loop has ended.
+ * Scalar evolution (Bachmann, Wang and Zima, "Chains of Recurrences"): each integer and pointer of a function as an
+ * expression in the iteration counts of its loops. This is the state that the other files of the folder share.
  */
 
-import { Polynomial } from '../core/polynomial.ts';
-import { rangeOfOperation } from '../core/range-transfer.ts';
-import { rangeOfConstant, type Range } from '../core/ranges.ts';
-import { index } from '../core/types.ts';
-import { headerEdges, isDefinedIn, isInvariant, type ControlFlow, type Loop } from '../ssa/control-flow.ts';
-import {
-  isInstruction,
-  operandsOf,
-  operationOf,
-  type Block,
-  type Phi,
-  type SsaFunction,
-  type Value,
-} from '../ssa/ir.ts';
+import { maxSafe, range } from '../core/ranges.ts';
+import { int, type Type } from '../core/types.ts';
+import { isDefinedIn, isInvariant, type ControlFlow, type Loop } from '../ssa/control-flow.ts';
+import { isInstruction, type Block, type Instruction, type Value } from '../ssa/ir.ts';
+import { isAnalyzable, noSelfWrap, widthOf, type Constant, type Kind, type Scev } from './expression.ts';
+import { countLoop, unknownCounts, type LoopCounts } from './loop-counts.ts';
+import { recognize } from './recognition.ts';
+import type { WrappedRange } from './wrapped-range.ts';
 
-/** An operation that polynomials cannot express. */
-export interface Compound {
-  readonly kind: 'compound';
-  readonly id: number;
-  readonly operation: 'smax' | 'floorDiv';
-  readonly operands: readonly Evolution[];
-  readonly range: Range;
+/** What the format that a function came from knows about it. */
+export interface Source {
+  /** Orders values that have no expression. `depth` is how far down two operands they were met, from 1. */
+  compareValues(a: Value, b: Value, depth: number): number;
+  rangeOf(value: Value): WrappedRange | undefined;
+  /** Of a pointer, and otherwise 1. */
+  alignmentOf(value: Value): number;
+  mayBePoison(value: Value): boolean;
+  /** The operands in which poison makes the program undefined, such as the address of a load. */
+  strictOperandsOf(instruction: Instruction): readonly Value[];
+  /** False for an instruction that is only a step of one in the source. */
+  isWritten(instruction: Instruction): boolean;
+  /** Whether a program in which the loop never ends would be undefined. */
+  mustEnd(loop: Loop): boolean;
+  /** Whether the loop's phis are to be left as unknowns. */
+  isOpaque?(loop: Loop): boolean;
 }
 
-export type Evolution = Polynomial<Value | Compound>;
+export const plainSource: Source = {
+  compareValues: (a, b) => a.id - b.id,
+  rangeOf: () => undefined,
+  alignmentOf: () => 1,
+  mayBePoison: () => true,
+  strictOperandsOf: () => [],
+  isWritten: () => true,
+  mustEnd: () => false,
+};
 
-/** `start + step * k` in iteration k. Both are invariant in the loop. */
-export interface Recurrence {
-  readonly start: Evolution;
-  readonly step: Evolution;
-}
+/** A value whose expression would be deeper, or larger as a tree, is an unknown. */
+export const depthLimit = 100;
+export const sizeLimit = 10_000;
+/** So is one that is reached only through this many phis and loop counts that are all still being worked out. */
+const recursionLimit = 40;
 
-export interface ExitCount {
-  readonly exiting: Block;
-  readonly exit: Block;
-  /** How often the exit is passed before it is taken, if this is positive, and otherwise never. */
-  readonly backedgeTakenCount: Evolution;
-}
-
-const termLimit = 24;
-const constant = (value: bigint | number): Evolution => Polynomial.constant(value);
-
-export function rangeOf(evolution: Evolution): Range {
-  const combine = (operation: 'add' | 'mul') => (a: Range, b: Range) =>
-    rangeOfOperation(operation, [a, b], index, index);
-  return evolution.terms
-    .map((term) =>
-      term.factors.map((factor) => factor.range).reduce(combine('mul'), rangeOfConstant(index, term.coefficient)),
-    )
-    .reduce(combine('add'), rangeOfConstant(index, 0n));
-}
-
-function someValue(evolution: Evolution, test: (value: Value) => boolean): boolean {
-  return evolution.atoms.some((atom) =>
-    atom.kind === 'compound' ? atom.operands.some((operand) => someValue(operand, test)) : test(atom),
-  );
+/** What has been derived from an expression, and has to go if it turns out to have been a stand-in. */
+interface Dependents {
+  readonly users: Set<Scev>;
+  readonly values: Set<Value>;
+  readonly loops: Set<Loop>;
+  readonly depth: number;
 }
 
 export class ScalarEvolution {
-  private readonly fn: SsaFunction;
-  private readonly flow: ControlFlow;
-  private readonly evolutions = new Map<Value, Evolution>();
-  private readonly recurrences = new Map<Phi, Recurrence | undefined>();
-  private readonly counts = new Map<Loop, ExitCount | undefined>();
-  private readonly compounds = new Map<string, Compound>();
+  readonly flow: ControlFlow;
+  readonly source: Source;
+  /** The `assume` and `guard` instructions. */
+  readonly assumptions: Instruction[] = [];
+  readonly ties = new Set<string>();
+  readonly inductions = new Set<string>();
+  readonly pendingPhis = new Set<Value>();
+  readonly pendingConditions = new Set<Value | Loop | string>();
+  private readonly nodes = new Map<string, Scev>();
+  private readonly dependents = new Map<Scev, Dependents>();
+  private readonly memos = new Map<Scev | Loop, Map<string, unknown>>();
+  private readonly expressions = new Map<Value, Scev>();
+  private readonly counts = new Map<Loop, LoopCounts>();
+  private readonly recurrences = new Map<Loop, Scev[]>();
+  private readonly positions = new Map<Instruction, number>();
+  private recursion = 0;
 
-  constructor(fn: SsaFunction, flow: ControlFlow) {
-    this.fn = fn;
+  constructor(flow: ControlFlow, source = plainSource) {
     this.flow = flow;
-  }
-
-  recurrenceOf(phi: Phi): Recurrence | undefined {
-    const loop = this.flow.loopHeadedBy(phi.block);
-    const edges = loop && headerEdges(loop);
-    if (!loop || !edges || phi.type !== index) return undefined;
-    if (!this.recurrences.has(phi)) {
-      this.recurrences.set(phi, undefined);
-      const step = this.at(phi.operands[edges.back], loop.latches[0]).minus(Polynomial.atom(phi));
-      const start = this.at(phi.operands[edges.entry], phi.block.predecessors[edges.entry]);
-      if (this.isInvariant(step, loop)) this.recurrences.set(phi, { start, step });
+    this.source = source;
+    for (const { instructions } of flow.order) {
+      for (const [at, instruction] of instructions.entries()) {
+        this.positions.set(instruction, at);
+        if (instruction.kind === 'foreign' && ['assume', 'guard'].includes(instruction.name))
+          this.assumptions.push(instruction);
+      }
     }
-    return this.recurrences.get(phi);
   }
 
-  /** The count of the exit that is tested first or last in each iteration. Other exits may come sooner. */
-  exitCountOf(loop: Loop): ExitCount | undefined {
-    if (!this.counts.has(loop)) {
-      this.counts.set(loop, undefined);
-      const isPure = (block: Block) => block.instructions.every((instruction) => instruction.kind === 'operation');
-      const [latch] = loop.latches;
-      const atTop = isPure(loop.header) ? this.count(loop, loop.header) : undefined;
-      const endsInTest =
-        latch !== loop.header && latch.predecessors.length === 1 && latch.successors.length === 1 && isPure(latch);
-      this.counts.set(
-        loop,
-        headerEdges(loop) && (atTop ?? (endsInTest ? this.count(loop, latch.predecessors[0]) : undefined)),
+  /** The expression of an integer or a pointer. */
+  of(value: Value): Scev {
+    if (value.kind === 'constant' && value.type.kind !== 'pointer')
+      return this.constant(value.type, BigInt(value.value));
+    const known = this.expressions.get(value);
+    if (known) return known;
+    if (!isInstruction(value) || this.recursion > recursionLimit) return this.unknown(value);
+    // Operands first, from a stack of its own, so that a long chain does not recurse.
+    this.recursion++;
+    const done = new Set<Value>();
+    for (const stack = [value]; stack.length > 0;) {
+      const top = stack[stack.length - 1];
+      const isDerived = (top.kind === 'operation' || top.kind === 'offset') && this.flow.isReachable(top.block);
+      const waiting = (isDerived ? top.operands : []).find(
+        (it): it is Instruction =>
+          (it.kind === 'operation' || it.kind === 'offset') &&
+          isAnalyzable(it.type) &&
+          !this.expressions.has(it) &&
+          !done.has(it),
+      );
+      if (waiting) {
+        stack.push(waiting);
+        continue;
+      }
+      stack.pop();
+      done.add(top);
+      const found = this.expressions.get(top) ?? (this.flow.isReachable(top.block) ? recognize(this, top) : undefined);
+      this.define(
+        top,
+        found && this.dependentsOf(found).depth <= depthLimit && found.size <= sizeLimit ? found : this.unknown(top),
       );
     }
-    return this.counts.get(loop);
+    this.recursion--;
+    return this.expressions.get(value) ?? this.unknown(value);
   }
 
-  atLeastZero(evolution: Evolution): Evolution {
-    return rangeOf(evolution).min >= 0 ? evolution : this.compound('smax', evolution, constant(0));
+  define(value: Value, e: Scev): void {
+    this.expressions.set(value, e);
+    this.dependentsOf(e).values.add(value);
   }
 
-  private isInvariant(evolution: Evolution, loop: Loop): boolean {
-    return !someValue(evolution, (value) => !isInvariant(value, loop));
+  countsOf(loop: Loop): LoopCounts {
+    const known = this.counts.get(loop);
+    if (known || this.recursion > recursionLimit) return known ?? unknownCounts;
+    this.counts.set(loop, unknownCounts);
+    this.recursion++;
+    const counts = countLoop(this, loop, false);
+    this.recursion--;
+    // What was worked out without the counts can now be done better.
+    if (counts.exits.some(({ limit }) => limit.constantMax)) this.forget(this.recurrences.get(loop) ?? [], loop);
+    this.counts.set(loop, counts);
+    for (const { limit } of counts.exits)
+      for (const e of [limit.exact, limit.symbolicMax]) if (e) this.dependentsOf(e).loops.add(loop);
+    return counts;
   }
 
-  private compound(operation: Compound['operation'], ...operands: Evolution[]): Evolution {
-    const key = `${operation}(${operands.map((operand) => operand.key).join(';')})`;
-    const range = rangeOfOperation(operation, operands.map(rangeOf), index, index);
-    if (range.min === range.max) return constant(range.min);
-    const atom = this.compounds.get(key) ?? { kind: 'compound', id: this.fn.freshId(), operation, operands, range };
-    this.compounds.set(key, atom);
-    return Polynomial.atom(atom);
-  }
-
-  /** A value as a block sees it: the phis of loops that have ended by then are replaced by their last values. */
-  private at(value: Value, block: Block): Evolution {
-    let evolution = this.where(value);
-    let loop = isInstruction(value) ? this.flow.loopOf(value.block) : undefined;
-    for (; loop && !loop.blocks.has(block); loop = loop.parent) {
-      const ended = loop;
-      const count = this.exitCountOf(ended);
-      const exits = [...ended.blocks].flatMap((inside) => inside.successors.filter((next) => !ended.blocks.has(next)));
-      if (!count || exits.length > 1) return Polynomial.atom(value);
-      evolution = this.inIteration(evolution, ended, this.atLeastZero(count.backedgeTakenCount));
-      if (evolution.size > termLimit || someValue(evolution, (atom) => isDefinedIn(atom, ended)))
-        return Polynomial.atom(value);
+  /** Drops all that was derived from the expressions. The counts of `kept` stay. */
+  forget(roots: readonly Scev[], kept?: Loop): void {
+    const stale = new Set(roots);
+    for (const e of stale) {
+      const { users, values, loops } = this.dependentsOf(e);
+      for (const user of users) stale.add(user);
+      for (const value of values) if (this.expressions.get(value) === e) this.expressions.delete(value);
+      for (const loop of loops) if (!kept && this.counts.get(loop) !== unknownCounts) this.counts.delete(loop);
+      values.clear();
+      this.memos.delete(e);
     }
-    return evolution;
   }
 
-  /** A value where it is defined, in terms of the phis of the loops around it. */
-  private where(value: Value): Evolution {
-    if (value.kind === 'constant') return constant(value.value);
-    let evolution = this.evolutions.get(value);
-    if (evolution) return evolution;
-    if (value.kind === 'operation' && ['add', 'sub', 'mul'].includes(value.operation)) {
-      const [a, b] = value.operands.map((operand) => this.at(operand, value.block));
-      evolution = value.operation === 'mul' ? a.times(b) : a.plus(b, value.operation === 'add' ? 1n : -1n);
-    }
-    if (!evolution || evolution.size > termLimit || evolution.terms.some((term) => term.factors.length > 4)) {
-      evolution = Polynomial.atom(value);
-    }
-    this.evolutions.set(value, evolution);
-    return evolution;
+  memoized<T>(owner: Scev | Loop, key: string, compute: () => T): T {
+    const known = this.memos.get(owner);
+    if (known?.has(key)) return known.get(key) as T;
+    const result = compute();
+    this.memos.set(owner, (this.memos.get(owner) ?? new Map<string, unknown>()).set(key, result));
+    return result;
   }
 
-  private inIteration(evolution: Evolution, loop: Loop, iteration: Evolution): Evolution {
-    return evolution.substitute((atom) => {
-      const recurrence = atom.kind === 'phi' && atom.block === loop.header ? this.recurrenceOf(atom) : undefined;
-      return recurrence?.start.plus(recurrence.step.times(iteration));
-    });
+  integerType(bits: number): Type {
+    return int(bits);
   }
 
-  private count(loop: Loop, exiting: Block): ExitCount | undefined {
-    const staysOn = exiting.successors.map((next) => loop.blocks.has(next));
-    if (staysOn.length !== 2 || staysOn[0] === staysOn[1] || this.flow.loopOf(exiting) !== loop) return undefined;
-    const [condition] = exiting.operands;
-    const operation = operationOf(condition);
-    const [a, b] = operandsOf(condition);
-    if (!operation || !['slt', 'sle', 'eq', 'ne'].includes(operation) || a.type !== index) return undefined;
-    // The loop goes on while `gap` is positive or, for the two tests of equality, not zero.
-    let gap = this.at(b, exiting).minus(this.at(a, exiting));
-    if (operation === 'sle') gap = gap.plus(1n);
-    if (operation[0] === 's' && !staysOn[0]) gap = constant(1).minus(gap);
-    if (
-      gap.terms.some((term) => term.factors.filter((it) => it.kind === 'phi' && it.block === loop.header).length > 1)
-    ) {
-      return undefined;
-    }
-    let first = this.inIteration(gap, loop, constant(0));
-    let fall = first.minus(this.inIteration(gap, loop, constant(1)));
-    if (!this.isInvariant(first, loop)) return undefined;
-    if (operation[0] !== 's') {
-      if (fall.value === -1n) [first, fall] = [first.times(-1n), constant(1)];
-      if ((operation === 'ne') !== staysOn[0] || fall.value !== 1n || rangeOf(first).min < 0) return undefined;
-    }
-    if (rangeOf(fall).min < 1) return undefined;
-    const exit = exiting.successors[staysOn[0] ? 1 : 0];
-    return { exiting, exit, backedgeTakenCount: this.divideUp(first, fall) };
+  /** For a pointer type, the integer of its width. */
+  constant(type: Type, raw: bigint): Constant {
+    const own = type.kind === 'pointer' ? int(type.bits) : type;
+    const value = BigInt.asUintN(widthOf(own), raw);
+    return this.unique(`${own.name} ${value}`, { kind: 'constant', type: own, value }, []) as Constant;
   }
 
-  private divideUp(dividend: Evolution, divisor: Evolution): Evolution {
-    if (divisor.size !== 1) return this.compound('floorDiv', dividend.plus(divisor).minus(1n), divisor);
-    const { quotient, remainder } = dividend.divide(divisor.terms[0]);
-    if (remainder.size === 0) return quotient;
-    return quotient.plus(this.compound('floorDiv', remainder.plus(divisor).minus(1n), divisor));
+  unknown(value: Value): Scev {
+    return this.unique(`%${value.id}`, { kind: 'unknown', type: value.type, value }, []);
+  }
+
+  /** An unknown that stands for the number of a loop's current iteration. */
+  iterationOf(loop: Loop, type: Type): Scev {
+    const value: Value = {
+      kind: 'parameter',
+      id: -1 - loop.header.id,
+      name: 'iteration',
+      type,
+      range: range(0, maxSafe),
+    };
+    return this.unique(`iteration ${loop.header.id} ${type.name}`, { kind: 'unknown', type, value }, []);
+  }
+
+  find(kind: Kind, type: Type, operands: readonly Scev[], loop?: Loop): Scev | undefined {
+    return this.nodes.get(keyOf(kind, type, operands, loop));
+  }
+
+  /** Makes a node as it stands. The files on each kind of expression see to it that it is canonical. */
+  node(kind: Kind, type: Type, operands: readonly Scev[], flags = 0, loop?: Loop): Scev {
+    const isNew = !this.find(kind, type, operands, loop);
+    const e = this.unique(keyOf(kind, type, operands, loop), { kind, type, loop }, operands);
+    if (isNew && loop && !this.recurrences.get(loop)?.push(e)) this.recurrences.set(loop, [e]);
+    this.addFlags(e, flags);
+    return e;
+  }
+
+  addFlags(e: Scev, flags: number): void {
+    const all = e.kind === 'addRec' ? e.flags | flags | (flags ? noSelfWrap : 0) : e.flags | (flags & ~noSelfWrap);
+    if (all === e.flags) return;
+    e.flags = all;
+    for (const key of ['signed', 'unsigned', 'multiple']) this.memos.get(e)?.delete(key);
+  }
+
+  private unique(
+    key: string,
+    fields: { kind: Kind; type: Type; value?: bigint | Value; loop?: Loop },
+    operands: readonly Scev[],
+  ): Scev {
+    let e = this.nodes.get(key);
+    if (e) return e;
+    const size = operands.reduce((sum, operand) => sum + operand.size, 1);
+    e = { ...fields, id: this.nodes.size, bits: widthOf(fields.type), operands, size, flags: 0 } as Scev;
+    const depth = operands.reduce((most, operand) => Math.max(most, this.dependentsOf(operand).depth + 1), 0);
+    this.nodes.set(key, e);
+    this.dependents.set(e, { users: new Set(), values: new Set(), loops: new Set(), depth });
+    for (const operand of operands) if (operand.kind !== 'constant') this.dependentsOf(operand).users.add(e);
+    return e;
+  }
+
+  private dependentsOf(e: Scev): Dependents {
+    return this.dependents.get(e) as Dependents;
+  }
+
+  /** An `index` that is computed purely from invariants counts as one, since nothing stops it from being moved. */
+  varies(value: Value, loop: Loop): boolean {
+    return value.type.kind === 'index' ? !isInvariant(value, loop) : isDefinedIn(value, loop);
+  }
+
+  /** Among its block's instructions. A phi has -1. */
+  positionOf(instruction: Instruction): number {
+    return this.positions.get(instruction) ?? -1;
+  }
+
+  blocksOf(loop: Loop): readonly Block[] {
+    return this.memoized(loop, 'blocks', () =>
+      [...loop.blocks].toSorted((a, b) => this.flow.position(a) - this.flow.position(b)),
+    );
+  }
+
+  exitingBlocksOf(loop: Loop): readonly Block[] {
+    return this.memoized(loop, 'exiting', () =>
+      this.blocksOf(loop).filter((block) => block.successors.some((next) => !loop.blocks.has(next))),
+    );
+  }
+
+  /** The one block from which the loop is entered, if there is just one. */
+  enteringBlockOf(loop: Loop): Block | undefined {
+    const outside = new Set(loop.header.predecessors.filter((block) => !loop.blocks.has(block)));
+    return outside.size === 1 ? [...outside][0] : undefined;
+  }
+
+  latchOf(loop: Loop): Block | undefined {
+    return new Set(loop.latches).size === 1 ? loop.latches[0] : undefined;
   }
 }
+
+const keyOf = (kind: Kind, type: Type, operands: readonly Scev[], loop?: Loop) =>
+  `${kind} ${type.name} ${loop?.header.id} ${operands.map(({ id }) => id).join()}`;

@@ -3,15 +3,26 @@
  * Accesses and assertions get sites in the order of the text. Dominance and types are left to the verifier.
  */
 
+import { isAggregateOperation, type AggregateOperation } from '../core/aggregates.ts';
 import { isOperation, operations } from '../core/operations.ts';
 import type { Range } from '../core/ranges.ts';
 import { impliedType, Tokens } from '../core/text.ts';
-import { bool, f64, type Buffer, type Type } from '../core/types.ts';
+import { bool, f64, memberAt, memberCount, type Buffer, type Type } from '../core/types.ts';
 import { Builder, rangeOfOperands } from './builder.ts';
-import { addEdge, SsaFunction, type Block, type Phi, type Value } from './ir.ts';
+import {
+  addEdge,
+  SsaFunction,
+  type Action,
+  type Block,
+  type DebugRecord,
+  type Literal,
+  type Phi,
+  type Value,
+} from './ir.ts';
 
 /** Throws a SyntaxError that gives the line, which for a phi's operands is that of its block. */
-export const parseFunction = (text: string): SsaFunction => new Parser(text).run();
+export const parseFunction = (text: string, callees: readonly SsaFunction[] = []): SsaFunction =>
+  new Parser(text, callees).run();
 
 interface Incoming {
   readonly from: Block;
@@ -26,9 +37,11 @@ class Parser {
   private readonly buffers = new Map<string, Buffer>();
   private readonly blocks = new Map<string, Block>();
   private readonly incoming = new Map<Phi, Incoming[]>();
+  private readonly callees: readonly SsaFunction[];
   private sites = 0;
 
-  constructor(text: string) {
+  constructor(text: string, callees: readonly SsaFunction[]) {
+    this.callees = callees;
     this.tokens = new Tokens(text);
   }
 
@@ -80,9 +93,31 @@ class Parser {
     return this.blockNamed(this.tokens.name());
   }
 
-  private constant(): Value | undefined {
-    const literal = this.tokens.constant();
-    return literal && this.fn.constant(literal.type, literal.value);
+  private constant(): Literal | undefined {
+    const { tokens, fn } = this;
+    const scalar = tokens.constant();
+    if (scalar) return fn.constant(scalar.type, scalar.value);
+    const kind = ['undef', 'null', 'composite'].find((it) => tokens.accept(it));
+    if (!kind) return undefined;
+    tokens.expect(':');
+    const type = tokens.type();
+    if (kind !== 'composite') return kind === 'null' ? fn.null(type) : fn.undef(type);
+    tokens.expect('(');
+    const members = tokens.list(() => this.constant() ?? tokens.fail('a constant'));
+    if (members.length !== memberCount(type) || members.some((it, at) => it.type !== memberAt(type, at)))
+      tokens.fail(`the members of ${type.name}`);
+    tokens.expect(')');
+    return fn.composite(type, members);
+  }
+
+  private aggregate(builder: Builder, operation: AggregateOperation, range?: Range): Value {
+    const { tokens } = this;
+    tokens.expect(operation, ':');
+    const [type, licences] = [tokens.type(), tokens.licences()];
+    const operands = tokens.list(() => this.value());
+    const indexes = tokens.accept('[') ? tokens.list(() => tokens.number()) : [];
+    if (indexes.length > 0) tokens.expect(']');
+    return builder.append({ kind: 'aggregate', operation, indexes }, type, operands, range, licences);
   }
 
   private value(): Value {
@@ -96,8 +131,16 @@ class Parser {
     const { block } = builder;
     block.location = location;
     tokens.expect(':', '\n');
-    for (; !['jump', 'branch', 'return'].includes(tokens.peek()); tokens.expect('\n')) this.instruction(builder);
+    for (; !['jump', 'branch', 'switch', 'return'].includes(tokens.peek()); tokens.expect('\n')) {
+      if (tokens.accept('debug')) (block.records ??= []).push(this.record());
+      else {
+        this.instruction(builder);
+        const last = block.instructions.at(-1);
+        if (last && block.records) [last.records, block.records] = [block.records, undefined];
+      }
+    }
     const terminator = tokens.name();
+    if (terminator === 'switch') return this.switchOn(block);
     if (terminator === 'branch') {
       block.operands = [this.value()];
       tokens.expect(',');
@@ -108,6 +151,51 @@ class Parser {
     else if (tokens.peek() !== '\n') block.operands = tokens.list(() => this.value());
     tokens.expect('\n');
     return block;
+  }
+
+  private switchOn(block: Block): Block {
+    const { tokens } = this;
+    block.operands = [this.value()];
+    block.cases = [];
+    tokens.expect(',');
+    addEdge(block, this.label());
+    while (tokens.accept(',')) {
+      block.cases.push(tokens.read('a case', (text) => (/^-?\d+$/.test(text) ? BigInt(text) : undefined)));
+      addEdge(block, this.label());
+    }
+    tokens.expect('\n');
+    return block;
+  }
+
+  private record(): DebugRecord {
+    const { tokens } = this;
+    const name = tokens.name();
+    const piece: number[] = [];
+    for (; tokens.accept('['); tokens.expect(']')) piece.push(tokens.number());
+    const inMemory = tokens.accept('at');
+    return { name, piece, inMemory, value: inMemory || tokens.accept('=') ? this.value() : undefined };
+  }
+
+  /** An instruction whose type is always written, if one comes next. */
+  private typedResult(builder: Builder, name: string, range?: Range): Value | undefined {
+    const { tokens } = this;
+    const kind = (['variable', 'access', 'read', 'call', 'foreign'] as const).find((it) => tokens.accept(it));
+    if (!kind) return undefined;
+    tokens.expect(':');
+    const type = tokens.type();
+    const operands = () => tokens.list(() => this.value());
+    if (kind === 'variable') return builder.append({ kind, name, held: tokens.type() }, type, []);
+    if (kind === 'access' || kind === 'read') return builder.append({ kind }, type, operands(), range);
+    const action: Action =
+      kind === 'call'
+        ? { kind, callee: tokens.read('a known function', (word) => this.callees.find((it) => it.name === word)) }
+        : {
+            kind,
+            effects: tokens.read('effects', (word) => (['none', 'reads', 'writes'] as const).find((it) => it === word)),
+            mayNotReturn: tokens.accept('mayNotReturn'),
+            name: tokens.name(),
+          };
+    return builder.append(action, type, tokens.accept(',') ? operands() : [], range);
   }
 
   private element(): { buffer: Buffer; index: Value } {
@@ -123,6 +211,12 @@ class Parser {
     builder.location = tokens.location;
     if (tokens.accept('assert'))
       return void builder.append({ kind: 'assert', site: this.sites++ }, bool, [this.value()]);
+    if (tokens.accept('write'))
+      return void builder.append(
+        { kind: 'write' },
+        bool,
+        tokens.list(() => this.value()),
+      );
     if (tokens.accept('store')) {
       const { buffer, index } = this.element();
       tokens.expect(',');
@@ -133,7 +227,9 @@ class Parser {
     tokens.expect('=');
     this.values.set(
       name,
-      phiType ? this.phi(builder.block, name.slice(1), phiType, range) : this.result(builder, range),
+      phiType
+        ? this.phi(builder.block, name.slice(1), phiType, range)
+        : (this.typedResult(builder, name.slice(1), range) ?? this.result(builder, range)),
     );
   }
 
@@ -154,8 +250,15 @@ class Parser {
       const mask = tokens.accept('if') ? this.value() : this.fn.constant(bool, 1);
       return builder.append({ kind: 'load', buffer, site: this.sites++ }, buffer.element, [index, mask], range);
     }
+    if (tokens.accept('offset')) {
+      const [licences, operands] = [tokens.licences(), tokens.list(() => this.value())];
+      return builder.append({ kind: 'offset' }, operands[0].type, operands, range, licences);
+    }
+    const word = tokens.peek();
+    if (isAggregateOperation(word)) return this.aggregate(builder, word, range);
     const operation = tokens.read('an operation', (name) => (isOperation(name) ? name : undefined));
     const given = tokens.accept(':') ? tokens.type() : undefined;
+    const licences = tokens.licences();
     const operands = tokens.list(() => this.value());
     const { arity } = operations[operation];
     if (arity !== -1 && arity !== operands.length) tokens.fail(`${arity} operands of ${operation}`);
@@ -165,6 +268,7 @@ class Parser {
       type,
       operands,
       range ?? rangeOfOperands(operation, type, operands),
+      licences,
     );
   }
 }

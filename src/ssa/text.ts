@@ -3,13 +3,26 @@
  * on how the function came about. Types and ranges are left out where they follow from the rest.
  */
 
+import { licenceNames } from '../core/licences.ts';
 import { Namer } from '../core/namer.ts';
 import { rangeOfType } from '../core/ranges.ts';
 import { commonKeywords, impliedType, printConstant, printRangeUnless } from '../core/text.ts';
 import type { Buffer } from '../core/types.ts';
 import { rangeOfOperands } from './builder.ts';
 import { reversePostorder } from './control-flow.ts';
-import type { Block, Instruction, Parameter, Phi, SsaFunction, Value } from './ir.ts';
+import { isLiteral } from './ir.ts';
+import type { Block, Instruction, Literal, Parameter, Phi, SsaFunction, Value } from './ir.ts';
+
+function printLiteral(it: Literal): string {
+  if (it.kind === 'constant') return printConstant(it.type, it.value);
+  if (it.kind !== 'composite') return `${it.kind}:${it.type.name}`;
+  return `composite:${it.type.name}(${it.members.map(printLiteral).join(', ')})`;
+}
+
+const printLicences = (it: Instruction): string =>
+  licenceNames(it.licences)
+    .map((name) => ` ${name}`)
+    .join('');
 
 export function printFunction(fn: SsaFunction): string {
   const blocks = [...new Set([...reversePostorder(fn.blocks[0]), ...fn.blocks])];
@@ -18,15 +31,16 @@ export function printFunction(fn: SsaFunction): string {
   const numbers = new Map<Value, number>();
   const buffers = new Set<Buffer>();
   for (const it of blocks.flatMap((block) => block.instructions)) {
-    if (it.kind !== 'store' && it.kind !== 'assert') numbers.set(it, numbers.size);
+    if (it.kind !== 'store' && it.kind !== 'assert' && it.kind !== 'write' && it.kind !== 'variable')
+      numbers.set(it, numbers.size);
     if ('buffer' in it) buffers.add(it.buffer);
   }
 
   const label = (block: Block) => `b${positions.get(block) ?? '?'}`;
   const show = (value: Value): string =>
-    value.kind === 'constant'
-      ? printConstant(value.type, value.value)
-      : `%${'name' in value ? namer.nameOf(value) : (numbers.get(value) ?? '?')}`;
+    isLiteral(value)
+      ? printLiteral(value)
+      : `%${'name' in value && value.kind !== 'foreign' ? namer.nameOf(value) : (numbers.get(value) ?? '?')}`;
   const declared = (it: Value) => show(it) + printRangeUnless(it.range, rangeOfType(it.type));
   const typed = (it: Parameter | Phi) =>
     `${show(it)}: ${it.type.name}${printRangeUnless(it.range, rangeOfType(it.type))}`;
@@ -44,7 +58,11 @@ export function printFunction(fn: SsaFunction): string {
       case 'operation': {
         const known = printRangeUnless(it.range, rangeOfOperands(it.operation, it.type, it.operands));
         const implied = impliedType(it.operation, it.operands[it.operands.length - 1].type);
-        return `${show(it)}${known} = ${it.operation}${it.type === implied ? '' : `:${it.type.name}`} ${operands.join(', ')}`;
+        return `${show(it)}${known} = ${it.operation}${it.type === implied ? '' : `:${it.type.name}`}${printLicences(it)} ${operands.join(', ')}`;
+      }
+      case 'aggregate': {
+        const indexes = it.indexes.length > 0 ? ` [${it.indexes.join(', ')}]` : '';
+        return `${declared(it)} = ${it.operation}:${it.type.name}${printLicences(it)} ${operands.join(', ')}${indexes}`;
       }
       case 'load':
         return `${declared(it)} = load ${namer.nameOf(it.buffer)}[${first}]${second === 'true' ? '' : ` if ${second}`}`;
@@ -52,15 +70,41 @@ export function printFunction(fn: SsaFunction): string {
         return `store ${namer.nameOf(it.buffer)}[${first}], ${second}`;
       case 'assert':
         return `assert ${first}`;
+      case 'offset':
+        return `${declared(it)} = offset${printLicences(it)} ${first}, ${second}`;
+      case 'foreign':
+        return `${declared(it)} = foreign:${it.type.name} ${it.effects}${it.mayNotReturn ? ' mayNotReturn' : ''} ${[it.name, ...operands].join(', ')}`;
+      case 'variable':
+        return `${show(it)} = variable:${it.type.name} ${it.held.name}`;
+      case 'access':
+        return `${show(it)} = access:${it.type.name} ${operands.join(', ')}`;
+      case 'read':
+        return `${declared(it)} = read:${it.type.name} ${first}`;
+      case 'write':
+        return `write ${first}, ${second}`;
+      case 'call':
+        return `${declared(it)} = call:${it.type.name} ${[namer.nameOf(it.callee), ...operands].join(', ')}`;
       case 'random':
         return `${declared(it)} = random`;
     }
   }
 
+  function printRecords({ records = [] }: Instruction | Block): string[] {
+    return records.map(({ name, piece, value, inMemory }) => {
+      const part = name + piece.map((at) => `[${at}]`).join('');
+      return `debug ${part}${value ? ` ${inMemory ? 'at' : '='} ${show(value)}` : ''}`;
+    });
+  }
+
   function printBlock(block: Block): string[] {
-    const lines = [...block.phis, ...block.instructions].map(printInstruction);
-    const operands = [...block.operands.map(show), ...block.successors.map(label)];
-    const terminator = `${['return', 'jump', 'branch'][block.successors.length]} ${operands.join(', ')}`.trim();
+    const lines = [...block.phis, ...block.instructions]
+      .flatMap((it) => [...printRecords(it), printInstruction(it)])
+      .concat(printRecords(block));
+    const { cases, successors } = block;
+    const targets = successors.map((next, at) => (cases && at > 0 ? `${cases[at - 1]} ${label(next)}` : label(next)));
+    const operands = [...block.operands.map(show), ...targets];
+    const terminator =
+      `${cases ? 'switch' : ['return', 'jump', 'branch'][successors.length]} ${operands.join(', ')}`.trim();
     return [`${label(block)}:`, ...[...lines, terminator].map((line) => `  ${line}`)];
   }
 

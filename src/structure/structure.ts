@@ -3,14 +3,19 @@
  * scalar evolution can count becomes a `for`, and its recurrences become closed forms. Other phis become locals.
  */
 
-import { defined } from '../core/diagnostics.ts';
+import { index } from '../core/types.ts';
+import { defined, InternalError } from '../core/diagnostics.ts';
 import { always, apply, applyTo, constant, convert, counter, integer, variable } from '../loops/expressions.ts';
 import type { Expr, Label, Local, Procedure, Statement } from '../loops/ir.ts';
-import { normalized } from '../loops/polynomials.ts';
+import { normalized, quotientOf } from '../loops/polynomials.ts';
 import { declare, readInto, when } from '../loops/traversal.ts';
-import { ScalarEvolution, type Evolution, type ExitCount } from '../scev/scalar-evolution.ts';
+import { expand } from '../scev/expander.ts';
+import type { Scev } from '../scev/expression.ts';
+import type { ScalarEvolution } from '../scev/scalar-evolution.ts';
 import { ControlFlow, headerEdges, isDefinedIn, type Loop } from '../ssa/control-flow.ts';
 import { isInstruction, type Block, type Instruction, type Phi, type SsaFunction, type Value } from '../ssa/ir.ts';
+
+import { countLoops, distanceAndStep, type CountedExit, type Counting } from './counting.ts';
 
 /** A body under construction, with the values that are in scope at its end. */
 class Scope {
@@ -32,15 +37,21 @@ class Scope {
   }
 }
 
-/** The procedure's parameters are those of the function, in the same order. */
-export function structure(fn: SsaFunction): Procedure {
-  return new Structuring(fn).run();
+/** The site of the assertion on which a loop's count rests. Those of accesses are not negative. */
+const siteOf = ({ header }: Loop) =>
+  -(header.loopLocation?.line ?? 0) * 2 ** 21 - (header.loopLocation?.column ?? 0) - 16;
+
+/** The procedure's parameters are those of the function, in the same order. Nothing is asserted at a `refuted` site. */
+export function structure(fn: SsaFunction, refuted: (site: number) => boolean = () => true): Procedure {
+  return new Structuring(fn, refuted).run();
 }
 
 class Structuring {
   private readonly fn: SsaFunction;
   private readonly flow: ControlFlow;
   private readonly evolution: ScalarEvolution;
+  private readonly countings: ReadonlyMap<Loop, Counting>;
+  private readonly iterations = new Map<Loop, Expr>();
   private readonly phiLocals = new Map<Phi, Local>();
   /** For each value that is used after its loop: the local that carries it out, and the outermost loop that it leaves. */
   private readonly escapes = new Map<Instruction, { local: Local; loop: Loop }>();
@@ -55,10 +66,10 @@ class Structuring {
   private readonly lastValues = new Map<Block, Instruction[]>();
   private readonly end: Label = { name: 'region' };
 
-  constructor(fn: SsaFunction) {
+  constructor(fn: SsaFunction, refuted: (site: number) => boolean) {
     this.fn = fn;
     this.flow = new ControlFlow(fn);
-    this.evolution = new ScalarEvolution(fn, this.flow);
+    ({ se: this.evolution, countings: this.countings } = countLoops(this.flow, (loop) => !refuted(siteOf(loop))));
   }
 
   run(): Procedure {
@@ -129,17 +140,46 @@ class Structuring {
     );
   }
 
-  private expand(evolution: Evolution, scope: Scope): Expr {
-    const terms = evolution.terms.map(({ coefficient, factors }) =>
-      factors
-        .map((atom) =>
-          atom.kind === 'compound'
-            ? apply(atom.operation, ...atom.operands.map((it) => this.expand(it, scope)))
-            : this.translate(atom, scope),
-        )
-        .reduce((a, b) => apply('mul', a, b), integer(coefficient)),
+  private expand(e: Scev, scope: Scope): Expr {
+    // A count that was found by running the loop is a constant of some other type.
+    if (e.kind === 'constant' && e.type !== index) return integer(e.value);
+    return normalized(
+      expand<Expr>(this.evolution, e, {
+        constant,
+        value: (value) => this.translate(value, scope),
+        operation: (operation, type, a, b) =>
+          operation === 'floorDiv' ? quotientOf(a, b) : convert(operation, type, normalized(a), normalized(b)),
+        iteration: (loop) => defined(this.iterations.get(loop), 'iteration of a loop'),
+      }),
     );
-    return normalized(terms.reduce((a, b) => apply('add', a, b), integer(0)));
+  }
+
+  /** The count, or something negative in place of 0, after an assertion of what it assumes. */
+  private endOf({ count, assumptions }: CountedExit, loop: Loop, scope: Scope): Expr {
+    for (const assumption of assumptions) {
+      if (assumption.kind !== 'wholeSteps') throw new InternalError(`an index needs no ${assumption.kind} assumption`);
+      const [distance, step] = [this.expand(assumption.distance, scope), this.expand(assumption.step, scope)];
+      const isWhole = applyTo(
+        'eq',
+        normalized(apply('sub', distance, apply('mul', quotientOf(distance, step), step))),
+        0,
+      );
+      const condition = apply('and', apply('sle', integer(0), distance), isWhole);
+      scope.body.push({ kind: 'assert', condition, site: siteOf(loop), location: loop.header.location });
+    }
+    const [distance, step] = distanceAndStep(count);
+    return step ? quotientOf(this.expand(distance, scope), this.expand(step, scope)) : this.expand(distance, scope);
+  }
+
+  /** After a `for`, takes the first of the exits whose test says so. */
+  private emitExits([{ exiting, exit }, ...later]: readonly CountedExit[], scope: Scope): void {
+    if (later.length === 0) return this.emitEdge(exiting, exit, scope);
+    const condition = this.translate(exiting.operands[0], scope);
+    const [taken, passed] = [new Scope(scope), new Scope(scope)];
+    this.emitEdge(exiting, exit, taken);
+    this.emitExits(later, passed);
+    const [yes, no] = exiting.successors[0] === exit ? [taken, passed] : [passed, taken];
+    scope.body.push(when(condition, yes.body, exiting.location, no.body));
   }
 
   private emitBlock(block: Block, scope: Scope): void {
@@ -189,6 +229,8 @@ class Structuring {
 
   private emitInstruction(instruction: Instruction, scope: Scope): void {
     if (instruction.kind === 'operation' || instruction.kind === 'phi') return;
+    if (instruction.kind !== 'random' && !('site' in instruction))
+      throw new InternalError(`the loop IR has no ${instruction.kind} instructions`);
     const { location } = instruction;
     const [first, second] = instruction.operands.map((operand) => this.translate(operand, scope));
     const result = (name: string) => {
@@ -232,18 +274,20 @@ class Structuring {
     const { header } = loop;
     const location = header.loopLocation ?? header.location;
     const edges = defined(headerEdges(loop), 'preheader and single latch');
-    const count = this.evolution.exitCountOf(loop);
-    const closedForms = new Map<Phi, (iteration: Expr) => Expr>();
+    const counting = this.countings.get(loop);
+    const closedForms = new Map<Phi, (iteration: Expr, into: Scope) => Expr>();
     for (const phi of header.phis) {
-      const first = this.translate(phi.operands[edges.entry], scope);
-      const recurrence = count && this.evolution.recurrenceOf(phi);
-      const step = recurrence && this.expand(recurrence.step, scope);
-      if (step) closedForms.set(phi, (iteration) => normalized(apply('add', first, apply('mul', step, iteration))));
-      else scope.body.push(...declare(this.localOf(phi), first, location));
+      const recurrence = counting && phi.type === index ? this.evolution.of(phi) : undefined;
+      if (recurrence?.kind === 'addRec' && recurrence.loop === loop) {
+        closedForms.set(phi, (iteration, into) => {
+          this.iterations.set(loop, iteration);
+          return this.expand(recurrence, into);
+        });
+      } else scope.body.push(...declare(this.localOf(phi), this.translate(phi.operands[edges.entry], scope), location));
     }
     const bindPhis = (into: Scope, iteration: Expr) => {
       for (const phi of header.phis)
-        into.set(phi, closedForms.get(phi)?.(iteration) ?? readInto(into.body, this.localOf(phi), location));
+        into.set(phi, closedForms.get(phi)?.(iteration, into) ?? readInto(into.body, this.localOf(phi), location));
     };
     const emitBody = (iteration: Expr): Statement[] => {
       const label = { name: 'next' };
@@ -253,25 +297,18 @@ class Structuring {
       this.emitContents(header, inner);
       return [{ kind: 'block', label, body: inner.body, location }];
     };
-    if (!count) {
+    if (!counting) {
       scope.body.push({ kind: 'while', body: emitBody(integer(0)), location });
       return void this.finished.add(loop);
     }
-    const { exiting, exit } = count;
-    const taken = this.expand(count.backedgeTakenCount, scope);
-    const testsFirst =
-      exiting === header && header.instructions.every((instruction) => instruction.kind === 'operation');
+    const { exits, testsFirst } = counting;
+    const [{ exiting }] = exits;
+    const taken = exits.map((it) => this.endOf(it, loop, scope)).reduce((a, b) => apply('smin', a, b));
     const end = testsFirst ? taken : applyTo('add', applyTo('smax', taken, 0), 1);
     const tested = header.phis.find((phi) => closedForms.has(phi) && exiting.operands.some((it) => dependsOn(it, phi)));
     const position = counter(tested?.name ?? 'k', integer(0), end);
-    this.counted.set(
-      exiting,
-      defined(
-        exiting.successors.find((next) => next !== exit),
-        'way on',
-      ),
-    );
-    const carried = testsFirst ? [] : this.escapesBesidePhis(loop, count, edges.back, closedForms);
+    for (const it of exits) this.counted.set(it.exiting, it.onward);
+    const carried = testsFirst ? [] : this.escapesBesidePhis(loop, exiting, edges.back, closedForms);
     this.lastValues.set(loop.latches[0], carried);
     scope.body.push({ kind: 'for', variable: position, start: integer(0), end, body: emitBody(position), location });
 
@@ -280,7 +317,7 @@ class Structuring {
     bindPhis(after, applyTo('smax', end, 0));
     if (!testsFirst) {
       const next = header.phis.map((phi) => this.translate(phi, after));
-      for (const [phi, form] of closedForms) after.set(phi, form(applyTo('add', end, -1)));
+      for (const [phi, form] of closedForms) after.set(phi, form(applyTo('add', end, -1), after));
       header.phis.forEach((phi, at) => {
         const value = phi.operands[edges.back];
         if (!closedForms.has(phi) && isDefinedIn(value, loop) && !header.phis.includes(value as Phi))
@@ -289,7 +326,7 @@ class Structuring {
       for (const value of carried)
         after.set(value, readInto(after.body, defined(this.escapes.get(value), 'escape').local, location));
     }
-    this.emitEdge(exiting, exit, after);
+    this.emitExits(exits, after);
     scope.body.push(...after.body);
     this.finished.add(loop);
   }
@@ -297,7 +334,7 @@ class Structuring {
   /** In a loop that tests last: the values that leave it and that neither a closed form nor a phi's local can supply. */
   private escapesBesidePhis(
     loop: Loop,
-    { exiting }: ExitCount,
+    exiting: Block,
     back: number,
     closedForms: ReadonlyMap<Phi, unknown>,
   ): Instruction[] {

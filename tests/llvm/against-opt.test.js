@@ -40,11 +40,7 @@ describe.skipIf(lacks(hasTool('opt-22')))('beside opt-22', () => {
     expect(printScalarEvolution(text).match(/^Classifying/gm)).toHaveLength(text.match(/^define/gm).length);
   });
 
-  test.each(shortCircuitFunctions)('the counts of a loop that tests $formula', ({ text }) => {
-    const countsIn = (report) =>
-      withoutFlags(report)
-        .split('\n')
-        .filter((line) => /count (?:is|for)/.test(line));
-    expect(countsIn(printScalarEvolution(text))).toEqual(countsIn(reportOfOpt(text)));
+  test.each(shortCircuitFunctions)('a loop that tests $formula', ({ text }) => {
+    expect(withoutFlags(printScalarEvolution(text))).toEqual(withoutFlags(reportOfOpt(text)));
   });
 });

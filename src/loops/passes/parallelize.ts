@@ -3,7 +3,7 @@
  * each chunk, and a histogram one copy for each thread. How many chunks there are is decided when the loop starts.
  */
 
-import { remark, type Location } from '../../core/diagnostics.ts';
+import { nowhere, remark, type Location } from '../../core/diagnostics.ts';
 import { range, rangeOfType } from '../../core/ranges.ts';
 import { bool, f64, i32, i64, index, isBool, type Buffer } from '../../core/types.ts';
 import { sampler, type PassContext } from '../context.ts';
@@ -217,7 +217,7 @@ function split(loop: For, sharing: Sharing, context: PassContext): Body {
     return buffer ? { ...s, buffer, index: apply('add', apply('mul', thread, pitchOf(s.buffer)), s.index) } : s;
   });
   for (const [buffer, copy] of copies)
-    after.push(mergeCopies(buffer, copy, lengthOf(buffer), pitchOf(buffer), threads, location));
+    after.push(mergeCopies(buffer, copy, lengthOf(buffer), pitchOf(buffer), threads, nowhere));
 
   const part: For = { ...loop, start, end, body };
   const parallel: For = {
