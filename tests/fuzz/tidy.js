@@ -246,6 +246,38 @@ function runningPointers(random) {
   };
 }
 
+/** Counters in every spelling, and sums of them that are used inside and after their loops. */
+function recurrences(random) {
+  const repeat = (i, bounds, ...body) => {
+    const [count, other, step] = [random.pick(bounds), random.pick(bounds), random.pick([1, 1, 2, 3])];
+    const inside = lines(...body, random.chance(0.15) && `if (${random.pick(['q > 40', `a[${i}] > 3`])}) break;`);
+    return random.pick([
+      `for (${i} = 0; ${i} < ${count}; ${i} += ${step}) {\n${inside}\n}`,
+      `for (${i} = 0; ${i} < ${count} && ${i} + 1 <= ${other}; ${i} += ${step}) {\n${inside}\n}`,
+      `for (${i} = 0; ${i} < ${count} || ${i} < ${other}; ${i}++) {\n${inside}\n}`,
+      `for (${i} = ${other}; ${i} !== ${count}; ${i} += ${step}) {\nif (${i} > 80) break;\n${inside}\n}`,
+      `${i} = ${count};\nwhile (${i}-- > 0) {\n${inside}\n}`,
+      `${i} = 0;\ndo {\n${inside}\n} while ((${i} += ${step}) < ${count});`,
+    ]);
+  };
+  const advance = (...steps) =>
+    random.list(0, 2, () =>
+      random.pick([
+        `p += ${random.pick(steps)};`,
+        `q += ${random.pick(steps)};`,
+        'q += p;',
+        `last = ${random.pick(steps)};`,
+      ]),
+    );
+  const use = `out[${random.pick(['q++', 'p', 'x', 'y * w + x'])}] = ${random.pick(['p', 'q', 'last', 'a[x] + p'])};`;
+  const row = repeat('x', ['w', 'w', 'y', 'y + 1', 'w - y', 'h', '5'], advance('1', '-2', 'y', 'x', 'w'), use);
+  const rows = repeat('y', ['h', 'h', 'w', '3'], advance('1', 'y', 'w'), row, advance('1', 'x', 'y'));
+  return {
+    body: lines('let p = 0, q = 0, last = -1, x = 0, y = 0;', rows, 'return [p, q, last, x, y];'),
+    lengths: all((w, h) => 2 * (w + 2) * (h + 2)),
+  };
+}
+
 function search(random) {
   const exit = random.pick(['return i;', 'break;']);
   const leaf = leaves(random, 'a[i]', 'b[i]');
@@ -254,7 +286,7 @@ function search(random) {
   return { body: lines(body, 'return -1;'), lengths: all((w) => w) };
 }
 
-const common = [map, stencil, strided, reduction];
+const common = [map, stencil, strided, reduction, recurrences];
 const rest = [map2d, inPlace, histogram, lookUp, innerWhile, dotProducts, triangular, runningPointers, search];
 const shapes = [...common, ...common, ...rest];
 
