@@ -50,8 +50,11 @@ export class Builder {
   append(action: Action, type: Type, operands: Value[], range = rangeOfType(type), licences = 0): Instruction {
     const { block, location } = this;
     // A spread would give V8 a new hidden class for nearly every instruction.
-    const instruction: Instruction = Object.assign({ id: this.fn.freshId(), type, operands, block, location, range, licences }, action);
-block.instructions.push(instruction);
+    const instruction: Instruction = Object.assign(
+      { id: this.fn.freshId(), type, operands, block, location, range, licences },
+      action,
+    );
+    block.instructions.push(instruction);
     return instruction;
   }
 
