@@ -122,6 +122,7 @@ test('no count, range, flag or exit value is wrong', { timeout: 3_600_000 }, () 
     if (fault) faults.push(`seed ${seed}: ${fault}\n${printFunction(program.fn)}`);
   }
   expect(faults.join('\n\n')).toBe('');
-  expect(tally.counted).toBeGreaterThan(loopCount / 20);
+  // An analysis that claimed nothing would pass too. About one of these loops in thirty has a count that is not a constant.
+  expect(tally.counted).toBeGreaterThan(loopCount / 50);
   expect(tally.predicated).toBeGreaterThan(0);
 });
