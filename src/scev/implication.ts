@@ -27,6 +27,12 @@ import { WrappedRange } from './wrapped-range.ts';
 /** The most branches that are looked at on the way to one loop. */
 const branchLimit = 64;
 
+/** A proof may need others. Past this many that are under way, no branch is looked at, or the time would be exponential. */
+const nestingLimit = 3;
+
+/** Beyond the nearest few branches, only simple conditions are worth the work of comparing. */
+const [nearBranches, simpleSize] = [4, 16];
+
 export interface Branch {
   readonly condition: Value;
   readonly holds: boolean;
@@ -97,13 +103,16 @@ export const entryConditions = (se: ScalarEvolution, loop: Loop): Branch[] =>
   );
 
 function follows(se: ScalarEvolution, wanted: Comparison, branches: readonly Branch[]): boolean {
-  return branches.some(({ condition, holds }) => {
+  if (se.pendingConditions.size > nestingLimit) return false;
+  return branches.some(({ condition, holds }, at) => {
     if (condition.kind === 'constant') return Boolean(condition.value) !== holds;
     if (se.pendingConditions.has(condition)) return false;
     se.pendingConditions.add(condition);
     const found = comparisonOf(se, condition);
     const isProved =
-      found !== undefined && implies(se, holds ? found : { ...found, predicate: inverse(found.predicate) }, wanted);
+      found !== undefined &&
+      (at < nearBranches || found.left.size + found.right.size <= simpleSize) &&
+      implies(se, holds ? found : { ...found, predicate: inverse(found.predicate) }, wanted);
     se.pendingConditions.delete(condition);
     return isProved;
   });

@@ -5,13 +5,16 @@ import { isInstruction, type Block, type Instruction, type Value } from '../ssa/
 import { add, addRec, minus, stepOf } from './arithmetic.ts';
 import { ofChoice } from './choices.ts';
 import { isInvariant } from './dispositions.ts';
-import { containsPart, isAffine, noSelfWrap, noSignedWrap, noUnsignedWrap, type Scev } from './expression.ts';
+import { containsPart, isAffine, noSelfWrap, noSignedWrap, noUnsignedWrap, partsOf, type Scev } from './expression.ts';
 import { proveFromRanges } from './no-wrap.ts';
 import { stepIsNeverPoison } from './poison.ts';
 import { isNonNegative } from './ranges.ts';
 import { flagsOf, seenFrom } from './recognition.ts';
 import { inIteration, replaceParts } from './rewriting.ts';
 import type { ScalarEvolution } from './scalar-evolution.ts';
+
+/** Where each loop starts from the one before, the chain is cut after this many, or every proof would go through them all. */
+const endedLoopLimit = 4;
 
 /** The value with which a header phi starts, and the one that its back edges bring, if each is the same on all edges. */
 export function endsOf(phi: Instruction, loop: Loop): { first: Value; next: Value } | undefined {
@@ -56,7 +59,13 @@ function flagsOfStep(se: ScalarEvolution, phi: Instruction, next: Value): number
 function ofRecurrence(se: ScalarEvolution, phi: Instruction, loop: Loop, first: Value, next: Value): Scev | undefined {
   const standIn = se.unknown(phi);
   const carried = seenFrom(se, next, loop.latches[0]);
-  const start = () => seenFrom(se, first, se.enteringBlockOf(loop) ?? phi.block);
+  const start = () => {
+    const e = seenFrom(se, first, se.enteringBlockOf(loop) ?? phi.block);
+    const ended = [...partsOf(e)].flatMap((part) =>
+      part.kind === 'addRec' && !part.loop.blocks.has(loop.header) ? part.loop : [],
+    );
+    return new Set(ended).size > endedLoopLimit ? se.unknown(first) : e;
+  };
   if (carried === standIn && phi.type.kind !== 'index') return start();
   const at = carried.kind === 'add' ? carried.operands.indexOf(standIn) : -1;
   if (at >= 0) {

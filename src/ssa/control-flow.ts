@@ -15,21 +15,22 @@ export interface Loop {
   readonly depth: number;
 }
 
+let walks = 0;
+
 export function reversePostorder(entry: Block): Block[] {
   const order: Block[] = [];
-  const seen = new Set([entry]);
-  const stack = [{ block: entry, next: entry.successors.length }];
-  while (stack.length > 0) {
-    const top = stack[stack.length - 1];
-    if (top.next === 0) {
-      order.push(top.block);
-      stack.pop();
+  const [stack, remaining] = [[entry], [entry.successors.length]];
+  const walk = (entry.visit = ++walks);
+  for (let top = 0; top >= 0;) {
+    if (remaining[top] === 0) {
+      order.push(stack[top--]);
       continue;
     }
-    const successor = top.block.successors[--top.next];
-    if (seen.has(successor)) continue;
-    seen.add(successor);
-    stack.push({ block: successor, next: successor.successors.length });
+    const successor = stack[top].successors[--remaining[top]];
+    if (successor.visit === walk) continue;
+    successor.visit = walk;
+    stack[++top] = successor;
+    remaining[top] = successor.successors.length;
   }
   return order.toReversed();
 }
@@ -87,23 +88,25 @@ export class ControlFlow {
   readonly loops: Loop[];
   /** Over the positions in `order`. */
   readonly tree: DominatorTree;
-  private readonly positions = new Map<Block, number>();
+  /** By block id, one more than the position, and 0 for a block that is not reached. */
+  private readonly positions: Int32Array;
   private readonly innermost = new Map<Block, FoundLoop>();
 
   constructor(fn: SsaFunction) {
     this.order = reversePostorder(fn.blocks[0]);
-    this.order.forEach((block, at) => this.positions.set(block, at));
+    this.positions = new Int32Array(this.order.reduce((most, { id }) => Math.max(most, id), 0) + 1);
+    this.order.forEach(({ id }, at) => (this.positions[id] = at + 1));
     this.tree = new DominatorTree(this.order.map((block) => block.successors.map((next) => this.position(next))));
     this.preorder = this.tree.preorder.map((at) => this.order[at]);
     this.loops = this.findLoops();
   }
 
   position(block: Block): number {
-    return defined(this.positions.get(block), 'position of a block');
+    return defined(this.isReachable(block) ? this.positions[block.id] - 1 : undefined, 'position of a block');
   }
 
   isReachable(block: Block): boolean {
-    return this.positions.has(block);
+    return this.positions[block.id] > 0;
   }
 
   /** The blocks that `block` dominates immediately, in order. */

@@ -117,6 +117,8 @@ export interface Block {
   location: Location;
   /** Makes the branch a switch on its operand: the first successor is the default, and each other has one of these values. */
   cases?: bigint[];
+  /** The number of the last walk that reached it. A set of blocks gets slow in a large function. */
+  visit: number;
   /** Where the loop that this block heads stands in the source. */
   loopLocation?: Location;
   /** Those that stand after its last instruction. */
@@ -198,7 +200,16 @@ export class SsaFunction {
 
   addBlock(location: Location): Block {
     const id = this.freshId();
-    const block: Block = { id, phis: [], instructions: [], predecessors: [], successors: [], operands: [], location };
+    const block: Block = {
+      id,
+      phis: [],
+      instructions: [],
+      predecessors: [],
+      successors: [],
+      operands: [],
+      location,
+      visit: 0,
+    };
     this.blocks.push(block);
     return block;
   }
@@ -295,13 +306,20 @@ export function retainInstructions(block: Block, keeps: (instruction: Instructio
 
 /** Drops the instructions that were replaced, and points their uses at what replaced them. */
 export function applyReplacements(fn: SsaFunction): void {
+  const isReplaced = (instruction: Instruction) => instruction.replacement !== undefined;
+  // Most passes replace little, so nothing is allocated for what stays as it is.
+  const update = (user: Instruction | Block) => {
+    const { operands, records } = user;
+    for (let at = 0; at < operands.length; at++) operands[at] = resolve(operands[at]);
+    if (!records?.some(({ value }) => value && resolve(value) !== value)) return;
+    user.records = records.map((record) => ({ ...record, value: record.value && resolve(record.value) }));
+  };
   for (const block of fn.blocks) {
-    block.phis = block.phis.filter((phi) => !phi.replacement);
-    retainInstructions(block, (instruction) => !instruction.replacement);
-    for (const user of [...block.phis, ...block.instructions, block]) {
-      user.operands = user.operands.map(resolve);
-      user.records &&= user.records.map((record) => ({ ...record, value: record.value && resolve(record.value) }));
-    }
+    if (block.phis.some(isReplaced)) block.phis = block.phis.filter((phi) => !isReplaced(phi));
+    if (block.instructions.some(isReplaced)) retainInstructions(block, (instruction) => !isReplaced(instruction));
+    block.phis.forEach(update);
+    block.instructions.forEach(update);
+    update(block);
   }
 }
 
