@@ -14,7 +14,7 @@ import {
 } from '../core/ranges.ts';
 import { rewrite, type Adapter, type RuleSet } from '../core/rewriting.ts';
 import { simplifier } from '../core/rules.ts';
-import { bool, formatScalar, index, normalize, withLanes, type Scalar, type Type } from '../core/types.ts';
+import { bool, float, formatScalar, index, int, normalize, withLanes, type Scalar, type Type } from '../core/types.ts';
 import type { Constant, Expr, Variable } from './ir.ts';
 
 let nextId = 0;
@@ -92,7 +92,7 @@ function rangeOfArm(condition: Expr, arm: Expr, holds: boolean): Range {
   return arm === right ? refine(arm.range, mirrored[relation], left.range, holds) : arm.range;
 }
 
-const isUniform = (e: Expr) => e.kind === 'broadcast' || e.kind === 'constant';
+export const isUniform = (e: Expr) => e.kind === 'broadcast' || e.kind === 'constant';
 
 export function convert(operation: Operation, type: Type, ...given: Expr[]): Expr {
   const [first, second] = given;
@@ -128,6 +128,13 @@ export function apply(operation: Operation, ...operands: Expr[]): Expr {
 
 /** `operation(a, b)` with a number for b. */
 export const applyTo = (operation: Operation, a: Expr, b: Scalar): Expr => apply(operation, a, constant(a.type, b));
+
+/** A float's bits, as an integer. */
+export const bitsOf = (x: Expr): Expr => convert('bitcast', int(x.type.bits, x.type.lanes), x);
+
+/** A float, rounded or extended to the width. */
+export const toWidth = (x: Expr, bits: number): Expr =>
+  x.type.bits === bits ? x : convert('fconvert', float(bits, x.type.lanes), x);
 
 export const allOf = (conditions: readonly Expr[]): Expr => conditions.reduce((a, b) => apply('and', a, b), always);
 

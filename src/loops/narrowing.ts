@@ -11,6 +11,8 @@ import { cheaperDivision, cheaperExtrema } from '../core/rules.ts';
 import { float, int, type Type } from '../core/types.ts';
 import { registerBits } from './costs.ts';
 import {
+  bitsOf,
+  toWidth,
   apply,
   applyTo,
   broadcast,
@@ -72,9 +74,6 @@ export function machineType({ type, range }: { type: Type; range: Range }): Type
   if (type.kind === 'index') return int(representationOf(range, type.lanes).bits, type.lanes);
   return type.kind === 'float' && type.lanes > 1 && isSingle(range) ? float(32, type.lanes) : type;
 }
-
-const toWidth = (e: Expr, bits: number) =>
-  e.type.bits === bits ? e : convert('fconvert', float(bits, e.type.lanes), e);
 
 export class Narrowing {
   private readonly variables = new Map<Expr, Variable>();
@@ -303,7 +302,6 @@ function cheapRemainder(x: Expr, by: Expr): Expr | undefined {
   const size = apply('fabs', x);
   const rest = apply('fsub', size, apply('fmul', apply('ftrunc', apply('fdiv', size, by)), by));
   if (size === x) return rest;
-  const bitsOf = (e: Expr) => convert('bitcast', int(64, x.type.lanes), e);
   return convert('bitcast', x.type, apply('or', bitsOf(rest), apply('xor', bitsOf(x), bitsOf(size))));
 }
 

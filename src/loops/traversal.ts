@@ -81,9 +81,6 @@ export function mapStatements(body: Body, map: (s: Statement) => Statement | Bod
   return body.flatMap((s) => map(mapBodies(s, (inner) => mapStatements(inner, map))));
 }
 
-export const mapAllExpressions = (body: Body, map: (e: Expr) => Expr): Body =>
-  mapStatements(body, (s) => mapExpressions(s, map));
-
 export const isLoop = (s: Statement): s is Statement & { kind: 'for' | 'while' } =>
   s.kind === 'for' || s.kind === 'while';
 

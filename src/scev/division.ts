@@ -15,7 +15,6 @@ import {
 } from './expression.ts';
 import type { Constant, Scev } from './expression.ts';
 import { extremum } from './extrema.ts';
-import { constantMultiple } from './ranges.ts';
 import { rebuild } from './rewriting.ts';
 import type { ScalarEvolution } from './scalar-evolution.ts';
 
@@ -126,6 +125,3 @@ export function divideUp(se: ScalarEvolution, dividend: Scev, divisor: Scev): Sc
   const one = extremum(se, 'umin', [dividend, se.constant(dividend.type, 1n)]);
   return add(se, [one, udiv(se, minus(se, dividend, one), divisor)]);
 }
-
-export const isMultipleOf = (se: ScalarEvolution, e: Scev, divisor: bigint): boolean =>
-  constantMultiple(se, e) % divisor === 0n;

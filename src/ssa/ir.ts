@@ -327,10 +327,3 @@ export function addEdge(from: Block, to: Block): void {
   from.successors.push(to);
   to.predecessors.push(from);
 }
-
-/** Removes `from` as a predecessor of `to`, with its phi operands. The caller mends `from.successors`. */
-export function removePredecessor(to: Block, from: Block): void {
-  const at = to.predecessors.indexOf(from);
-  to.predecessors.splice(at, 1);
-  for (const phi of to.phis) phi.operands.splice(at, 1);
-}

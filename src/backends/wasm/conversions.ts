@@ -3,8 +3,8 @@
  * enough constant to a float leaves it as an integer in the low bits of the significand.
  */
 
-import { int, type Type } from '../../core/types.ts';
-import { apply, applyTo, constant, convert, operationOf } from '../../loops/expressions.ts';
+import { type Type } from '../../core/types.ts';
+import { bitsOf, apply, applyTo, constant, convert, operationOf } from '../../loops/expressions.ts';
 import type { Expr } from '../../loops/ir.ts';
 import { resize } from '../../loops/reductions.ts';
 
@@ -12,7 +12,6 @@ import { resize } from '../../loops/reductions.ts';
 export const magicLimit = (type: Type): number => (type.bits === 32 ? 2 ** 22 : 2 ** 51);
 
 const magicOf = (type: Type) => constant(type, 3 * magicLimit(type));
-const bitsOf = (x: Expr) => convert('bitcast', int(x.type.bits, x.type.lanes), x);
 
 export const wholePart = (x: Expr): Expr => (x.range.step >= 1 ? x : apply('ftrunc', x));
 

@@ -78,11 +78,7 @@ export const simd = {
 /** Positions within the block of opcodes that each integer lane width has. */
 export const family = {
   narrowSigned: 5,
-  narrowUnsigned: 6,
   extendLow: 7,
-  saturatingAdd: 16,
-  saturatingSub: 19,
-  average: 27,
   extendedMul: 28,
 } as const;
 export const familyOf = (bits: number): number => 96 + 32 * Math.log2(bits / 8);

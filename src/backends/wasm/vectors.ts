@@ -7,7 +7,16 @@ import { InternalError } from '../../core/diagnostics.ts';
 import { isComparison, type Operation } from '../../core/operations.ts';
 import { asSigned, fitsSigned, fitsUnsigned, magnitude } from '../../core/ranges.ts';
 import { float, i32, int, isBool, withLanes, type Type } from '../../core/types.ts';
-import { apply, applyTo, constant, convert, extract, isFalse, operationOf } from '../../loops/expressions.ts';
+import {
+  isUniform,
+  apply,
+  applyTo,
+  constant,
+  convert,
+  extract,
+  isFalse,
+  operationOf,
+} from '../../loops/expressions.ts';
 import type { Expr } from '../../loops/ir.ts';
 import { resize } from '../../loops/reductions.ts';
 import { anyByte, bytesIn, laneOf, registerOf, resizeLanes, zeroByte, type Bytes } from './byte-maps.ts';
@@ -16,8 +25,6 @@ import { bytesOf, valueTypes } from './encoder.ts';
 import { extractOpcode, family, familyOf, simd, splatOpcode, vectorOpcode } from './opcodes.ts';
 import type { Scalars } from './scalars.ts';
 import type { Values } from './values.ts';
-
-const isUniform = (e: Expr) => e.kind === 'constant' || e.kind === 'broadcast';
 
 export class Vectors {
   private readonly values: Values;

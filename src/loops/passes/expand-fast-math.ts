@@ -7,9 +7,20 @@ import type { Location } from '../../core/diagnostics.ts';
 import type { Operation } from '../../core/operations.ts';
 import { isPowerOfTwo } from '../../core/range-transfer.ts';
 import { isSingle, range } from '../../core/ranges.ts';
-import { float, int } from '../../core/types.ts';
+import { float } from '../../core/types.ts';
 import type { PassContext } from '../context.ts';
-import { anyLane, apply, applyTo, constant, convert, isFalse, operationOf, withOperands } from '../expressions.ts';
+import {
+  bitsOf,
+  toWidth,
+  anyLane,
+  apply,
+  applyTo,
+  constant,
+  convert,
+  isFalse,
+  operationOf,
+  withOperands,
+} from '../expressions.ts';
 import type { Body, Expr, Statement } from '../ir.ts';
 import { declare, mapBodies, mapExpressions, readInto, when } from '../traversal.ts';
 
@@ -34,10 +45,7 @@ const formats = {
 
 const formatOf = (x: Expr) => formats[x.type.bits as 32 | 64];
 const number = (like: Expr, value: number) => constant(like.type, value);
-const bitsOf = (x: Expr) => convert('bitcast', int(x.type.bits, x.type.lanes), x);
 const fromBits = (bits: Expr) => convert('bitcast', float(bits.type.bits, bits.type.lanes), bits);
-const toWidth = (x: Expr, bits: number) =>
-  x.type.bits === bits ? x : convert('fconvert', float(bits, x.type.lanes), x);
 const factorial = (n: number): number => (n < 2 ? 1 : n * factorial(n - 1));
 
 /** The sum of coefficient(k) * x^k for k below `terms`. Even and odd powers form two chains, which halves the latency. */
