@@ -11,12 +11,14 @@ export interface KernelOptions {
   readonly fallback?: 'warn' | 'silent' | 'throw';
   /** The function's free variables, by name. They are read at each call, and assigned when the function assigns them. */
   readonly captures?: object;
+  /** False keeps the loops in the order in which they are written, which is quicker to compile. */
+  readonly polyhedral?: boolean;
 }
 
 export type Settings = Required<KernelOptions>;
 
 const choices = { target: ['wasm'], math: ['exact', 'fast'], fallback: ['warn', 'silent', 'throw'] } as const;
-const names = ['target', 'threads', 'math', 'fallback', 'captures'];
+const names = ['target', 'threads', 'math', 'fallback', 'captures', 'polyhedral'];
 
 export function show(value: unknown): string {
   if (typeof value === 'string') return `'${value.slice(0, 40)}'`;
@@ -41,8 +43,9 @@ export function settingsOf(options: unknown = {}): Settings {
     math = 'exact',
     fallback = 'warn',
     captures = {},
+    polyhedral = true,
   } = options as KernelOptions;
-  const settings = { target, threads, math, fallback, captures };
+  const settings = { target, threads, math, fallback, captures, polyhedral };
   for (const name of ['target', 'math', 'fallback'] as const) {
     const allowed: readonly string[] = choices[name];
     if (allowed.includes(settings[name])) continue;
@@ -54,5 +57,7 @@ export function settingsOf(options: unknown = {}): Settings {
   if (typeof captures !== 'object' || captures === null) {
     throw new TypeError(`kernel: captures must be an object such as { gain, table }, not ${show(captures)}`);
   }
+  if (typeof polyhedral !== 'boolean')
+    throw new TypeError(`kernel: polyhedral must be true or false, not ${show(polyhedral)}`);
   return settings;
 }
