@@ -14,6 +14,8 @@ export type RemarkKind =
   | 'parallel'
   | 'unrolled'
   | 'tabulated'
+  | 'scheduled'
+  | 'unscheduled'
   | 'scalar'
   | 'serial'
   | 'guarded'

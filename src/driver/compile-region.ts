@@ -135,6 +135,7 @@ function toLoops(
       }),
     ),
     threads: settings.threads > 1 ? threads : undefined,
+    machine: engine.machine(settings.threads),
     fastMath: settings.math === 'fast',
     eager: engine.eager ?? false,
     remarks: [],

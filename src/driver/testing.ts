@@ -4,6 +4,7 @@ import { normalize, signed, type Buffer } from '../core/types.ts';
 import type { Callable } from '../js/syntax.ts';
 import { interpret, type Memory } from '../loops/interpreter.ts';
 import type { Procedure } from '../loops/ir.ts';
+import { webAssembly } from '../loops/machine.ts';
 import { verify } from '../loops/verify.ts';
 import type { Refusal } from '../runtime/executable.ts';
 import { arraySlots, firstScalarSlot, threadCountSlot } from '../runtime/program.ts';
@@ -109,6 +110,11 @@ export function eagerKernel<F extends Callable>(fn: F, options?: KernelOptions):
 }
 
 export function interpretedKernel<F extends Callable>(fn: F, options?: KernelOptions): Kernel<F> {
-  const engine: Engine = { load: (region) => new Interpreted(region), eager: true, inspect: verifyStage };
+  const engine: Engine = {
+    load: (region) => new Interpreted(region),
+    machine: () => webAssembly(threads),
+    eager: true,
+    inspect: verifyStage,
+  };
   return kernelOn(engine, fn, { ...options, fallback: 'throw' });
 }

@@ -4,6 +4,7 @@ import type { Remark } from '../core/diagnostics.ts';
 import { normalize, type Buffer, type Scalar } from '../core/types.ts';
 import { evaluator } from './interpreter.ts';
 import type { Body, Expr, For, Variable } from './ir.ts';
+import type { Machine } from './machine.ts';
 
 export interface PassContext {
   /** The parameters of the call that is being compiled for. They guide choices, and never decide what is correct. */
@@ -11,6 +12,7 @@ export interface PassContext {
   readonly lengths: ReadonlyMap<Buffer, Expr>;
   /** The parameter that says how many threads may run. Undefined when there will only ever be one. */
   readonly threads: Variable | undefined;
+  readonly machine: Machine;
   readonly fastMath: boolean;
   /** Transform whatever may be transformed, whether it pays or not. For tests. */
   readonly eager: boolean;

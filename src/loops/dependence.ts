@@ -5,6 +5,7 @@
 
 import { Polynomial, type Term } from '../core/polynomial.ts';
 import type { Buffer } from '../core/types.ts';
+import { fromBigInt, gcd } from '../presburger/integers.ts';
 import { whenNegative } from './bounds.ts';
 import { sampler, type PassContext } from './context.ts';
 import { allOf, always, isFalse, substituter, variable } from './expressions.ts';
@@ -35,16 +36,14 @@ export interface Question {
 /** The most pairs of accesses that are given to the prover for one loop. */
 const proofBudget = 200;
 
-function gcd(a: bigint, b: bigint): bigint {
-  return b === 0n ? (a < 0n ? -a : a) : gcd(b, a % b);
-}
-
+/** A loop with a schedule is only asked about where that allows lanes or threads. */
 export function analyzeDependences(
   loop: For,
   known: ReadonlyMap<Statement, Facts>,
   context: PassContext,
   { lanes, ignored }: Question,
 ): Verdict {
+  if (loop.schedule) return { independent: true, condition: always };
   const outside = known.get(loop) as Facts;
   const { ranks } = outside;
   const floor = ranks.of(loop.variable) - 1;
@@ -63,7 +62,10 @@ export function analyzeDependences(
 
   /** A condition under which the gap is never zero. */
   function nonZero(gap: Sum, facts: Facts, depth: number): Expr | undefined {
-    const divisor = gap.terms.reduce((all, term) => (term.factors.length > 0 ? gcd(all, term.coefficient) : all), 0n);
+    const divisor = gap.terms.reduce(
+      (all, term) => (term.factors.length > 0 ? BigInt(gcd(fromBigInt(all), fromBigInt(term.coefficient))) : all),
+      0n,
+    );
     if (divisor === 0n) return gap.constantTerm === 0n ? undefined : always;
     if (gap.constantTerm % divisor !== 0n) return always;
     for (const side of [1n, -1n]) {
@@ -93,7 +95,8 @@ export function analyzeDependences(
     return [...strides.values()].slice(0, 4);
   }
 
-  const accesses = accessesIn(loop.body).filter(({ buffer }) => !ignored?.has(buffer));
+  const own = new Set(statementsIn(loop.body).flatMap((s) => (s.kind === 'allocate' ? s.buffer : [])));
+  const accesses = accessesIn(loop.body).filter(({ buffer }) => !ignored?.has(buffer) && !own.has(buffer));
   const repeated = statementsIn(loop.body)
     .filter(isLoop)
     .map((inner) => new Set(accessesIn(inner.body)));
@@ -110,8 +113,8 @@ export function analyzeDependences(
       const seen = byFacts.get(factsB) ?? new Set<string>();
       settled.set(factsA, byFacts.set(factsB, seen));
       if (seen.size === seen.add(gap.key).size) continue;
-      const own = factsB.nonNegative.slice(outside.nonNegative.length);
-      const facts = factsA.with([...own.map(later), ...ordering]);
+      const inner = factsB.nonNegative.slice(outside.nonNegative.length);
+      const facts = factsA.with([...inner.map(later), ...ordering]);
       const condition = ++proofs <= proofBudget ? nonZero(gap, facts, 0) : undefined;
       if (!condition) return { independent: false, earlier: a, later: b };
       conditions.add(condition);

@@ -60,6 +60,20 @@ export interface VectorPlan {
   readonly end: Expr;
 }
 
+/**
+ * Static chunks are one for each thread, which keeps a thread's data in its cache from one run of the loop to the next.
+ * Dynamic ones are many and equal, and guided ones get shorter towards the end.
+ */
+export type Chunking = 'static' | 'dynamic' | 'guided';
+
+/** What a scheduler has settled about a loop. Later passes carry it out, and look for no dependences of their own. */
+export interface LoopSchedule {
+  /** Its iterations may run in lockstep: no two touch one element that either writes. */
+  readonly lanes: boolean;
+  /** The same holds, and it is to be shared among threads. */
+  readonly chunking?: Chunking;
+}
+
 interface At {
   readonly location: Location;
 }
@@ -105,6 +119,7 @@ export type For = At & {
   /** Makes the loop parallel. It is bound to a number that no other running iteration has. */
   readonly thread?: Variable;
   readonly plan?: VectorPlan;
+  readonly schedule?: LoopSchedule;
 };
 
 export type If = At & { readonly kind: 'if'; readonly condition: Expr; readonly then: Body; readonly otherwise: Body };

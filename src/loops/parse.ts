@@ -188,9 +188,15 @@ class Parser {
     const [name, range, start, end] = [tokens.name(), tokens.range(), this.after('in'), this.after('..')];
     if (isParallel) tokens.expect('on');
     const thread = isParallel ? this.typedVariable() : undefined;
+    const schedule = tokens.accept('scheduled')
+      ? {
+          lanes: tokens.accept('independent'),
+          chunking: (['static', 'dynamic', 'guided'] as const).find((it) => tokens.accept(it)),
+        }
+      : undefined;
     const plan = tokens.accept('lanes') ? this.plan(start, end) : undefined;
     const position = this.bind(name, start.type, range ?? counter(name, start, end).range);
-    return { kind: 'for', variable: position, start, end, thread, plan, body: this.braced(), location };
+    return { kind: 'for', variable: position, start, end, thread, plan, schedule, body: this.braced(), location };
   }
 
   private plan(ownStart: Expr, ownEnd: Expr): VectorPlan {

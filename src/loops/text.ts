@@ -72,9 +72,11 @@ export function printBody(body: Body, namer = new Namer(keywords)): string {
       printStatements(otherwise, `${indent}  `, named);
       line('}');
     };
-    const headOf = ({ variable, start, end, thread, plan }: For) => {
+    const headOf = ({ variable, start, end, thread, plan, schedule }: For) => {
       let head = `for ${bound(variable, counter('', start, end).range)} in ${show(start)} .. ${show(end)}`;
       if (thread) head = `parallel ${head} on ${typed(namer, thread)}`;
+      if (schedule)
+        head += ` scheduled${schedule.lanes ? ' independent' : ''}${schedule.chunking ? ` ${schedule.chunking}` : ''}`;
       if (!plan) return head;
       const whole = plan.start === start && plan.end === end ? '' : ` of ${show(plan.start)} .. ${show(plan.end)}`;
       return `${head} lanes ${plan.lanes} gain ${Number(plan.gain.toFixed(1))}${whole}${masked(plan.condition)}`;

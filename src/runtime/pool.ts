@@ -33,7 +33,7 @@ let cores: number | undefined;
 let startFailure: string | undefined;
 let current: Pool | undefined;
 
-const usableCores = (): number => (cores ??= Math.min(coreCount(), maximumThreads));
+export const usableCores = (): number => (cores ??= Math.min(coreCount(), maximumThreads));
 
 function whyNoPool(synchronous: boolean): string | undefined {
   return startFailure ?? whyNoWorkers() ?? (synchronous ? whyNoBlocking() : undefined);

@@ -5,6 +5,7 @@ import { range } from '../../src/core/ranges.ts';
 import { index } from '../../src/core/types.ts';
 import { integer, variable } from '../../src/loops/expressions.ts';
 import { interpret } from '../../src/loops/interpreter.ts';
+import { webAssembly } from '../../src/loops/machine.ts';
 import { parseProcedure } from '../../src/loops/parse.ts';
 import { printBody } from '../../src/loops/text.ts';
 import { verify } from '../../src/loops/verify.ts';
@@ -18,6 +19,7 @@ export const contextOf = ({ parameters, buffers }) => ({
   samples: new Map([...parameters.map((it) => [it, inType(it.type, 100)]), [threads, 1n]]),
   lengths: new Map(buffers.map((buffer) => [buffer, integer(length)])),
   threads,
+  machine: webAssembly(2),
   fastMath: false,
   eager: true,
   remarks: [],

@@ -1,6 +1,7 @@
 /**
  * Where a vectorized loop writes R, G and B but not A, writes A back as it is, so that one dense store does for many
- * small ones. This comes before threads are planned, which therefore see the extra accesses.
+ * small ones. This comes before threads are planned, which therefore see the extra accesses. A schedule has not
+ * seen them, so loops that have one are left alone.
  */
 
 import { always, applyTo, isTrue, variable, variableFinder } from '../expressions.ts';
@@ -17,7 +18,7 @@ export const isFiller = (s: Statement): boolean => 'site' in s && s.site === fil
 const pixelLimit = 64;
 
 export function fillGaps(body: Body): Body {
-  return mapStatements(body, (s) => (s.kind === 'for' && s.plan ? { ...s, body: filled(s) } : s));
+  return mapStatements(body, (s) => (s.kind === 'for' && s.plan && !s.schedule ? { ...s, body: filled(s) } : s));
 }
 
 function filled(loop: For): Body {

@@ -1,11 +1,13 @@
 /**
  * Cuts the outermost independent loop of each nest into chunks for the threads. A reduction gets one partial result for
- * each chunk, and a histogram one copy for each thread. How many chunks there are is decided when the loop starts.
+ * each chunk, and a histogram or a scratch array one copy for each thread. How many chunks there are is decided when the
+ * loop starts.
  */
 
 import { nowhere, remark, type Location } from '../../core/diagnostics.ts';
 import { range, rangeOfType } from '../../core/ranges.ts';
 import { bool, f64, i32, i64, index, isBool, type Buffer } from '../../core/types.ts';
+import { chunkLimit, chunksFor, cut } from '../chunks.ts';
 import { sampler, type PassContext } from '../context.ts';
 import { workOf } from '../costs.ts';
 import { accessesIn, analyzeDependences, describeDependence } from '../dependence.ts';
@@ -13,7 +15,6 @@ import {
   always,
   apply,
   applyTo,
-  constant,
   convert,
   counter,
   integer,
@@ -41,12 +42,12 @@ import { dependenceHelp, reductionsOrObstacle, uncounted, type Obstacle } from '
 
 /** Less work than this, some 30 microseconds, does not repay waking another thread. */
 const leastWork = 200_000;
-const leastChunkWork = 25_000;
-const chunksPerThread = 32;
-const chunkLimit = 256;
 export const threadLimit = 64;
-/** Copies of a histogram are this many elements apart, so that no two threads share a cache line. */
-const histogramPadding = 64;
+/** The threads' copies of an array are this many elements apart, so that no two threads share a cache line. */
+const copyPadding = 64;
+
+/** A scheduler has weighed the cost of a fork, and knows when the threads are still awake from the last one. */
+const leastWorkOf = (loop: For) => (loop.schedule ? leastWork / 4 : leastWork);
 
 export function parallelize(root: Body, context: PassContext): Body {
   const known = factsOf(root);
@@ -60,7 +61,7 @@ export function parallelize(root: Body, context: PassContext): Body {
     if (!('reductions' in found)) return found;
     const work = workOf([loop], context);
     const likely = sampler(context, known.get(loop)?.loops)(work);
-    if (!context.eager && (work.range.max < leastWork || (nested && likely < leastWork / 2)))
+    if (!context.eager && !loop.schedule && (work.range.max < leastWork || (nested && likely < leastWork / 2)))
       return ['it has too little work to share', ''];
     const histograms = new Set<Buffer>();
     let verdict = analyzeDependences(loop, known, context, {});
@@ -74,7 +75,7 @@ export function parallelize(root: Body, context: PassContext): Body {
     }
     if (!verdict.independent) return [describeDependence(verdict, context), dependenceHelp];
     const copies = [...histograms].map((buffer) => `; each has its own copy of \`${buffer.name}\``).join('');
-    const small = likely < leastWork && !context.eager ? ', in calls with more work than this one' : '';
+    const small = likely < leastWorkOf(loop) && !context.eager ? ', in calls with more work than this one' : '';
     context.remarks.push(remark('parallel', loop.location, `this loop is shared among threads${small}${copies}`));
     return split(
       loop,
@@ -87,6 +88,8 @@ export function parallelize(root: Body, context: PassContext): Body {
     body.flatMap((s) => {
       if (!isLoop(s)) return mapBodies(s, (inner) => visit(inner, nested, inVector));
       if (inVector) return s;
+      if (s.kind === 'for' && s.schedule && !s.schedule.chunking)
+        return mapBodies(s, (inner) => visit(inner, true, s.plan !== undefined));
       const result = s.kind === 'for' ? attempt(s, nested) : uncounted;
       if (typeof result[0] !== 'string') return result as Body;
       note(s, result as Obstacle);
@@ -138,7 +141,6 @@ interface Sharing {
   readonly histograms: ReadonlySet<Buffer>;
 }
 
-const divideUp = (a: Expr, b: Expr) => apply('floorDiv', apply('add', a, applyTo('add', b, -1)), b);
 const access = (buffer: Buffer, at: Expr, location: Location) => ({
   buffer,
   index: at,
@@ -162,27 +164,18 @@ function split(loop: For, sharing: Sharing, context: PassContext): Body {
   const threshold = applyTo(
     'fadd',
     applyTo('fmul', convert('fromInteger', f64, apply('mul', copied, threads)), 12),
-    leastWork,
+    leastWorkOf(loop),
   );
   const pays = context.eager ? always : apply('fle', threshold, work);
-  const affordable = convert(
-    'toInteger',
-    index,
-    apply('lesser', constant(f64, chunkLimit), applyTo('fmul', work, 1 / leastChunkWork)),
-  );
-  const most = context.eager
-    ? integer(3)
-    : apply('smin', applyTo('smax', affordable, 1), applyTo('mul', threads, chunksPerThread));
+  const chunking = loop.schedule?.chunking ?? 'dynamic';
+  const most = context.eager ? integer(3) : chunksFor(chunking, work, threads);
   const isShared = apply('and', pays, condition);
   const wanted = apply('select', isShared, most, integer(1));
-  const lanes = loop.plan?.lanes ?? 1;
-  const size = applyTo('smax', applyTo('mul', divideUp(count, applyTo('mul', wanted, lanes)), lanes), 1);
-  const chunks = apply('within', divideUp(count, size), integer(0), integer(chunkLimit));
+  const { count: chunks, bounds } = cut(chunking, count, wanted, loop.plan?.lanes ?? 1);
   const chunk = counter('chunk', integer(0), chunks);
   const thread = variable('thread', index, range(0, threadLimit - 1));
-  const offset = apply('within', apply('mul', chunk, size), integer(0), integer(Math.max(0, count.range.max)));
-  const start = apply('add', loop.start, offset);
-  const end = apply('smin', apply('add', start, size), loop.end);
+  const [start, past] = bounds(chunk).map((offset) => apply('add', loop.start, offset));
+  const end = apply('smin', past, loop.end);
 
   const before: Statement[] = [];
   const [prologue, epilogue, after]: Statement[][] = [[], [], []];
@@ -210,8 +203,19 @@ function split(loop: For, sharing: Sharing, context: PassContext): Body {
     after.push({ kind: 'for', variable: each, start: integer(0), end: chunks, body: merge, location });
   }
 
+  const scratch = new Map<Buffer, Expr>();
+  body = mapStatements(body, (s) => {
+    if (s.kind !== 'allocate' || s.storage !== 'frame') return s;
+    scratch.set(s.buffer, applyTo('add', s.length, copyPadding));
+    return s.body;
+  });
+  body = mapStatements(body, (s) => {
+    const pitch = (s.kind === 'load' || s.kind === 'store') && scratch.get(s.buffer);
+    return pitch ? { ...s, index: apply('add', apply('mul', thread, pitch), s.index) } : s;
+  });
+
   const copies = new Map(Array.from(histograms, (buffer) => [buffer, { ...buffer, name: `${buffer.name}Copies` }]));
-  const pitchOf = (buffer: Buffer) => applyTo('add', lengthOf(buffer), histogramPadding);
+  const pitchOf = (buffer: Buffer) => applyTo('add', lengthOf(buffer), copyPadding);
   body = mapStatements(body, (s) => {
     const buffer = (s.kind === 'load' || s.kind === 'store') && copies.get(s.buffer);
     return buffer ? { ...s, buffer, index: apply('add', apply('mul', thread, pitchOf(s.buffer)), s.index) } : s;
@@ -232,8 +236,11 @@ function split(loop: For, sharing: Sharing, context: PassContext): Body {
   const allocate = (storage: 'frame' | 'heap', inner: Body, buffer: Buffer, length: Expr): Body => [
     { kind: 'allocate', storage, buffer, length, body: inner, location },
   ];
-  const shared = partials.reduce<Body>(
-    (inner, buffer) => allocate('frame', inner, buffer, integer(chunkLimit)),
+  const shared = [
+    ...partials.map((buffer) => [buffer, integer(chunkLimit)] as const),
+    ...Array.from(scratch, ([buffer, pitch]) => [buffer, applyTo('mul', pitch, context.machine.threads)] as const),
+  ].reduce<Body>(
+    (inner, [buffer, length]) => allocate('frame', inner, buffer, length),
     [...before, parallel, ...after],
   );
   if (copies.size === 0) return shared;

@@ -24,6 +24,8 @@ export const uncounted: Obstacle = [
   'compare a counter that moves by a fixed step with a bound that the loop does not change',
 ];
 
+const servesInside: Obstacle = ['the lanes serve better inside it', ''];
+
 /** The reductions of a loop, unless something besides its arrays makes its iterations depend on each other. */
 export function reductionsOrObstacle(loop: For, context: PassContext): { reductions: Reduction[] } | Obstacle {
   if (exitsOf(loop.body).size > 0)
@@ -129,6 +131,8 @@ export function planVectors(root: Body, context: PassContext): Body {
   }
 
   function choose(loop: Statement & { body: Body }, outer: readonly For[]): Choice {
+    if (loop.kind === 'for' && loop.plan)
+      return { cost: wholeCost(loop, outer) / loop.plan.gain, plans: [[loop, loop.plan]], remarks: [] };
     const within = loop.kind === 'for' ? [...outer, loop] : outer;
     const inner = new Map(directLoops(loop.body).map((it) => [it, choose(it, within)]));
     const trips = tripsOf(loop, outer, context);
@@ -137,12 +141,19 @@ export function planVectors(root: Body, context: PassContext): Body {
     const stays = ([message, help]: Obstacle): Choice => {
       const instead = plans.length > 0 ? `the loop on line ${plans[0][0].location.line} is vectorized instead` : help;
       const own = remark('scalar', loop.location, `this loop runs on one lane: ${message}`, instead);
-      return { cost, plans, remarks: [own, ...[...inner.values()].flatMap((choice) => choice.remarks)] };
+      const isSettled = loop.kind === 'for' && loop.schedule?.lanes === false;
+      return {
+        cost,
+        plans,
+        remarks: [...(isSettled ? [] : [own]), ...[...inner.values()].flatMap((choice) => choice.remarks)],
+      };
     };
     if (loop.kind !== 'for') return stays(uncounted);
+    const isScheduled = (s: Statement) => s.kind === 'allocate' || (s.kind === 'for' && s.schedule !== undefined);
+    if (loop.schedule ? !loop.schedule.lanes : statementsIn(loop.body).some(isScheduled)) return stays(servesInside);
     const scalar = wholeCost(loop, outer) / Math.max(1, trips);
     if (context.eager ? plans.length > 0 && outer.length % 2 === loop.location.line % 2 : cost * 2.5 < scalar * trips) {
-      return stays(['the lanes serve better inside it', '']);
+      return stays(servesInside);
     }
     const plan = consider(loop, outer, trips, scalar, cost);
     if (!('lanes' in plan)) return stays(plan);

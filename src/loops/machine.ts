@@ -1,0 +1,36 @@
+/** What the passes know of the processor that the code will run on. It guides choices, and never decides what is correct. */
+
+export interface Cache {
+  /** How much of it one thread's working set can count on. */
+  readonly bytes: number;
+  /** Cycles to bring in a line that follows the one before. */
+  readonly lineCost: number;
+  /** Cycles lost besides, wherever a run of lines starts and the prefetcher has not seen it coming. */
+  readonly runCost: number;
+}
+
+export interface Machine {
+  readonly registerBytes: number;
+  /** Vector registers that compiled code may use. */
+  readonly registers: number;
+  readonly lineBytes: number;
+  /** Nearest first. */
+  readonly caches: readonly Cache[];
+  /** No parallel loop runs on more. */
+  readonly threads: number;
+  /** Cycles to start a parallel loop and wait for its end. */
+  readonly forkCost: number;
+}
+
+/** WebAssembly under V8, which keeps one of x86's 16 vector registers for itself. */
+export const webAssembly = (threads: number): Machine => ({
+  registerBytes: 16,
+  registers: 15,
+  lineBytes: 64,
+  caches: [
+    { bytes: 32 << 10, lineCost: 1.5, runCost: 4 },
+    { bytes: 768 << 10, lineCost: 12, runCost: 40 },
+  ],
+  threads,
+  forkCost: 12_000,
+});
