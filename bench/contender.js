@@ -1,7 +1,7 @@
 // One way to run a kernel, with its own copy of the inputs, and how such contenders are timed and compared.
 
-const isArray = (value) => ArrayBuffer.isView(value);
-const bytesOf = (array) => Buffer.from(array.buffer, array.byteOffset, array.byteLength);
+export const isArray = (value) => ArrayBuffer.isView(value);
+export const bytesOf = (array) => Buffer.from(array.buffer, array.byteOffset, array.byteLength);
 
 export class Contender {
   #inputs;

@@ -11,10 +11,13 @@ function sequence(seed) {
 
 /** An array of values spread evenly over [low, high). */
 export function uniform(Type, length, low, high, seed = 1) {
+  return fillUniform(new Type(length), low, high, seed);
+}
+
+export function fillUniform(values, low, high, seed) {
   const next = sequence(seed);
-  const values = new Type(length);
-  const isFloat = Type === Float32Array || Type === Float64Array;
-  for (let i = 0; i < length; i++) {
+  const isFloat = values instanceof Float32Array || values instanceof Float64Array;
+  for (let i = 0; i < values.length; i++) {
     const value = low + next() * (high - low);
     values[i] = isFloat ? value : Math.floor(value);
   }
