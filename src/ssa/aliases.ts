@@ -5,7 +5,8 @@
 
 import { signed, typeAt, type Buffer } from '../core/types.ts';
 import type { ControlFlow, Loop } from './control-flow.ts';
-import { resolve, type Instruction, type Value } from './ir.ts';
+import { accessesBuffer, resolve, type Instruction, type SsaFunction, type Value } from './ir.ts';
+import { IdMap } from './tables.ts';
 
 export type Variable = Instruction & { kind: 'variable' };
 
@@ -13,80 +14,100 @@ export type Variable = Instruction & { kind: 'variable' };
 export type Regions = bigint;
 export const regionLimit = 64;
 
+const bits = Array.from({ length: regionLimit }, (_, region) => 1n << BigInt(region));
+
 export class Aliases {
-  private readonly roots = new Map<Value, Variable>();
-  private readonly escaped = new Set<Variable>();
+  private readonly flow: ControlFlow;
+  /** Of access chains. */
+  private readonly roots: IdMap<Value, Variable>;
+  /** By id. */
+  private readonly escaped: Uint8Array;
   private readonly numbers = new Map<Buffer | Variable, number>();
-  private readonly loopWrites = new Map<Loop, Regions>();
+  private readonly writers: Instruction[] = [];
+  /** By the position of the header. */
+  private loopWrites: BigUint64Array | undefined;
   /** What a call or a foreign instruction can reach. */
   private visible: Regions = 1n;
 
-  constructor(flow: ControlFlow) {
-    const instructions = flow.order.flatMap((block) => block.instructions);
-    for (const it of instructions) {
-      const root = it.kind === 'variable' ? it : it.kind === 'access' ? this.rootOf(it.operands[0]) : undefined;
-      if (root) this.roots.set(it, root);
-      if ('buffer' in it) this.visible |= 1n << BigInt(this.regionOf(it));
+  constructor(fn: SsaFunction, flow: ControlFlow) {
+    this.flow = flow;
+    const hasVariables = flow.order[0].instructions.some((it) => it.kind === 'variable');
+    this.roots = new IdMap(hasVariables ? fn.valueCount : 0);
+    this.escaped = new Uint8Array(hasVariables ? fn.valueCount : 0);
+    for (const block of flow.order) {
+      for (const it of block.instructions) {
+        const { kind } = it;
+        if (accessesBuffer(it) && !this.numbers.has(it.buffer)) this.visible |= bits[this.regionOf(it)];
+        if (kind === 'store' || kind === 'write' || kind === 'call' || kind === 'foreign') this.writers.push(it);
+        if (!hasVariables) continue;
+        const root = kind === 'access' && this.rootOf(it.operands[0]);
+        if (root) this.roots.set(it, root);
+        this.escape(it.operands, kind === 'read' || kind === 'write' || kind === 'access' ? 1 : 0);
+      }
+      if (hasVariables) this.escape(block.operands, 0);
     }
-    if (this.roots.size > 0) this.findEscapes(flow);
-    for (const it of instructions) {
-      const loop = flow.loopOf(it.block);
-      const writes = this.writes(it);
-      if (loop && writes) this.loopWrites.set(loop, this.writtenIn(loop) | writes);
-    }
-    for (const loop of flow.loops.toReversed()) {
-      if (loop.parent) this.loopWrites.set(loop.parent, this.writtenIn(loop.parent) | this.writtenIn(loop));
-    }
+    if (!hasVariables) return;
+    for (const { phis } of flow.order)
+      for (const it of phis) if (it.type.kind === 'pointer') this.escape(it.operands, 0);
   }
 
   /** The variable that the pointer points into, if nothing else can reach that variable. */
   privateVariable(pointer: Value): Variable | undefined {
     const root = this.rootOf(pointer);
-    return root && !this.escaped.has(root) ? root : undefined;
+    return root && !this.escaped[root.id] ? root : undefined;
   }
 
   /** Of a load, store, read or write. */
   regionOf(access: Instruction): number {
-    const owner = 'buffer' in access ? access.buffer : this.privateVariable(access.operands[0]);
+    const owner = accessesBuffer(access) ? access.buffer : this.privateVariable(access.operands[0]);
     if (!owner) return 0;
-    const number = this.numbers.get(owner) ?? 1 + (this.numbers.size % (regionLimit - 1));
-    this.numbers.set(owner, number);
+    let number = this.numbers.get(owner);
+    if (number === undefined) this.numbers.set(owner, (number = 1 + (this.numbers.size % (regionLimit - 1))));
     return number;
   }
 
   reads(it: Instruction): Regions {
-    if (it.kind === 'load' || it.kind === 'read') return 1n << BigInt(this.regionOf(it));
+    if (it.kind === 'load' || it.kind === 'read') return bits[this.regionOf(it)];
     const isOpen = it.kind === 'call' || (it.kind === 'foreign' && (it.effects !== 'none' || it.mayNotReturn));
     return isOpen ? this.visible : 0n;
   }
 
   writes(it: Instruction): Regions {
-    if (it.kind === 'store' || it.kind === 'write') return 1n << BigInt(this.regionOf(it));
+    if (it.kind === 'store' || it.kind === 'write') return bits[this.regionOf(it)];
     return it.kind === 'call' || (it.kind === 'foreign' && it.effects === 'writes') ? this.visible : 0n;
   }
 
   writtenIn(loop: Loop): Regions {
-    return this.loopWrites.get(loop) ?? 0n;
+    return (this.loopWrites ??= this.findLoopWrites())[this.flow.position(loop.header)];
+  }
+
+  private findLoopWrites(): BigUint64Array {
+    const { flow } = this;
+    const written = new BigUint64Array(flow.order.length);
+    for (const it of this.writers) {
+      const loop = flow.loopOf(it.block);
+      if (loop) written[flow.position(loop.header)] |= this.writes(it);
+    }
+    for (const { header, parent } of flow.loops.toReversed()) {
+      if (parent) written[flow.position(parent.header)] |= written[flow.position(header)];
+    }
+    return written;
   }
 
   private rootOf(pointer: Value): Variable | undefined {
-    return this.roots.get(resolve(pointer));
+    const value = resolve(pointer);
+    return value.kind === 'variable' ? value : value.kind === 'access' ? this.roots.get(value) : undefined;
   }
 
-  private findEscapes(flow: ControlFlow): void {
-    for (const block of flow.order) {
-      for (const user of [...block.phis, ...block.instructions, block]) {
-        const addresses = 'kind' in user && (user.kind === 'read' || user.kind === 'write' || user.kind === 'access');
-        user.operands.forEach((operand, at) => {
-          const root = this.rootOf(operand);
-          if (root && !(addresses && at === 0)) this.escaped.add(root);
-        });
-      }
+  private escape(operands: readonly Value[], first: number): void {
+    for (let at = first; at < operands.length; at++) {
+      const root = this.rootOf(operands[at]);
+      if (root) this.escaped[root.id] = 1;
     }
   }
 }
 
-export const includesRegion = (regions: Regions, region: number): boolean => ((regions >> BigInt(region)) & 1n) === 1n;
+export const includesRegion = (regions: Regions, region: number): boolean => (regions & bits[region]) !== 0n;
 
 /** An index that is a constant, read as signed. */
 export const constantIndex = (value: Value): number | undefined =>

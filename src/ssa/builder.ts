@@ -6,10 +6,10 @@ import type { AggregateOperation } from '../core/aggregates.ts';
 import { InternalError, nowhere, type Location } from '../core/diagnostics.ts';
 import { isComparison, type Operation } from '../core/operations.ts';
 import { rangeOfOperation } from '../core/range-transfer.ts';
-import { onlyValue, rangeOfType, type Range } from '../core/ranges.ts';
+import { onlyValue, type Range } from '../core/ranges.ts';
 import { rewrite } from '../core/rewriting.ts';
 import { bool, scalarOf, typeAt, withLanes, type Scalar, type Type } from '../core/types.ts';
-import { isLiteral, operandsOf, operationOf } from './ir.ts';
+import { isLiteral, makeInstruction, operandsOf, operationOf } from './ir.ts';
 import type { Action, Block, Instruction, SsaFunction, Value } from './ir.ts';
 
 export class Builder {
@@ -47,13 +47,10 @@ export class Builder {
     };
   }
 
-  append(action: Action, type: Type, operands: Value[], range = rangeOfType(type), licences = 0): Instruction {
-    const { block, location } = this;
-    // A spread would give V8 a new hidden class for nearly every instruction.
-    const instruction: Instruction = Object.assign(
-      { id: this.fn.freshId(), type, operands, block, location, range, licences },
-      action,
-    );
+  append(action: Action, type: Type, operands: Value[], range?: Range, licences = 0): Instruction {
+    const { block } = this;
+    const instruction = makeInstruction(this.fn, block, this.location, action, type, operands, range);
+    instruction.licences = licences;
     block.instructions.push(instruction);
     return instruction;
   }

@@ -1,7 +1,10 @@
-/** Block order, dominators and natural loops of a function. It is a snapshot: make a new one after changing edges. */
+/**
+ * Block order, dominators and natural loops of a function, by its blocks' successors. It is a snapshot: ask for it again
+ * after changing edges.
+ */
 
-import { defined } from '../core/diagnostics.ts';
-import { DominatorTree } from './dominators.ts';
+import { InternalError } from '../core/diagnostics.ts';
+import { DominatorTree, reversed, type Graph } from './dominators.ts';
 import { isInstruction, type Block, type SsaFunction, type Value } from './ir.ts';
 
 export interface Loop {
@@ -15,24 +18,43 @@ export interface Loop {
   readonly depth: number;
 }
 
-let walks = 0;
-
-export function reversePostorder(entry: Block): Block[] {
-  const order: Block[] = [];
-  const [stack, remaining] = [[entry], [entry.successors.length]];
-  const walk = (entry.visit = ++walks);
-  for (let top = 0; top >= 0;) {
-    if (remaining[top] === 0) {
-      order.push(stack[top--]);
-      continue;
-    }
-    const successor = stack[top].successors[--remaining[top]];
-    if (successor.visit === walk) continue;
-    successor.visit = walk;
-    stack[++top] = successor;
-    remaining[top] = successor.successors.length;
+/** Looks at each block once. In a large function that costs more than all that is then done with the numbers. */
+function reversePostorder(fn: SsaFunction): { order: Block[]; positions: Int32Array; graph: Graph } {
+  const postorder: Block[] = [];
+  /** By id, the run of `targets` that holds the ids of the successors. */
+  const [firsts, ends] = [new Int32Array(fn.blockCount), new Int32Array(fn.blockCount)];
+  const targets: number[] = [];
+  const positions = new Int32Array(fn.blockCount);
+  const remaining = new Int32Array(fn.blockCount);
+  const stack: Block[] = [];
+  const enter = (block: Block) => {
+    positions[block.id] = 1;
+    firsts[block.id] = targets.length;
+    for (const next of block.successors) targets.push(next.id);
+    ends[block.id] = targets.length;
+    remaining[block.id] = block.successors.length;
+    stack.push(block);
+  };
+  enter(fn.blocks[0]);
+  const ids: number[] = [];
+  while (stack.length > 0) {
+    const block = stack[stack.length - 1];
+    const side = --remaining[block.id];
+    if (side < 0) {
+      postorder.push(block);
+      ids.push(block.id);
+      stack.pop();
+    } else if (!positions[targets[firsts[block.id] + side]]) enter(block.successors[side]);
   }
-  return order.toReversed();
+  const { length } = ids;
+  for (let at = 0; at < length; at++) positions[ids[at]] = length - at;
+  const graph = { starts: new Int32Array(length + 1), targets: new Int32Array(targets.length) };
+  for (let at = 0, count = 0; at < length; at++) {
+    const id = ids[length - 1 - at];
+    for (let edge = firsts[id]; edge < ends[id]; edge++) graph.targets[count++] = positions[targets[edge]] - 1;
+    graph.starts[at + 1] = count;
+  }
+  return { order: postorder.toReversed(), positions, graph };
 }
 
 /** A loop's blocks, as a run of one list in which loops nest. A set for each would be quadratic in the depth of a nest. */
@@ -40,15 +62,16 @@ class Run implements ReadonlySet<Block> {
   start = 0;
   size = 0;
   private readonly list: readonly Block[];
-  private readonly places: ReadonlyMap<Block, number>;
+  /** By block id, one more than the place in the list. */
+  private readonly places: Int32Array;
 
-  constructor(list: readonly Block[], places: ReadonlyMap<Block, number>) {
+  constructor(list: readonly Block[], places: Int32Array) {
     this.list = list;
     this.places = places;
   }
 
   has(block: Block): boolean {
-    const at = this.places.get(block) ?? -1;
+    const at = block.id < this.places.length ? this.places[block.id] - 1 : -1;
     return this.start <= at && at < this.start + this.size;
   }
 
@@ -77,41 +100,74 @@ interface FoundLoop extends Loop {
   readonly blocks: Run;
   parent: FoundLoop | undefined;
   depth: number;
+  /** The next place in the list of blocks. */
+  free: number;
+}
+
+interface LoopForest {
+  readonly loops: readonly Loop[];
+  /** By position. */
+  readonly innermost: readonly (Loop | undefined)[];
 }
 
 export class ControlFlow {
   /** The reachable blocks, each after all of its predecessors but the latches. */
   readonly order: readonly Block[];
-  /** Another such order, in which the blocks that a block dominates follow it directly. */
-  readonly preorder: readonly Block[];
-  /** Outer loops come before the loops inside them. */
-  readonly loops: Loop[];
-  /** Over the positions in `order`. */
-  readonly tree: DominatorTree;
+  /** The edges between positions in `order`, and the same edges reversed. */
+  readonly graph: Graph;
+  readonly sources: Graph;
   /** By block id, one more than the position, and 0 for a block that is not reached. */
   private readonly positions: Int32Array;
-  private readonly innermost = new Map<Block, FoundLoop>();
+  // Many passes need none of these, so they are made on demand.
+  private dominators: DominatorTree | undefined;
+  private dominatorOrder: readonly Block[] | undefined;
+  private forest: LoopForest | undefined;
 
   constructor(fn: SsaFunction) {
-    this.order = reversePostorder(fn.blocks[0]);
-    this.positions = new Int32Array(this.order.reduce((most, { id }) => Math.max(most, id), 0) + 1);
-    this.order.forEach(({ id }, at) => (this.positions[id] = at + 1));
-    this.tree = new DominatorTree(this.order.map((block) => block.successors.map((next) => this.position(next))));
-    this.preorder = this.tree.preorder.map((at) => this.order[at]);
-    this.loops = this.findLoops();
+    ({ order: this.order, positions: this.positions, graph: this.graph } = reversePostorder(fn));
+    this.sources = reversed(this.graph);
+  }
+
+  /** Over the positions in `order`. */
+  get tree(): DominatorTree {
+    return (this.dominators ??= new DominatorTree(this.graph, this.sources));
+  }
+
+  /** An order like `order`, in which the blocks that a block dominates follow it directly. */
+  get preorder(): readonly Block[] {
+    return (this.dominatorOrder ??= this.order.map((_, at) => this.order[this.tree.preorder[at]]));
+  }
+
+  /** Outer loops come before the loops inside them. */
+  get loops(): readonly Loop[] {
+    return (this.forest ??= this.findLoops()).loops;
+  }
+
+  /** Whether the function's edges are still those that this was made from. */
+  describes(fn: SsaFunction): boolean {
+    const { order } = this;
+    const { starts, targets } = this.graph;
+    for (let at = 0; at < order.length; at++) {
+      const { successors } = order[at];
+      if (successors.length !== starts[at + 1] - starts[at]) return false;
+      for (let side = 0; side < successors.length; side++)
+        if (successors[side] !== order[targets[starts[at] + side]]) return false;
+    }
+    return fn.blocks[0] === order[0];
   }
 
   position(block: Block): number {
-    return defined(this.isReachable(block) ? this.positions[block.id] - 1 : undefined, 'position of a block');
+    if (!this.isReachable(block)) throw new InternalError('a block that is not reached has no position');
+    return this.positions[block.id] - 1;
   }
 
-  isReachable(block: Block): boolean {
-    return this.positions[block.id] > 0;
+  isReachable({ id }: Block): boolean {
+    return id < this.positions.length && this.positions[id] > 0;
   }
 
   /** The blocks that `block` dominates immediately, in order. */
   dominated(block: Block): readonly Block[] {
-    return this.tree.children[this.position(block)].map((at) => this.order[at]);
+    return this.tree.childrenOf(this.position(block)).map((at) => this.order[at]);
   }
 
   dominatorOf(block: Block): Block | undefined {
@@ -124,60 +180,72 @@ export class ControlFlow {
   }
 
   loopOf(block: Block): Loop | undefined {
-    return this.innermost.get(block);
+    return this.isReachable(block) ? (this.forest ??= this.findLoops()).innermost[this.position(block)] : undefined;
   }
 
   loopHeadedBy(block: Block): Loop | undefined {
-    const loop = this.innermost.get(block);
+    const loop = this.loopOf(block);
     return loop?.header === block ? loop : undefined;
   }
 
   /** Inner loops first, each then collapsed into its header (Tarjan, "Testing Flow Graph Reducibility"). */
-  private findLoops(): Loop[] {
+  private findLoops(): LoopForest {
+    const { order, tree } = this;
+    const { starts, targets: sources } = this.sources;
     const loops: FoundLoop[] = [];
-    const list: Block[] = [];
-    const places = new Map<Block, number>();
-    const collapsed = Int32Array.from(this.order.keys());
-    const representative = (block: Block): Block => {
-      let at = this.position(block);
-      while (collapsed[at] !== at) at = collapsed[at] = collapsed[collapsed[at]];
-      return this.order[at];
-    };
-    for (const header of this.order.toReversed()) {
-      const latches = header.predecessors.filter((block) => this.isReachable(block) && this.dominates(header, block));
-      if (latches.length === 0) continue;
-      const loop: FoundLoop = { header, latches, blocks: new Run(list, places), parent: undefined, depth: 0 };
-      const members = new Set([header, ...latches.map(representative)]);
-      for (const member of members) {
-        const inner = this.innermost.get(member);
+    const innermost = order.map((): FoundLoop | undefined => undefined);
+    const list = order.slice();
+    const places = new Int32Array(this.positions.length);
+    const collapsed = new Int32Array(order.length);
+    for (let at = 0; at < order.length; at++) collapsed[at] = at;
+    const pending: number[] = [];
+    for (let top = order.length - 1; top >= 0; top--) {
+      for (let edge = starts[top]; edge < starts[top + 1]; edge++)
+        if (tree.dominates(top, sources[edge])) pending.push(sources[edge]);
+      if (pending.length === 0) continue;
+      const latches = pending.map((at) => order[at]);
+      const blocks = new Run(list, places);
+      const loop: FoundLoop = { header: order[top], latches, blocks, parent: undefined, depth: 0, free: 0 };
+      innermost[top] = loop;
+      blocks.size = 1;
+      for (let member = pending.pop(); member !== undefined; member = pending.pop()) {
+        while (collapsed[member] !== member) member = collapsed[member] = collapsed[collapsed[member]];
+        if (member === top) continue;
+        collapsed[member] = top;
+        const inner = innermost[member];
         if (inner) inner.parent = loop;
-        else this.innermost.set(member, loop);
-        loop.blocks.size += inner?.blocks.size ?? 1;
-        if (member === header) continue;
-        collapsed[this.position(member)] = this.position(header);
-        for (const from of member.predecessors) if (this.isReachable(from)) members.add(representative(from));
+        else innermost[member] = loop;
+        blocks.size += inner?.blocks.size ?? 1;
+        for (let edge = starts[member]; edge < starts[member + 1]; edge++) pending.push(sources[edge]);
       }
       loops.push(loop);
     }
-    const nextFree = new Map<Loop | undefined, number>();
-    const claim = (loop: Loop | undefined, size: number): number => {
-      const at = nextFree.get(loop) ?? 0;
-      nextFree.set(loop, at + size);
-      return at;
-    };
-    for (const block of this.order) {
-      const loop = this.innermost.get(block);
-      if (loop?.header === block) {
-        loop.depth = loop.parent ? loop.parent.depth + 1 : 0;
-        loop.blocks.start = claim(loop.parent, loop.blocks.size);
-        nextFree.set(loop, loop.blocks.start);
+    const outside = { free: 0, depth: -1 };
+    const placeOf = new Int32Array(order.length + 1);
+    for (let at = 0; at < order.length; at++) {
+      const loop = innermost[at];
+      if (!loop) continue;
+      if (loop.header === order[at]) {
+        const around = loop.parent ?? outside;
+        loop.depth = around.depth + 1;
+        loop.free = loop.blocks.start = around.free;
+        around.free += loop.blocks.size;
       }
-      places.set(block, claim(loop, 1));
-      list.push(block);
+      list[loop.free] = order[at];
+      placeOf[at + 1] = ++loop.free;
     }
-    for (const [block, at] of places) list[at] = block;
-    return loops.toReversed();
+    for (let id = 0; id < places.length; id++) places[id] = placeOf[this.positions[id]];
+    return { loops: loops.toReversed(), innermost };
   }
+}
+
+const latest = new WeakMap<SsaFunction, ControlFlow>();
+
+/** Made anew only if an edge has changed. It looks at the edges to tell, so that no pass has to report its changes. */
+export function controlFlowOf(fn: SsaFunction): ControlFlow {
+  let flow = latest.get(fn);
+  if (!flow?.describes(fn)) latest.set(fn, (flow = new ControlFlow(fn)));
+  return flow;
 }
 
 export const isDefinedIn = (value: Value, loop: Loop): boolean => isInstruction(value) && loop.blocks.has(value.block);

@@ -1,7 +1,7 @@
 /** Changes to the edges of a function. They come in batches, since a block may have very many predecessors. */
 
 import { normalize, type Scalar } from '../core/types.ts';
-import { ControlFlow, reversePostorder } from './control-flow.ts';
+import { controlFlowOf, type ControlFlow } from './control-flow.ts';
 import { addEdge, type Block, type SsaFunction } from './ir.ts';
 
 /** Where a branch or switch goes when its operand has this value. */
@@ -37,25 +37,47 @@ export function moveTerminator(from: Block, to: Block): void {
 }
 
 function keepEdges(block: Block, kept: readonly boolean[]): void {
-  block.predecessors = block.predecessors.filter((_, at) => kept[at]);
-  for (const phi of block.phis) phi.operands = phi.operands.filter((_, at) => kept[at]);
+  const compact = (items: unknown[]) => {
+    let count = 0;
+    for (let at = 0; at < items.length; at++) if (kept[at]) items[count++] = items[at];
+    items.length = count;
+  };
+  compact(block.predecessors);
+  for (const phi of block.phis) compact(phi.operands);
 }
 
 /** Drops unreachable blocks, and the predecessors and phi operands of edges that no longer exist. */
-export function pruneEdges(fn: SsaFunction): void {
-  fn.blocks = reversePostorder(fn.blocks[0]);
-  const sources = new Map(fn.blocks.map((block): [Block, Block[]] => [block, []]));
-  for (const block of fn.blocks) for (const next of block.successors) sources.get(next)?.push(block);
-  for (const [block, real] of sources) {
-    if (real.length === block.predecessors.length) continue;
-    const counts = new Map<Block, number>();
-    for (const from of real) counts.set(from, (counts.get(from) ?? 0) + 1);
-    const kept = block.predecessors.map((from) => {
-      const left = counts.get(from) ?? 0;
-      counts.set(from, left - 1);
-      return left > 0;
-    });
-    keepEdges(block, kept);
+export function pruneEdges(fn: SsaFunction): ControlFlow {
+  const flow = controlFlowOf(fn);
+  const { order } = flow;
+  const { starts, targets: sources } = flow.sources;
+  fn.blocks = order.slice();
+  const counts = new Int32Array(order.length);
+  const isReal = (from: Block) => flow.isReachable(from) && counts[flow.position(from)]-- > 0;
+  for (let at = 0; at < order.length; at++) {
+    if (order[at].predecessors.length === starts[at + 1] - starts[at]) continue;
+    for (const from of order[at].predecessors) if (flow.isReachable(from)) counts[flow.position(from)] = 0;
+    for (let edge = starts[at]; edge < starts[at + 1]; edge++) counts[sources[edge]]++;
+    keepEdges(order[at], order[at].predecessors.map(isReal));
+  }
+  return flow;
+}
+
+/** Finds edges among the predecessors of blocks, in constant time however many there are. */
+export class EdgePlaces {
+  private readonly places = new Map<Block, Map<Block, number>>();
+
+  /** That of the last edge, or -1. */
+  of(from: Block, to: Block): number {
+    if (to.predecessors.length <= 16) return to.predecessors.lastIndexOf(from);
+    let places = this.places.get(to);
+    if (!places) this.places.set(to, (places = new Map(to.predecessors.map((it, at) => [it, at]))));
+    return places.get(from) ?? -1;
+  }
+
+  set(from: Block, to: Block, at: number): void {
+    to.predecessors[at] = from;
+    this.places.get(to)?.set(from, at);
   }
 }
 
@@ -79,13 +101,13 @@ function gatherEdges(fn: SsaFunction, block: Block, isChosen: (from: Block) => b
 
 /** Gives each loop one latch, and a preheader: the only way in, which leads nowhere else. */
 export function normalizeLoops(fn: SsaFunction): ControlFlow {
-  pruneEdges(fn);
-  const flow = new ControlFlow(fn);
-  for (const { header, latches } of flow.loops) {
-    const back = new Set(latches);
-    const entries = header.predecessors.filter((from) => !back.has(from));
-    if (entries.length > 1 || entries[0].operands.length > 0) gatherEdges(fn, header, (from) => !back.has(from));
-    if (latches.length > 1) gatherEdges(fn, header, (from) => back.has(from));
+  const flow = pruneEdges(fn);
+  for (const { header, latches, blocks } of flow.loops) {
+    const enters = (from: Block) => !blocks.has(from);
+    const hasPreheader =
+      header.predecessors.length - latches.length <= 1 && header.predecessors.find(enters)?.operands.length === 0;
+    if (!hasPreheader) gatherEdges(fn, header, enters);
+    if (latches.length > 1) gatherEdges(fn, header, (from) => blocks.has(from));
   }
-  return fn.blocks.length === flow.order.length ? flow : new ControlFlow(fn);
+  return fn.blocks.length === flow.order.length ? flow : controlFlowOf(fn);
 }

@@ -1,14 +1,15 @@
 /** The SSA form: a control-flow graph of blocks, whose instructions passes change in place. */
 
 import type { AggregateOperation } from '../core/aggregates.ts';
-import type { Location } from '../core/diagnostics.ts';
+import type { Location, Remark } from '../core/diagnostics.ts';
 import type { Operation } from '../core/operations.ts';
 import { rangeOfConstant, rangeOfType, union, type Range } from '../core/ranges.ts';
 import type { RuleSet } from '../core/rewriting.ts';
 import { fullSimplifier } from '../core/rules.ts';
-import { formatScalar, isNumeric, memberAt, normalize, type Buffer, type Scalar, type Type } from '../core/types.ts';
+import { isNumeric, memberAt, normalize, type Buffer, type Scalar, type Type } from '../core/types.ts';
 
 interface ValueBase {
+  /** Below its function's `valueCount`. */
   readonly id: number;
   readonly type: Type;
   /** Holds wherever the value is computed, whatever branches led there, so that it survives code motion. */
@@ -107,6 +108,7 @@ export type Value = Literal | Parameter | Instruction;
 
 /** A block has no successor if it returns, one if it jumps and two if it branches on its operand, true first. */
 export interface Block {
+  /** Below its function's `blockCount`. */
   readonly id: number;
   phis: Phi[];
   instructions: Instruction[];
@@ -117,8 +119,6 @@ export interface Block {
   location: Location;
   /** Makes the branch a switch on its operand: the first successor is the default, and each other has one of these values. */
   cases?: bigint[];
-  /** The number of the last walk that reached it. A set of blocks gets slow in a large function. */
-  visit: number;
   /** Where the loop that this block heads stands in the source. */
   loopLocation?: Location;
   /** Those that stand after its last instruction. */
@@ -132,25 +132,31 @@ export class SsaFunction {
   blocks: Block[] = [];
   /** What builders simplify this function's operations by. */
   readonly rules: RuleSet;
-  private readonly constants = new Map<string, Constant>();
+  /** Where a pass has left the code as it was, to stay within a limit. */
+  readonly remarks: Remark[] = [];
+  private readonly constants = new Map<Type, Map<Scalar | '-0', Constant>>();
   private readonly literals = new Map<string, Literal>();
-  private nextId = 0;
+  /** How many values and blocks were ever made, which is the size of a table by id. */
+  valueCount = 0;
+  blockCount = 0;
 
   constructor(rules = fullSimplifier) {
     this.rules = rules;
   }
 
   freshId(): number {
-    return this.nextId++;
+    return this.valueCount++;
   }
 
   constant(type: Type, raw: Scalar): Constant {
     const value = normalize(type, raw);
-    const key = `${type.id} ${formatScalar(type, value)}`;
-    let constant = this.constants.get(key);
+    const key = Object.is(value, -0) ? '-0' : value;
+    let ofType = this.constants.get(type);
+    if (!ofType) this.constants.set(type, (ofType = new Map()));
+    let constant = ofType.get(key);
     if (!constant) {
       constant = { kind: 'constant', id: this.freshId(), type, value, range: rangeOfConstant(type, value) };
-      this.constants.set(key, constant);
+      ofType.set(key, constant);
     }
     return constant;
   }
@@ -199,33 +205,24 @@ export class SsaFunction {
   }
 
   addBlock(location: Location): Block {
-    const id = this.freshId();
     const block: Block = {
-      id,
+      id: this.blockCount++,
       phis: [],
       instructions: [],
       predecessors: [],
       successors: [],
       operands: [],
       location,
-      visit: 0,
+      cases: undefined,
+      loopLocation: undefined,
+      records: undefined,
     };
     this.blocks.push(block);
     return block;
   }
 
-  addPhi(block: Block, name: string, type: Type, operands: Value[], range = rangeOfType(type)): Phi {
-    const phi: Phi = {
-      kind: 'phi',
-      id: this.freshId(),
-      name,
-      type,
-      operands,
-      block,
-      location: block.location,
-      range,
-      licences: 0,
-    };
+  addPhi(block: Block, name: string, type: Type, operands: Value[], range?: Range): Phi {
+    const phi = makeInstruction(this, block, block.location, { kind: 'phi', name }, type, operands, range);
     block.phis.push(phi);
     return phi;
   }
@@ -237,7 +234,7 @@ export const isLiteral = (value: Value): value is Literal =>
 const isZero = (it: Literal): boolean =>
   it.kind === 'null' || (it.kind === 'constant' && (it.value === 0n || Object.is(it.value, 0)));
 
-export const isInstruction = (value: Value): value is Instruction => !isLiteral(value) && value.kind !== 'parameter';
+export const isInstruction = (value: Value): value is Instruction => 'block' in value;
 
 export const operationOf = (value: Value): Operation | undefined =>
   value.kind === 'operation' ? value.operation : undefined;
@@ -256,7 +253,17 @@ export const hasEffect = (instruction: Instruction): boolean =>
 export const isPure = ({ kind }: Instruction): boolean =>
   kind === 'operation' || kind === 'aggregate' || kind === 'offset' || kind === 'access';
 
-/** An instruction that the caller has yet to put among those of `block`. */
+export const accessesBuffer = (it: Instruction): it is Instruction & { kind: 'load' | 'store' } =>
+  it.kind === 'load' || it.kind === 'store';
+
+type KeysOf<Union> = Union extends unknown ? keyof Union : never;
+
+const typeRanges: Range[] = [];
+
+/**
+ * An instruction that the caller has yet to put among those of `block`. Each has the fields of every kind, so that V8 gives
+ * them all one hidden class. A pass is several times slower on a mixture. Only `kind` tells which fields mean anything.
+ */
 export function makeInstruction<T extends Action>(
   fn: SsaFunction,
   block: Block,
@@ -264,62 +271,107 @@ export function makeInstruction<T extends Action>(
   action: T,
   type: Type,
   operands: Value[],
+  range = (typeRanges[type.id] ??= rangeOfType(type)),
 ): Instruction & T {
-  // With a spread of many shapes V8 gives each object a hidden class of its own, which slows every later pass.
-  const common = { id: fn.freshId(), type, operands, block, location, range: rangeOfType(type), licences: 0 };
-  return Object.assign(common, action) as Instruction & T;
+  const details: Partial<Record<KeysOf<Action>, unknown>> = action;
+  const instruction: Record<KeysOf<Instruction>, unknown> = {
+    kind: action.kind,
+    id: fn.freshId(),
+    replacement: undefined,
+    operands,
+    records: undefined,
+    block,
+    type,
+    operation: details.operation,
+    range,
+    licences: 0,
+    location,
+    indexes: details.indexes,
+    name: details.name,
+    buffer: details.buffer,
+    site: details.site,
+    held: details.held,
+    callee: details.callee,
+    effects: details.effects,
+    mayNotReturn: details.mayNotReturn,
+  };
+  return instruction as Instruction & T;
 }
 
+const replacementOf = (value: Value): Value | undefined => (value as { replacement?: Value }).replacement;
+
 export function resolve(value: Value): Value {
-  let current = value;
-  while (isInstruction(current) && current.replacement) current = current.replacement;
+  let current = replacementOf(value);
+  if (current === undefined) return value;
+  for (let next = replacementOf(current); next; next = replacementOf(next)) current = next;
   for (let step = value; step !== current && isInstruction(step);) {
-    const next = step.replacement ?? current;
+    const next: Value = step.replacement ?? current;
     step.replacement = current;
     step = next;
   }
   return current;
 }
 
-/** Puts what `expand` gives in the place of each instruction. Debug records stay at their positions. */
-export function rewriteInstructions(block: Block, expand: (instruction: Instruction) => readonly Instruction[]): void {
-  const kept: Instruction[] = [];
-  let waiting: DebugRecord[] | undefined;
-  for (const instruction of block.instructions) {
-    for (const record of instruction.records ?? []) (waiting ??= []).push(record);
-    instruction.records &&= undefined;
-    for (const next of expand(instruction)) {
-      if (waiting) next.records = waiting.concat(next.records ?? []);
-      waiting = undefined;
-      kept.push(next);
-    }
-  }
-  if (waiting) block.records = waiting.concat(block.records ?? []);
-  block.instructions = kept;
+export function resolveOperands({ operands }: Instruction | Block): void {
+  for (let at = 0; at < operands.length; at++) if (replacementOf(operands[at])) operands[at] = resolve(operands[at]);
 }
 
+/** Asks about each instruction once, in order. Debug records stay at their positions. */
 export function retainInstructions(block: Block, keeps: (instruction: Instruction) => boolean): void {
-  const kept = block.instructions.map(keeps);
-  let at = 0;
-  if (kept.includes(false)) rewriteInstructions(block, (instruction) => (kept[at++] ? [instruction] : []));
+  const { instructions } = block;
+  let kept = 0;
+  let waiting: DebugRecord[] | undefined;
+  for (let at = 0; at < instructions.length; at++) {
+    const instruction = instructions[at];
+    const stays = keeps(instruction);
+    if (stays && kept === at) {
+      kept++;
+      continue;
+    }
+    if (waiting && instruction.records) for (const record of instruction.records) waiting.push(record);
+    waiting ??= instruction.records;
+    instruction.records = stays ? waiting : undefined;
+    if (!stays) continue;
+    waiting = undefined;
+    instructions[kept++] = instruction;
+  }
+  if (waiting) block.records = block.records ? waiting.concat(block.records) : waiting;
+  if (kept < instructions.length) instructions.length = kept;
+}
+
+export function retainPhis({ phis }: Block, keeps: (phi: Phi) => boolean): void {
+  let kept = 0;
+  for (const phi of phis) if (keeps(phi)) phis[kept++] = phi;
+  if (kept < phis.length) phis.length = kept;
+}
+
+export const withValue = ({ name, piece, inMemory }: DebugRecord, value: Value | undefined): DebugRecord => ({
+  name,
+  piece,
+  value,
+  inMemory,
+});
+
+function updateUses(user: Instruction | Block): void {
+  resolveOperands(user);
+  const { records } = user;
+  for (let at = 0; records && at < records.length; at++) {
+    const { value } = records[at];
+    if (value && replacementOf(value)) records[at] = withValue(records[at], resolve(value));
+  }
+}
+
+function updateUnlessReplaced(instruction: Instruction): boolean {
+  if (!instruction.replacement || instruction.records) updateUses(instruction);
+  return !instruction.replacement;
 }
 
 /** Drops the instructions that were replaced, and points their uses at what replaced them. */
 export function applyReplacements(fn: SsaFunction): void {
-  const isReplaced = (instruction: Instruction) => instruction.replacement !== undefined;
-  // Most passes replace little, so nothing is allocated for what stays as it is.
-  const update = (user: Instruction | Block) => {
-    const { operands, records } = user;
-    for (let at = 0; at < operands.length; at++) operands[at] = resolve(operands[at]);
-    if (!records?.some(({ value }) => value && resolve(value) !== value)) return;
-    user.records = records.map((record) => ({ ...record, value: record.value && resolve(record.value) }));
-  };
   for (const block of fn.blocks) {
-    if (block.phis.some(isReplaced)) block.phis = block.phis.filter((phi) => !isReplaced(phi));
-    if (block.instructions.some(isReplaced)) retainInstructions(block, (instruction) => !isReplaced(instruction));
-    block.phis.forEach(update);
-    block.instructions.forEach(update);
-    update(block);
+    updateUses(block);
+    retainPhis(block, updateUnlessReplaced);
+    retainInstructions(block, updateUnlessReplaced);
   }
 }
 

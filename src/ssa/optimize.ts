@@ -1,5 +1,6 @@
 /** Every SSA pass, in the order for code that stays in SSA form. Kernels have a shorter list of their own. */
 
+import type { Remark } from '../core/diagnostics.ts';
 import type { SsaFunction } from './ir.ts';
 import { bypassEmptyBlocks } from './passes/bypass-empty-blocks.ts';
 import { constructSsa } from './passes/construct-ssa.ts';
@@ -35,3 +36,9 @@ export const optimizingPasses: readonly ((fn: SsaFunction) => void)[] = [
   bypassEmptyBlocks,
   ...cleanUp,
 ];
+
+/** Runs them all. The remarks tell where a limit kept a call from being inlined, or a loop from being copied. */
+export function optimize(fn: SsaFunction): Remark[] {
+  for (const pass of optimizingPasses) pass(fn);
+  return fn.remarks.splice(0);
+}

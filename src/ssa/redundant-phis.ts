@@ -2,15 +2,18 @@
 
 import { onlyValue } from '../core/ranges.ts';
 import type { ControlFlow } from './control-flow.ts';
+import { reversed, type Graph } from './dominators.ts';
 import { resolve, type Phi, type SsaFunction, type Value } from './ir.ts';
 
-/** A binary heap of distinct numbers below `size`, all of which it holds at first. */
+/** A queue of distinct numbers below `size`, all of which it holds at first. */
 class LeastFirst {
-  private readonly heap: number[];
+  /** Those that were taken and came back, as a binary heap. */
+  private readonly heap: number[] = [];
   private readonly held: Uint8Array;
+  /** The least that was never taken. */
+  private untouched = 0;
 
   constructor(size: number) {
-    this.heap = Array.from({ length: size }, (_, at) => at);
     this.held = new Uint8Array(size).fill(1);
   }
 
@@ -24,13 +27,17 @@ class LeastFirst {
 
   take(): number | undefined {
     const { heap } = this;
-    const [least] = heap;
-    const last = heap.pop();
-    if (last === undefined) return undefined;
+    if (heap.length === 0) {
+      if (this.untouched === this.held.length) return undefined;
+      this.held[this.untouched] = 0;
+      return this.untouched++;
+    }
+    const least = heap[0];
+    const last = heap.pop() ?? least;
     this.held[least] = 0;
     let at = 0;
     for (let child = 1; child < heap.length; at = child, child = 2 * at + 1) {
-      if (heap[child + 1] < heap[child]) child++;
+      if (child + 1 < heap.length && heap[child + 1] < heap[child]) child++;
       if (heap[child] > last) break;
       heap[at] = heap[child];
     }
@@ -41,30 +48,65 @@ class LeastFirst {
 
 /** Guesses optimistically, and settles earlier phis first, so that a later one is seldom looked at twice. */
 export function replaceRedundantPhis(fn: SsaFunction, flow: ControlFlow): void {
-  const phis = flow.order.flatMap((block) => block.phis).filter((phi) => !phi.replacement);
-  const users = new Map(phis.map((phi): [Value, number[]] => [phi, []]));
-  phis.forEach((phi, at) => phi.operands.forEach((operand) => users.get(resolve(operand))?.push(at)));
-  const guesses = new Map<Value, Value>();
-  const sourceOf = (phi: Phi): Value | undefined => {
-    const only = onlyValue(phi.range);
-    if (only !== undefined) return fn.constant(phi.type, only);
-    let source: Value | undefined;
-    for (const operand of phi.operands.map(resolve)) {
-      const guess = users.has(operand) ? guesses.get(operand) : operand;
-      if (!guess || guess === phi || operand === phi) continue;
-      if (source && source !== guess) return phi;
+  const { values, count, operands } = webOf(fn, flow);
+  if (count === 0) return;
+  const users = reversed(operands);
+  const { starts, targets } = operands;
+  /** What is no phi stands for itself. */
+  const guesses = new Int32Array(values.length).fill(-1);
+  for (let node = count; node < values.length; node++) guesses[node] = node;
+  const sourceOf = (phi: number): number => {
+    let source = -1;
+    for (let edge = starts[phi]; edge < starts[phi + 1]; edge++) {
+      const guess = guesses[targets[edge]];
+      if (guess < 0 || guess === phi || targets[edge] === phi) continue;
+      if (source >= 0 && source !== guess) return phi;
       source = guess;
     }
     return source;
   };
-  const pending = new LeastFirst(phis.length);
-  for (let at = pending.take(); at !== undefined; at = pending.take()) {
-    const phi = phis[at];
-    const before = guesses.get(phi);
-    const source = before === phi ? phi : sourceOf(phi);
-    if (!source || source === before) continue;
-    guesses.set(phi, source);
-    for (const user of users.get(phi) ?? []) pending.add(user);
+  const pending = new LeastFirst(count);
+  for (let phi = pending.take(); phi !== undefined; phi = pending.take()) {
+    const source = guesses[phi] === phi ? phi : sourceOf(phi);
+    if (source < 0 || source === guesses[phi]) continue;
+    guesses[phi] = source;
+    for (let edge = users.starts[phi]; edge < users.starts[phi + 1]; edge++) pending.add(users.targets[edge]);
   }
-  for (const phi of phis) if (guesses.get(phi) !== phi) phi.replacement = guesses.get(phi);
+  for (let phi = 0; phi < count; phi++)
+    if (guesses[phi] !== phi && guesses[phi] >= 0) (values[phi] as Phi).replacement = values[guesses[phi]];
+}
+
+/** The phis, which are the first `count` of the values, and their operands. A phi whose range has one value has only that. */
+function webOf(fn: SsaFunction, flow: ControlFlow): { values: Value[]; count: number; operands: Graph } {
+  let [count, edges] = [0, 0];
+  for (const { phis, predecessors } of flow.order) {
+    count += phis.length;
+    edges += phis.length * Math.max(1, predecessors.length);
+  }
+  const values = Array<Value>(count);
+  const ends = new Int32Array(count);
+  const targets = new Int32Array(edges);
+  /** By id, one more than the place in `values`. Each phi may make a constant. */
+  const places = new Int32Array(count > 0 ? fn.valueCount + count : 0);
+  let [taken, edge] = [0, 0];
+  const add = (operand: Value) => {
+    // A phi that is yet to come gets a second place then, and that is the one that counts.
+    places[operand.id] ||= values.push(operand);
+    targets[edge++] = operand.id;
+  };
+  for (const block of flow.order) {
+    for (const phi of block.phis) {
+      if (phi.replacement) continue;
+      values[taken] = phi;
+      places[phi.id] = taken + 1;
+      const only = onlyValue(phi.range);
+      if (only !== undefined) add(fn.constant(phi.type, only));
+      else for (const operand of phi.operands) add(resolve(operand));
+      ends[taken++] = edge;
+    }
+  }
+  for (let at = 0; at < edge; at++) targets[at] = places[targets[at]] - 1;
+  const starts = new Int32Array(values.length + 1).fill(edge, 1);
+  starts.set(ends.subarray(0, taken), 1);
+  return { values, count: taken, operands: { starts, targets: targets.subarray(0, edge) } };
 }

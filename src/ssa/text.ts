@@ -9,7 +9,7 @@ import { rangeOfType } from '../core/ranges.ts';
 import { commonKeywords, impliedType, printConstant, printRangeUnless } from '../core/text.ts';
 import type { Buffer } from '../core/types.ts';
 import { rangeOfOperands } from './builder.ts';
-import { reversePostorder } from './control-flow.ts';
+import { controlFlowOf } from './control-flow.ts';
 import { isLiteral } from './ir.ts';
 import type { Block, Instruction, Literal, Parameter, Phi, SsaFunction, Value } from './ir.ts';
 
@@ -25,7 +25,7 @@ const printLicences = (it: Instruction): string =>
     .join('');
 
 export function printFunction(fn: SsaFunction): string {
-  const blocks = [...new Set([...reversePostorder(fn.blocks[0]), ...fn.blocks])];
+  const blocks = [...new Set([...controlFlowOf(fn).order, ...fn.blocks])];
   const positions = new Map(blocks.map((block, at) => [block, at]));
   const namer = new Namer(commonKeywords);
   const numbers = new Map<Value, number>();
@@ -33,14 +33,14 @@ export function printFunction(fn: SsaFunction): string {
   for (const it of blocks.flatMap((block) => block.instructions)) {
     if (it.kind !== 'store' && it.kind !== 'assert' && it.kind !== 'write' && it.kind !== 'variable')
       numbers.set(it, numbers.size);
-    if ('buffer' in it) buffers.add(it.buffer);
+    if (it.kind === 'load' || it.kind === 'store') buffers.add(it.buffer);
   }
 
   const label = (block: Block) => `b${positions.get(block) ?? '?'}`;
   const show = (value: Value): string =>
     isLiteral(value)
       ? printLiteral(value)
-      : `%${'name' in value && value.kind !== 'foreign' ? namer.nameOf(value) : (numbers.get(value) ?? '?')}`;
+      : `%${value.kind === 'parameter' || value.kind === 'phi' || value.kind === 'variable' ? namer.nameOf(value) : (numbers.get(value) ?? '?')}`;
   const declared = (it: Value) => show(it) + printRangeUnless(it.range, rangeOfType(it.type));
   const typed = (it: Parameter | Phi) =>
     `${show(it)}: ${it.type.name}${printRangeUnless(it.range, rangeOfType(it.type))}`;

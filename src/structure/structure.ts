@@ -13,7 +13,15 @@ import { expand } from '../scev/expander.ts';
 import type { Scev } from '../scev/expression.ts';
 import type { ScalarEvolution } from '../scev/scalar-evolution.ts';
 import { ControlFlow, headerEdges, isDefinedIn, type Loop } from '../ssa/control-flow.ts';
-import { isInstruction, type Block, type Instruction, type Phi, type SsaFunction, type Value } from '../ssa/ir.ts';
+import {
+  accessesBuffer,
+  isInstruction,
+  type Block,
+  type Instruction,
+  type Phi,
+  type SsaFunction,
+  type Value,
+} from '../ssa/ir.ts';
 
 import { countLoops, distanceAndStep, type CountedExit, type Counting } from './counting.ts';
 
@@ -229,7 +237,7 @@ class Structuring {
 
   private emitInstruction(instruction: Instruction, scope: Scope): void {
     if (instruction.kind === 'operation' || instruction.kind === 'phi') return;
-    if (instruction.kind !== 'random' && !('site' in instruction))
+    if (instruction.kind !== 'random' && instruction.kind !== 'assert' && !accessesBuffer(instruction))
       throw new InternalError(`the loop IR has no ${instruction.kind} instructions`);
     const { location } = instruction;
     const [first, second] = instruction.operands.map((operand) => this.translate(operand, scope));

@@ -1,7 +1,8 @@
 // That each pass of the full optimizer does its job, and stops where it must. `properties.test.js` holds their meaning.
 
 import { expect, test } from 'vitest';
-import { optimizingPasses } from '../../src/ssa/optimize.ts';
+import { controlFlowOf } from '../../src/ssa/control-flow.ts';
+import { optimize, optimizingPasses } from '../../src/ssa/optimize.ts';
 import { parseFunction } from '../../src/ssa/parse.ts';
 import { bypassEmptyBlocks } from '../../src/ssa/passes/bypass-empty-blocks.ts';
 import { constructSsa } from '../../src/ssa/passes/construct-ssa.ts';
@@ -167,3 +168,30 @@ test.each([
   ['b0: %0 = read:i32 %n; return', 'disagree'],
   ['b0: branch %c, b1, b2; b1: %0 = not %c; jump b2; b2: debug x = %0; return', 'does not dominate'],
 ])('the verifier refuses %j', (text, message) => expect(() => run([], text)).toThrow(message));
+
+test('a callee that is too large leaves a remark', () => {
+  const callee = parseFunction(`parameter %x: i32\nbuffer a: i32\nb0:\n${'store a[0], %x\n'.repeat(250)}return %x`);
+  const fn = parseFunction(expanded('b0: %0 = call:i32 function, %n; return %0'), [callee]);
+  expect(optimize(fn).map(({ message }) => message)).toEqual([
+    'this call of function is not inlined: that would copy 251 instructions, and the limit is 200',
+  ]);
+  expect(optimize(parseFunction(expanded(loop('store a[0], %i; ', '2:i32'))))).toEqual([]);
+});
+
+test('a loop that the budget leaves rolled has a remark', () => {
+  const fn = parseFunction(expanded(loop('store a[0], %i; ', '1000:i32')));
+  unrollLoops(fn, { tripLimit: 2000, sizeLimit: 100_000 });
+  expect(fn.remarks.map(({ message }) => message)).toEqual([
+    'this loop is not unrolled fully: the function has grown as much as one pass may make it',
+  ]);
+});
+
+test('the control flow is kept until an edge changes', () => {
+  const fn = parseFunction(expanded(loop('store a[0], %i; ')));
+  const flow = controlFlowOf(fn);
+  simplify(fn);
+  expect(controlFlowOf(fn)).toBe(flow);
+  const [{ header, latches }] = flow.loops;
+  latches[0].successors[0] = header.successors[1];
+  expect(controlFlowOf(fn).loops).toEqual([]);
+});

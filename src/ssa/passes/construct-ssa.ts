@@ -4,23 +4,43 @@
  */
 
 import type { Variable } from '../aliases.ts';
-import { ControlFlow } from '../control-flow.ts';
-import { mendRecords, positionsOf, prependRecords } from '../debug-records.ts';
+import type { ControlFlow } from '../control-flow.ts';
+import { prependRecords, visitRecords, withoutValue } from '../debug-records.ts';
 import { Frontiers } from '../dominators.ts';
 import { pruneEdges } from '../edges.ts';
 import { applyReplacements, resolve, retainInstructions } from '../ir.ts';
 import type { Block, DebugRecord, Instruction, Phi, SsaFunction, Value } from '../ir.ts';
 import { replaceRedundantPhis } from '../redundant-phis.ts';
+import { addTo, IdMap } from '../tables.ts';
 
 interface Local {
   readonly variable: Variable;
-  /** Its reads and writes, in dominator preorder. */
-  readonly accesses: Instruction[];
+  isRead: boolean;
+  /** The position of the block that dominates all its reads and writes, or -1 while there are none. */
+  top: number;
+  /** The position of its first access in dominator preorder, if that is a write. */
+  firstWrite: number;
+  /** The positions of the blocks that write it. */
+  readonly writers: number[];
   /** The records that gave its address. */
   readonly declarations: DebugRecord[];
-  /** What was written on the way down the dominator tree, and where. */
-  readonly definitions: { readonly block: Block; readonly value: Value }[];
+  /** What was written last on the way down the dominator tree. */
+  definition: Definition | undefined;
 }
+
+interface Definition {
+  readonly position: number;
+  value: Value;
+  readonly earlier: Definition | undefined;
+}
+
+/** The new phis of a block, and the variable of each. */
+interface Join {
+  readonly phis: readonly Phi[];
+  readonly locals: readonly Local[];
+}
+
+type Locals = IdMap<Value, Local>;
 
 export function constructSsa(fn: SsaFunction): void {
   promoteVariables(
@@ -30,108 +50,163 @@ export function constructSsa(fn: SsaFunction): void {
   );
 }
 
-/** `areInitialized` promises that every path to a read passes a write first, even one that starts in a loop's later iteration. */
-export function promoteVariables(fn: SsaFunction, variables: readonly Variable[], areInitialized: boolean): void {
-  pruneEdges(fn);
+/**
+ * `areTemporary` promises that no record names them, and that every path to a read passes a write first, even one that
+ * starts in a loop's later iteration.
+ */
+export function promoteVariables(fn: SsaFunction, variables: readonly Variable[], areTemporary: boolean): void {
+  const flow = pruneEdges(fn);
   if (variables.length === 0) return;
-  const flow = new ControlFlow(fn);
-  const locals = findLocals(flow, variables);
+  const locals = findLocals(fn, flow, variables);
+  const promoted = variables.flatMap((variable) => locals.get(variable) ?? []);
+  if (promoted.length === 0) return;
   const frontiers = new Frontiers(flow.tree);
-  const phis = new Map<Phi, Local>();
-  for (const local of locals.values()) {
-    const { name, held } = local.variable;
-    for (const block of joinsOf(local, flow, frontiers, areInitialized))
-      phis.set(fn.addPhi(block, name, held, []), local);
-  }
-  for (const position of positionsOf(fn)) {
-    position.records &&= position.records.filter((record) => {
-      const local = record.inMemory && record.value ? locals.get(record.value) : undefined;
-      local?.declarations.push(record);
-      return !local;
-    });
-  }
-  rename(fn, flow, locals, phis);
+  const joining = new IdMap<Block, Local[]>(fn.blockCount);
+  const visitors = new Int32Array(flow.order.length);
+  promoted.forEach((local, number) => {
+    const found = local.isRead ? joinsOf(local, flow, frontiers, areTemporary, visitors, number + 1) : [];
+    for (const position of found) addTo(joining, flow.order[position], local);
+  });
+  if (!areTemporary) takeDeclarations(fn, locals);
+  rename(fn, flow, locals, addPhis(fn, flow, joining));
   replaceRedundantPhis(fn, flow);
   applyReplacements(fn);
-  mendRecords(fn);
 }
 
-function findLocals(flow: ControlFlow, variables: readonly Variable[]): Map<Value, Local> {
-  const locals = new Map<Value, Local>();
-  for (const variable of variables) locals.set(variable, { variable, accesses: [], declarations: [], definitions: [] });
+const localOf = (locals: Locals, value: Value | undefined): Local | undefined =>
+  value?.kind === 'variable' ? locals.get(value) : undefined;
+
+/** Those of the variables that can be promoted. */
+function findLocals(fn: SsaFunction, flow: ControlFlow, variables: readonly Variable[]): Locals {
+  const locals: Locals = new IdMap(fn.valueCount);
+  for (const variable of variables) {
+    const local = {
+      variable,
+      isRead: false,
+      top: -1,
+      firstWrite: -1,
+      writers: [],
+      declarations: [],
+      definition: undefined,
+    };
+    locals.set(variable, local);
+  }
+  const escape = (operands: readonly Value[], first = 0) => {
+    for (let at = first; at < operands.length; at++)
+      if (localOf(locals, operands[at])) locals.set(operands[at], undefined);
+  };
   for (const block of flow.preorder) {
-    for (const operand of block.operands) locals.delete(operand);
-    for (const user of [...block.phis, ...block.instructions]) {
-      const type = user.kind === 'read' ? user.type : user.kind === 'write' ? user.operands[1].type : undefined;
-      user.operands.forEach((operand, at) => {
-        const local = locals.get(operand);
-        if (local && at === 0 && type === local.variable.held) local.accesses.push(user);
-        else locals.delete(operand);
-      });
+    const position = flow.position(block);
+    escape(block.operands);
+    for (const phi of block.phis) if (phi.type.kind === 'pointer') escape(phi.operands);
+    for (const { kind, type, operands } of block.instructions) {
+      const local = kind === 'read' || kind === 'write' ? localOf(locals, operands[0]) : undefined;
+      const isWhole = local && (kind === 'read' ? type : operands[1].type) === local.variable.held;
+      escape(operands, isWhole ? 1 : 0);
+      if (!isWhole) continue;
+      if (kind === 'read') local.isRead = true;
+      else if (local.writers.at(-1) !== position) local.writers.push(position);
+      if (local.top < 0 && kind === 'write') local.firstWrite = position;
+      local.top = local.top < 0 ? position : flow.tree.commonDominator(local.top, position);
     }
   }
   return locals;
 }
 
 /**
- * The blocks that need a phi. A variable that is written before all else in the block that dominates its accesses is dead
+ * The positions that need a phi. A variable that is written before all else in the block that dominates its accesses is dead
  * outside what that block dominates. Without that bound each counter of a nest would get a phi in every loop around it.
+ * `visitors` has, for each position, the `number` of the last variable that was found to need a phi there.
  */
-function joinsOf({ accesses }: Local, flow: ControlFlow, frontiers: Frontiers, isInitialized: boolean): Block[] {
-  if (!accesses.some((it) => it.kind === 'read')) return [];
-  const positions = accesses.map((it) => flow.position(it.block));
-  const top = positions.reduce((a, b) => flow.tree.commonDominator(a, b));
-  const isBounded = isInitialized || (positions[0] === top && accesses[0].kind === 'write');
-  const floor = isBounded ? flow.tree.depths[top] : -1;
-  const defining = new Set(positions.filter((_, at) => accesses[at].kind === 'write'));
-  const joins = new Set<number>();
-  for (const position of defining) {
-    for (const join of frontiers.take(position, floor)) {
-      joins.add(join);
-      defining.add(join);
-    }
+function joinsOf(
+  { top, firstWrite, writers }: Local,
+  flow: ControlFlow,
+  frontiers: Frontiers,
+  isInitialized: boolean,
+  visitors: Int32Array,
+  number: number,
+): number[] {
+  const floor = isInitialized || firstWrite === top ? flow.tree.depths[top] : -1;
+  const joins: number[] = [];
+  const found: number[] = [];
+  for (const position of writers) frontiers.take(position, found, floor);
+  for (const position of found) {
+    if (visitors[position] === number) continue;
+    visitors[position] = number;
+    joins.push(position);
+    frontiers.take(position, found, floor);
   }
   frontiers.restore();
-  return Array.from(joins, (at) => flow.order[at]);
+  return joins;
 }
 
-function rename(
-  fn: SsaFunction,
-  flow: ControlFlow,
-  locals: ReadonlyMap<Value, Local>,
-  phis: ReadonlyMap<Phi, Local>,
-): void {
-  const outgoing = new Map(flow.order.map((block): [Block, { phi: Phi; local: Local; at: number }[]] => [block, []]));
-  for (const [phi, local] of phis) {
-    phi.operands = phi.block.predecessors.map(() => phi);
-    phi.block.predecessors.forEach((from, at) => outgoing.get(from)?.push({ phi, local, at }));
+/** Block by block, so that the phis of each lie together in memory. */
+function addPhis(fn: SsaFunction, flow: ControlFlow, joining: IdMap<Block, Local[]>): IdMap<Block, Join> {
+  const joins = new IdMap<Block, Join>(fn.blockCount);
+  for (const block of flow.order) {
+    const locals = joining.get(block);
+    if (!locals) continue;
+    const unset = block.predecessors.map((): Value => locals[0].variable);
+    const phis = locals.map(({ variable }) => fn.addPhi(block, variable.name, variable.held, unset.slice()));
+    joins.set(block, { phis, locals });
   }
-  for (const block of flow.preorder) {
-    const current = ({ definitions, variable }: Local): Value => {
-      while (definitions.length > 0 && !flow.dominates(definitions[definitions.length - 1].block, block))
-        definitions.pop();
-      return definitions.at(-1)?.value ?? fn.undef(variable.held);
-    };
-    const define = (local: Local, value: Value): DebugRecord[] => {
-      local.definitions.push({ block, value });
-      return local.declarations.map((record) => ({ ...record, value, inMemory: false }));
-    };
-    const atTop = block.phis.flatMap((phi) => {
-      const local = phis.get(phi);
-      return local ? define(local, phi) : [];
-    });
-    prependRecords(block.instructions[0] ?? block, atTop);
-    const writes = new Set<Instruction>();
-    for (const instruction of block.instructions) {
-      const local = locals.get(instruction.operands[0]);
-      if (!local) continue;
-      if (instruction.kind === 'read') instruction.replacement = current(local);
-      else {
-        for (const record of define(local, resolve(instruction.operands[1]))) (instruction.records ??= []).push(record);
-        writes.add(instruction);
-      }
+  return joins;
+}
+
+/** A promoted variable has no address, so the records of its address go, and those of a pointer to it lose their value. */
+function takeDeclarations(fn: SsaFunction, locals: Locals): void {
+  visitRecords(fn, (records) => {
+    let kept = 0;
+    for (const record of records) {
+      const local = localOf(locals, record.value);
+      if (local && record.inMemory) local.declarations.push(record);
+      else records[kept++] = local ? withoutValue(record) : record;
     }
-    retainInstructions(block, (it) => !writes.has(it) && !locals.has(it));
-    for (const { phi, local, at } of outgoing.get(block) ?? []) phi.operands[at] = current(local);
+    if (kept < records.length) records.length = kept;
+  });
+}
+
+function rename(fn: SsaFunction, flow: ControlFlow, locals: Locals, joins: IdMap<Block, Join>): void {
+  const outgoing = new IdMap<Block, { join: Join; at: number }[]>(fn.blockCount);
+  for (const block of flow.order) {
+    const join = joins.get(block);
+    if (join) block.predecessors.forEach((from, at) => addTo(outgoing, from, { join, at }));
+  }
+  let position = 0;
+  const dominating = (local: Local): Definition | undefined => {
+    while (local.definition && !flow.tree.dominates(local.definition.position, position))
+      local.definition = local.definition.earlier;
+    return local.definition;
+  };
+  const current = (local: Local): Value => dominating(local)?.value ?? fn.undef(local.variable.held);
+  /** Adds the records that say so to `records`, if there are any to add. */
+  const define = (local: Local, value: Value, records: DebugRecord[] | undefined): DebugRecord[] | undefined => {
+    const earlier = dominating(local);
+    if (earlier?.position === position) earlier.value = value;
+    else local.definition = { position, value, earlier };
+    let all = records;
+    for (const { name, piece } of local.declarations) {
+      const record = { name, piece, value, inMemory: false };
+      if (!all?.push(record)) all = [record];
+    }
+    return all;
+  };
+  const stays = (it: Instruction): boolean => {
+    if (it.kind === 'variable') return !locals.get(it);
+    const local = it.kind === 'read' || it.kind === 'write' ? localOf(locals, it.operands[0]) : undefined;
+    if (!local) return true;
+    if (it.kind === 'read') it.replacement = current(local);
+    else it.records = define(local, resolve(it.operands[1]), it.records);
+    return false;
+  };
+  for (const block of flow.preorder) {
+    position = flow.position(block);
+    let atTop: DebugRecord[] | undefined;
+    const here = joins.get(block);
+    for (let at = 0; here && at < here.phis.length; at++) atTop = define(here.locals[at], here.phis[at], atTop);
+    prependRecords(block.instructions.at(0) ?? block, atTop);
+    retainInstructions(block, stays);
+    for (const { join, at: edge } of outgoing.get(block) ?? [])
+      for (let at = 0; at < join.phis.length; at++) join.phis[at].operands[edge] = current(join.locals[at]);
   }
 }

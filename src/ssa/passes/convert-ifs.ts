@@ -4,11 +4,20 @@
  */
 
 import { operations } from '../../core/operations.ts';
+import { bool, withLanes } from '../../core/types.ts';
 import { Builder } from '../builder.ts';
-import { ControlFlow, reversePostorder } from '../control-flow.ts';
-import { mendRecords, withoutValue } from '../debug-records.ts';
+import { controlFlowOf } from '../control-flow.ts';
+import { withoutValue } from '../debug-records.ts';
 import { replacePredecessor } from '../edges.ts';
-import { applyReplacements, isPure, resolve, type Block, type Instruction, type SsaFunction } from '../ir.ts';
+import {
+  applyReplacements,
+  isPure,
+  resolve,
+  type Block,
+  type Instruction,
+  type SsaFunction,
+  type Value,
+} from '../ir.ts';
 import { absorbSuccessor, moveInstructions } from './simplify-control-flow.ts';
 
 /** The most instructions to run when the source would not have. */
@@ -43,26 +52,32 @@ function armOf(from: Block, side: number): Arm {
 }
 
 export function convertIfs(fn: SsaFunction): void {
-  const flow = new ControlFlow(fn);
+  const flow = controlFlowOf(fn);
+  const builder = new Builder(fn, fn.blocks[0]);
+  let hasChanged = false;
   for (const block of flow.order.toReversed()) {
-    const builder = new Builder(fn, block);
+    if (!isBranch(block)) continue;
+    builder.block = block;
     builder.location = block.location;
     // The branches that leave a loop or go round it stay apart, so that each can be counted.
     const isFixed = (target: Block) =>
       flow.loopHeadedBy(target) !== undefined || flow.loopOf(target) !== flow.loopOf(block);
-    while (isBranch(block) && (flatten(builder, isFixed) || chain(builder, isFixed)));
+    while (isBranch(block) && (flatten(builder, isFixed) || chain(builder, isFixed))) hasChanged = true;
   }
-  fn.blocks = reversePostorder(fn.blocks[0]);
-  applyReplacements(fn);
-  mendRecords(fn);
+  fn.blocks = controlFlowOf(fn).order.slice();
+  if (hasChanged) applyReplacements(fn);
 }
+
+const inEachLane = (builder: Builder, condition: Value, lanes: number): Value =>
+  lanes === 1 ? condition : builder.construct(withLanes(bool, lanes), Array<Value>(lanes).fill(condition));
 
 /** Makes two edges into `target` one, from the builder's block, choosing between their phi operands. */
 function mergeEdges(builder: Builder, target: Block, ifTrue: Block, ifFalse: Block): void {
   const condition = resolve(builder.block.operands[0]);
   const [kept, dropped] = [target.predecessors.lastIndexOf(ifTrue), target.predecessors.lastIndexOf(ifFalse)];
-  for (const { operands } of target.phis) {
-    operands[kept] = builder.apply('select', condition, resolve(operands[kept]), resolve(operands[dropped]));
+  for (const { operands, type } of target.phis) {
+    const [a, b] = [resolve(operands[kept]), resolve(operands[dropped])];
+    operands[kept] = a === b ? a : builder.apply('select', inEachLane(builder, condition, type.lanes), a, b);
   }
   target.predecessors[kept] = builder.block;
   target.predecessors.splice(dropped, 1);

@@ -5,7 +5,7 @@
  */
 
 import { Aliases, includesRegion, placeOf } from '../aliases.ts';
-import { ControlFlow, headerEdges, isDefinedIn, type Loop } from '../control-flow.ts';
+import { controlFlowOf, headerEdges, isDefinedIn, type ControlFlow, type Loop } from '../control-flow.ts';
 import { normalizeLoops } from '../edges.ts';
 import { isPure, retainInstructions, type Block, type Instruction, type SsaFunction } from '../ir.ts';
 
@@ -13,12 +13,12 @@ import { isPure, retainInstructions, type Block, type Instruction, type SsaFunct
 const climbLimit = 64;
 
 export function hoistInvariants(fn: SsaFunction): void {
-  hoist(normalizeLoops(fn), true);
+  hoist(fn, normalizeLoops(fn), true);
 }
 
 /** Adds no block and takes nothing from a loop's body, which for kernels is the business of the loop IR. */
 export function hoistFromHeaders(fn: SsaFunction): void {
-  hoist(new ControlFlow(fn), false);
+  hoist(fn, controlFlowOf(fn), false);
 }
 
 function preheaderOf(loop: Loop): Block | undefined {
@@ -31,8 +31,9 @@ const mayNotReturn = (it: Instruction) => it.kind === 'call' || (it.kind === 'fo
 
 const isSafeRead = (it: Instruction) => it.kind === 'read' && placeOf(it.operands[0]) !== undefined;
 
-function hoist(flow: ControlFlow, speculates: boolean): void {
-  const aliases = new Aliases(flow);
+function hoist(fn: SsaFunction, flow: ControlFlow, speculates: boolean): void {
+  if (flow.loops.length === 0) return;
+  const aliases = new Aliases(fn, flow);
   /** The blocks in which, so far, an assertion stays, and those in which something stays that may not return. */
   const [guarded, stopping] = [new Set<Block>(), new Set<Block>()];
   const isInvariant = (it: Instruction, loop: Loop) =>
@@ -57,13 +58,14 @@ function hoist(flow: ControlFlow, speculates: boolean): void {
   /** The loops around the current block, outermost first. */
   const nest: Loop[] = [];
   const leap = (it: Instruction): Block => {
-    let [low, high] = [0, nest.length];
+    let [low, high] = [0, nest.length - 1];
+    if (!isInvariant(it, nest[high])) return it.block;
     while (low < high) {
       const middle = (low + high) >> 1;
       if (isInvariant(it, nest[middle])) high = middle;
       else low = middle + 1;
     }
-    return (low < nest.length ? preheaderOf(nest[low]) : undefined) ?? it.block;
+    return preheaderOf(nest[low]) ?? it.block;
   };
 
   for (const block of flow.order) {
@@ -78,7 +80,7 @@ function hoist(flow: ControlFlow, speculates: boolean): void {
       if (mayNotReturn(it)) stopping.add(it.block);
     }
     const moved = block.instructions.filter((it) => it.block !== block);
-    retainInstructions(block, (it) => it.block === block);
+    if (moved.length > 0) retainInstructions(block, (it) => it.block === block);
     for (const it of moved) append(it.block, it);
   }
 }

@@ -1,7 +1,6 @@
 /** Replaces calls by copies of their callees, and then the calls in those, within a budget. Recursive calls stay. */
 
 import { Budget, Copy, sizeOf } from '../cloning.ts';
-import { mendRecords } from '../debug-records.ts';
 import { moveTerminator, pruneEdges } from '../edges.ts';
 import { addEdge, applyReplacements, retainInstructions } from '../ir.ts';
 import type { Block, Instruction, SsaFunction, Value } from '../ir.ts';
@@ -23,28 +22,33 @@ interface Origin {
 
 const depthLimit = 64;
 
-function canEnter(callee: SsaFunction, origin: Origin): boolean {
+const hasCall = (block: Block) => block.instructions.some((it) => it.kind === 'call');
+
+/** The number of functions that the call has come through, or undefined if its callee is one of them. */
+function depthOf(callee: SsaFunction, origin: Origin): number | undefined {
   let depth = 0;
-  for (let at: Origin | undefined = origin; at; at = at.caller)
-    if (at.fn === callee || ++depth > depthLimit) return false;
-  return callee.blocks.length > 0;
+  for (let at: Origin | undefined = origin; at; at = at.caller, depth++) if (at.fn === callee) return undefined;
+  return depth;
 }
 
 export function inlineCalls(fn: SsaFunction, { sizeLimit = 200, growth }: InlineOptions = {}): void {
   pruneEdges(fn);
   const budget = new Budget(fn, growth);
   const sizes = new Map<SsaFunction, number>();
-  const isWorthIt = ({ callee }: Call) => {
+  const isWorthIt = ({ callee, location }: Call, origin: Origin) => {
+    const depth = depthOf(callee, origin);
+    if (depth === undefined || callee.blocks.length === 0) return false;
+    const refusal = `this call of ${callee.name} is not inlined`;
+    if (depth > depthLimit) return budget.refuse(location, `${refusal}: it lies more than ${depthLimit} calls deep`);
     const size = sizes.get(callee) ?? sizeOf(callee.blocks);
     sizes.set(callee, size);
-    return size <= sizeLimit && budget.spend(size);
+    return budget.spend(size, location, refusal, sizeLimit);
   };
   const variables: Instruction[] = [];
-  const pending = fn.blocks.map((block): [Block, Origin] => [block, { fn }]);
+  const pending = fn.blocks.filter(hasCall).map((block): [Block, Origin] => [block, { fn }]);
+  if (pending.length === 0) return;
   for (const [block, origin] of pending) {
-    const calls = new Set(
-      block.instructions.filter((it) => it.kind === 'call' && canEnter(it.callee, origin) && isWorthIt(it)),
-    );
+    const calls = new Set(block.instructions.filter((it) => it.kind === 'call' && isWorthIt(it, origin)));
     if (calls.size === 0) continue;
     const tail = fn.addBlock(block.location);
     moveTerminator(block, tail);
@@ -55,7 +59,7 @@ export function inlineCalls(fn: SsaFunction, { sizeLimit = 200, growth }: Inline
       if (instruction.kind !== 'call' || !calls.delete(instruction)) continue;
       const next = calls.size === 0 ? tail : fn.addBlock(instruction.location);
       const inner = { fn: instruction.callee, caller: origin };
-      for (const copy of expand(fn, instruction, next, variables)) pending.push([copy, inner]);
+      for (const copy of expand(fn, instruction, next, variables)) if (hasCall(copy)) pending.push([copy, inner]);
       current = next;
     }
     tail.records = block.records?.splice(0);
@@ -65,7 +69,6 @@ export function inlineCalls(fn: SsaFunction, { sizeLimit = 200, growth }: Inline
   entry.instructions = variables.concat(entry.instructions);
   pruneEdges(fn);
   applyReplacements(fn);
-  mendRecords(fn);
 }
 
 /** Leads from the call, which is last in its block, through a copy of the callee to `next`. */

@@ -15,7 +15,7 @@ export function peelLoops(fn: SsaFunction): void {
   const changes = new Map<Loop, () => void>();
   for (const it of innermostLoops(flow)) {
     const count = it.header.phis.reduce((most, phi) => Math.max(most, iterationsToSettle(phi, it)), 0);
-    if (count > 0 && count * it.size <= sizeLimit && budget.spend(count * it.size))
+    if (count > 0 && budget.spend(count * it.size, it.location, 'this loop is not peeled', sizeLimit))
       changes.set(it.loop, () => peel(fn, it, count));
   }
   duplicateLoops(fn, flow, changes);

@@ -5,8 +5,7 @@
 
 import { evaluate, operations } from '../../core/operations.ts';
 import { memberCount } from '../../core/types.ts';
-import { mendRecords } from '../debug-records.ts';
-import { makeJump, pruneEdges, successorOn } from '../edges.ts';
+import { EdgePlaces, makeJump, pruneEdges, successorOn } from '../edges.ts';
 import {
   applyReplacements,
   isInstruction,
@@ -16,6 +15,7 @@ import {
   type SsaFunction,
   type Value,
 } from '../ir.ts';
+import { addTo, IdMap } from '../tables.ts';
 
 /** Undefined while nothing has been seen to reach the value. */
 type Fact = Literal | 'varying' | undefined;
@@ -25,96 +25,122 @@ const meet = (a: Fact, b: Fact): Fact => (a && b && a !== b ? 'varying' : (a ?? 
 export function propagateConstants(fn: SsaFunction): void {
   const solver = new Solver(fn);
   solver.solve();
-  for (const [block, targets] of solver.taken) {
-    if (targets.size === 1) makeJump(block, [...targets][0]);
-    for (const instruction of [...block.phis, ...block.instructions]) {
-      const fact = solver.factOf(instruction);
-      if (fact !== 'varying') instruction.replacement = fact;
-    }
+  for (const block of fn.blocks) {
+    const target = solver.taken.get(block);
+    if (target && target !== 'all' && block.operands.length > 0) makeJump(block, target);
+  }
+  let hasReplaced = false;
+  for (const instruction of solver.candidates) {
+    const fact = solver.factOf(instruction);
+    if (fact === 'varying') continue;
+    instruction.replacement = fact;
+    hasReplaced = true;
   }
   pruneEdges(fn);
-  applyReplacements(fn);
-  mendRecords(fn);
+  if (hasReplaced) applyReplacements(fn);
 }
 
 class Solver {
   /** For each block that can run, the successors that it can go to. */
-  readonly taken = new Map<Block, Set<Block>>();
+  readonly taken: IdMap<Block, Block | 'all'>;
+  /** What was taken for a constant at some time. */
+  readonly candidates: Instruction[] = [];
   private readonly fn: SsaFunction;
-  private readonly facts = new Map<Value, Fact>();
-  private readonly uses = new Map<Value, { user: Instruction | Block; at: number }[]>();
-  /** For each block, its places among the predecessors of others. */
-  private readonly edges = new Map<Block, Map<Block, number>>();
+  /** By id. Most values vary from the first, and need no more than this. */
+  private readonly varies: Uint8Array;
+  private readonly literals: IdMap<Value, Literal>;
+  /** The uses that have counted on a value's being constant. */
+  private readonly watchers: IdMap<Value, (Instruction | Block)[]>;
+  private readonly places = new EdgePlaces();
   private readonly changed: Value[] = [];
-  private readonly reached: Block[] = [];
+  private readonly pending: Block[] = [];
+  /** By id. */
+  private readonly reached: Uint8Array;
 
   constructor(fn: SsaFunction) {
     this.fn = fn;
-    for (const block of fn.blocks) {
-      this.edges.set(block, new Map(block.predecessors.map((from, at) => [from, at])));
-      for (const user of [...block.phis, ...block.instructions, block]) {
-        user.operands.forEach((operand, at) => {
-          if (!this.uses.get(operand)?.push({ user, at })) this.uses.set(operand, [{ user, at }]);
-        });
-      }
-    }
+    this.taken = new IdMap(fn.blockCount);
+    this.reached = new Uint8Array(fn.blockCount);
+    this.varies = new Uint8Array(fn.valueCount);
+    this.literals = new IdMap(fn.valueCount);
+    this.watchers = new IdMap(fn.valueCount);
   }
 
   factOf(value: Value): Fact {
-    if (isInstruction(value)) return this.facts.get(value);
+    if (isInstruction(value)) return this.varies[value.id] ? 'varying' : this.literals.get(value);
     return value.kind === 'parameter' || value.kind === 'undef' ? 'varying' : value;
   }
 
   solve(): void {
     this.reach(this.fn.blocks[0]);
-    for (let block = this.reached.pop(); block; block = this.reached.pop()) {
-      for (const instruction of block.instructions) this.lower(instruction, this.compute(instruction));
+    for (let block = this.pending.pop(); block; block = this.pending.pop()) {
+      for (const instruction of block.instructions) {
+        this.lower(instruction, this.compute(instruction));
+        if (!this.varies[instruction.id]) for (const operand of instruction.operands) this.watch(operand, instruction);
+      }
+      if (block.successors.length > 1) this.watch(block.operands[0], block);
       this.branch(block);
       for (let value = this.changed.pop(); value; value = this.changed.pop()) this.revisitUses(value);
     }
   }
 
+  private watch(value: Value, user: Instruction | Block): void {
+    if (isInstruction(value) && !this.varies[value.id]) addTo(this.watchers, value, user);
+  }
+
   private revisitUses(value: Value): void {
-    for (const { user, at } of this.uses.get(value) ?? []) {
-      if (!('kind' in user)) {
-        if (this.taken.has(user)) this.branch(user);
-      } else if (user.kind === 'phi') {
-        if (this.taken.get(user.block.predecessors[at])?.has(user.block)) this.lower(user, this.factOf(value));
-      } else if (this.taken.has(user.block)) this.lower(user, this.compute(user));
+    for (const user of this.watchers.get(value) ?? []) {
+      if (!('kind' in user)) this.branch(user);
+      else this.lower(user, user.kind === 'phi' ? this.factOf(value) : this.compute(user));
     }
   }
 
   private reach(block: Block): void {
-    if (this.taken.has(block)) return;
-    this.taken.set(block, new Set());
-    this.reached.push(block);
+    if (this.reached[block.id]) return;
+    this.reached[block.id] = 1;
+    this.pending.push(block);
   }
 
   private lower(instruction: Instruction, fact: Fact): void {
-    const before = this.facts.get(instruction);
+    const before = this.factOf(instruction);
     const after = meet(before, fact);
-    if (after === before) return;
-    this.facts.set(instruction, after);
-    this.changed.push(instruction);
+    if (!after || after === before) return;
+    if (after === 'varying') this.varies[instruction.id] = 1;
+    else {
+      this.literals.set(instruction, after);
+      this.candidates.push(instruction);
+    }
+    if (this.watchers.get(instruction)) this.changed.push(instruction);
   }
 
   private branch(block: Block): void {
-    const condition = block.successors.length > 1 ? this.factOf(block.operands[0]) : 'varying';
-    const taken = this.taken.get(block);
-    if (!condition || !taken) return;
-    const isKnown = condition !== 'varying' && condition.kind === 'constant';
-    for (const target of isKnown ? [successorOn(block, condition.value)] : block.successors) {
-      if (taken.has(target)) continue;
-      taken.add(target);
-      const at = this.edges.get(target)?.get(block) ?? -1;
-      for (const phi of target.phis) this.lower(phi, this.factOf(phi.operands[at]));
-      this.reach(target);
+    const { successors } = block;
+    const before = this.taken.get(block);
+    const condition = successors.length > 1 ? this.factOf(block.operands[0]) : 'varying';
+    if (!condition || before === 'all' || successors.length === 0) return;
+    let only: Block | undefined;
+    if (condition !== 'varying' && condition.kind === 'constant') only = successorOn(block, condition.value);
+    else if (successors.every((next) => next === successors[0])) only = successors[0];
+    this.taken.set(block, only ?? 'all');
+    if (!only) for (const target of successors) this.follow(block, target);
+    else if (only !== before) this.follow(block, only);
+  }
+
+  private follow(block: Block, target: Block): void {
+    const at = target.phis.length > 0 ? this.places.of(block, target) : -1;
+    for (const phi of target.phis) {
+      if (this.varies[phi.id]) continue;
+      this.lower(phi, this.factOf(phi.operands[at]));
+      if (!this.varies[phi.id]) this.watch(phi.operands[at], phi);
     }
+    this.reach(target);
   }
 
   private compute(instruction: Instruction): Fact {
-    if (this.facts.get(instruction) === 'varying') return 'varying';
+    if (this.varies[instruction.id]) return 'varying';
     if (instruction.kind !== 'operation' && instruction.kind !== 'aggregate') return 'varying';
+    if (instruction.operation !== 'select')
+      for (const operand of instruction.operands) if (this.factOf(operand) === 'varying') return 'varying';
     const facts = instruction.operands.map((operand) => this.factOf(operand));
     const [first] = facts;
     if (instruction.operation === 'select' && first) {

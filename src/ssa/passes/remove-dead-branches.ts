@@ -4,59 +4,128 @@
  */
 
 import { Aliases } from '../aliases.ts';
-import { ControlFlow } from '../control-flow.ts';
-import { mendRecords } from '../debug-records.ts';
+import type { ControlFlow } from '../control-flow.ts';
+import { removeUnmarked } from '../debug-records.ts';
 import { DominatorTree, Frontiers } from '../dominators.ts';
 import { makeJump, pruneEdges } from '../edges.ts';
-import { hasEffect, isInstruction, retainInstructions, type Block, type Instruction, type SsaFunction } from '../ir.ts';
+import { hasEffect, isInstruction, type Block, type Instruction, type SsaFunction, type Value } from '../ir.ts';
+import { addTo, IdMap } from '../tables.ts';
 
 /** Node 0 is the exit, and a block's node is its position plus 1. A block that reaches no return leads to the exit itself. */
-function postDominators(flow: ControlFlow): { tree: DominatorTree; ends: Block[] } {
-  const returning = new Set(flow.order.filter((block) => block.successors.length === 0));
-  for (const block of returning) for (const from of block.predecessors) returning.add(from);
-  const ends = flow.order.filter((block) => block.successors.length === 0 || !returning.has(block));
-  const nodes = (blocks: readonly Block[]) => blocks.map((block) => flow.position(block) + 1);
-  return { tree: new DominatorTree([nodes(ends), ...flow.order.map((block) => nodes(block.predecessors))]), ends };
+function postDominators(flow: ControlFlow): { tree: DominatorTree; ends: number[] } {
+  const { order, graph } = flow;
+  const { starts, targets } = flow.sources;
+  const returns = (at: number) => graph.starts[at] === graph.starts[at + 1];
+  const returning = new Uint8Array(order.length);
+  const pending: number[] = [];
+  for (let at = 0; at < order.length; at++) if (returns(at)) pending.push(at);
+  for (let at = pending.pop(); at !== undefined; at = pending.pop()) {
+    if (returning[at]) continue;
+    returning[at] = 1;
+    for (let edge = starts[at]; edge < starts[at + 1]; edge++) pending.push(targets[edge]);
+  }
+  const ends: number[] = [];
+  for (let at = 0; at < order.length; at++) if (returns(at) || !returning[at]) ends.push(at);
+  const whole = { starts: new Int32Array(starts.length + 1), targets: new Int32Array(ends.length + targets.length) };
+  for (let at = 0; at < starts.length; at++) whole.starts[at + 1] = ends.length + starts[at];
+  whole.targets.set(ends);
+  whole.targets.set(targets, ends.length);
+  for (let edge = 0; edge < whole.targets.length; edge++) whole.targets[edge]++;
+  return { tree: new DominatorTree(whole), ends };
+}
+
+class Liveness {
+  /** By id. */
+  readonly values: Uint8Array;
+  /** By position. */
+  readonly terminators: Uint8Array;
+  /** The writes that are live once their variable is. */
+  readonly privateWrites: IdMap<Instruction, Instruction[]>;
+  private readonly flow: ControlFlow;
+  private readonly controllers: Frontiers;
+  /** By position: 1 if something in the block is live, and 2 if a phi is. */
+  private readonly needs: Uint8Array;
+  private readonly pendingValues: Instruction[] = [];
+  /** The nodes of the post-dominator tree whose terminators are to be marked. */
+  private readonly pendingNodes: number[] = [];
+
+  constructor(fn: SsaFunction, flow: ControlFlow, tree: DominatorTree) {
+    this.flow = flow;
+    this.controllers = new Frontiers(tree);
+    this.values = new Uint8Array(fn.valueCount);
+    this.privateWrites = new IdMap(0);
+    this.terminators = new Uint8Array(flow.order.length);
+    this.needs = new Uint8Array(flow.order.length);
+  }
+
+  markValue(value: Value): void {
+    if (!isInstruction(value) || this.values[value.id]) return;
+    this.values[value.id] = 1;
+    this.pendingValues.push(value);
+  }
+
+  markTerminator(position: number): void {
+    if (!this.terminators[position]) this.pendingNodes.push(position + 1);
+  }
+
+  /** Marks all that the marked depends on. */
+  propagate(): void {
+    for (;;) {
+      for (let it = this.pendingValues.pop(); it; it = this.pendingValues.pop()) {
+        for (const operand of it.operands) this.markValue(operand);
+        this.need(it.block, it.kind === 'phi' ? 2 : 1);
+        if (it.kind === 'variable') for (const write of this.privateWrites.get(it) ?? []) this.markValue(write);
+      }
+      const node = this.pendingNodes.pop();
+      if (node === undefined) return;
+      if (this.terminators[node - 1]) continue;
+      this.terminators[node - 1] = 1;
+      const block = this.flow.order[node - 1];
+      for (const operand of block.operands) this.markValue(operand);
+      this.need(block, 1);
+    }
+  }
+
+  private need(block: Block, level: number): void {
+    const position = this.flow.position(block);
+    if (this.needs[position] >= level) return;
+    if (this.needs[position] === 0) this.controllers.take(position + 1, this.pendingNodes);
+    if (level === 2) for (const from of block.predecessors) this.markTerminator(this.flow.position(from));
+    this.needs[position] = level;
+  }
 }
 
 /** A loop that does nothing stays, since it may never end, unless the source promises that `loopsEnd`. */
 export function removeDeadBranches(fn: SsaFunction, { loopsEnd = false } = {}): void {
-  pruneEdges(fn);
-  const flow = new ControlFlow(fn);
+  const flow = pruneEdges(fn);
+  const { order } = flow;
+  const { starts, targets } = flow.graph;
   const { tree, ends } = postDominators(flow);
-  const controllers = new Frontiers(tree);
-  const aliases = new Aliases(flow);
-  /** A block stands for its terminator. */
-  const live = new Set<Instruction | Block>(ends);
-  const privateWrites = new Map<Instruction, Instruction[]>();
-  for (const block of flow.order) {
-    if (!loopsEnd && block.successors.some((next) => flow.position(next) <= flow.position(block))) live.add(block);
-    for (const it of block.instructions.filter(hasEffect)) {
-      const variable = it.kind === 'write' && aliases.privateVariable(it.operands[0]);
-      if (!variable) live.add(it);
-      else if (!privateWrites.get(variable)?.push(it)) privateWrites.set(variable, [it]);
+  const live = new Liveness(fn, flow, tree);
+  let aliases: Aliases | undefined;
+  for (const end of ends) live.markTerminator(end);
+  for (let at = 0; at < order.length; at++) {
+    for (let edge = starts[at]; edge < starts[at + 1]; edge++)
+      if (!loopsEnd && targets[edge] <= at) live.markTerminator(at);
+    for (const it of order[at].instructions) {
+      const variable = it.kind === 'write' && (aliases ??= new Aliases(fn, flow)).privateVariable(it.operands[0]);
+      if (!variable) {
+        if (hasEffect(it)) live.markValue(it);
+      } else if (live.values[variable.id]) live.markValue(it);
+      else addTo(live.privateWrites, variable, it);
     }
+    // At once, while the block is in the cache.
+    live.propagate();
   }
-  const needed = new Set<Block>();
-  for (const item of live) {
-    for (const operand of item.operands) if (isInstruction(operand)) live.add(operand);
-    const block = 'kind' in item ? item.block : item;
-    if (!needed.has(block))
-      for (const node of controllers.take(flow.position(block) + 1)) live.add(flow.order[node - 1]);
-    needed.add(block);
-    if (!('kind' in item)) continue;
-    if (item.kind === 'phi') for (const from of block.predecessors) live.add(from);
-    for (const write of privateWrites.get(item) ?? []) live.add(write);
-  }
-  for (const block of flow.order) {
-    block.phis = block.phis.filter((phi) => live.has(phi));
-    retainInstructions(block, (it) => live.has(it));
-    if (live.has(block) || block.operands.length === 0) continue;
+  removeUnmarked(fn, live.values);
+  let hasChanged = false;
+  for (let at = 0; at < order.length; at++) {
+    if (live.terminators[at] || order[at].operands.length === 0) continue;
     // The target has no live phi, or this branch would decide its value and be live.
-    const target = flow.order[tree.parents[flow.position(block) + 1] - 1];
-    makeJump(block, target);
-    target.predecessors.push(block);
+    const target = order[tree.parents[at + 1] - 1];
+    makeJump(order[at], target);
+    target.predecessors.push(order[at]);
+    hasChanged = true;
   }
-  pruneEdges(fn);
-  mendRecords(fn);
+  if (hasChanged) pruneEdges(fn);
 }

@@ -5,7 +5,8 @@
 
 import { prependRecords } from '../debug-records.ts';
 import { makeJump, moveTerminator, pruneEdges, successorOn } from '../edges.ts';
-import { applyReplacements, type Block, type SsaFunction } from '../ir.ts';
+import { applyReplacements } from '../ir.ts';
+import type { Block, SsaFunction } from '../ir.ts';
 
 export function simplifyControlFlow(fn: SsaFunction): void {
   for (const block of fn.blocks) {
@@ -15,15 +16,15 @@ export function simplifyControlFlow(fn: SsaFunction): void {
     else if (successors.every((next) => next === successors[0])) makeJump(block, successors[0]);
   }
   pruneEdges(fn);
-  const remaining = new Set(fn.blocks);
-  for (const block of remaining) {
+  let hasReplaced = false;
+  for (const block of fn.blocks) {
     while (block.successors.length === 1 && block.successors[0].predecessors.length === 1) {
-      remaining.delete(block.successors[0]);
+      hasReplaced ||= block.successors[0].phis.length > 0;
       absorbSuccessor(block);
     }
   }
-  fn.blocks = [...remaining];
-  applyReplacements(fn);
+  fn.blocks = fn.blocks.filter((block, at) => at === 0 || block.predecessors.length > 0);
+  if (hasReplaced) applyReplacements(fn);
 }
 
 /** Appends to `block` its only successor, which has no other predecessor. */
@@ -37,11 +38,16 @@ export function absorbSuccessor(block: Block): void {
 }
 
 export function moveInstructions(from: Block, to: Block): void {
-  if (from.instructions.length > 0) prependRecords(from.instructions[0], to.records?.splice(0));
+  if (from.instructions.length > 0) {
+    prependRecords(from.instructions[0], to.records);
+    to.records = undefined;
+  }
   for (const instruction of from.instructions) {
     instruction.block = to;
     to.instructions.push(instruction);
   }
-  for (const record of from.records?.splice(0) ?? []) (to.records ??= []).push(record);
+  if (to.records) for (const record of from.records ?? []) to.records.push(record);
+  else to.records = from.records;
+  from.records = undefined;
   from.instructions = [];
 }

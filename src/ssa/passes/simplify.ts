@@ -4,20 +4,28 @@
  */
 
 import { operations } from '../../core/operations.ts';
+import { sameRange } from '../../core/ranges.ts';
 import type { Type } from '../../core/types.ts';
 import { Aliases, regionLimit, type Regions } from '../aliases.ts';
 import { Builder, rangeOfOperands } from '../builder.ts';
-import { ControlFlow } from '../control-flow.ts';
+import { controlFlowOf, type ControlFlow } from '../control-flow.ts';
+import { rewriteInstructions } from '../debug-records.ts';
 import { foldPhi } from '../fold-phi.ts';
-import { applyReplacements, isInstruction, resolve, rewriteInstructions } from '../ir.ts';
+import { accessesBuffer, applyReplacements, isInstruction, resolve, resolveOperands } from '../ir.ts';
 import type { Block, Instruction, SsaFunction, Value } from '../ir.ts';
 import { replaceRedundantPhis } from '../redundant-phis.ts';
+import { TupleNumbers } from '../tables.ts';
 
-/** For each region, a number that changes whenever its contents may have. It is absent until the first write. */
-type Memory = (number | undefined)[];
+/** For each region, a number that changes whenever its contents may have. Past its end they are 0. */
+type Memory = number[];
+
+/** What stands in a key for an operand that is not there. */
+const none = -1;
+
+const isUndef = (value: Value) => resolve(value).kind === 'undef';
 
 export function simplify(fn: SsaFunction): void {
-  const flow = new ControlFlow(fn);
+  const flow = controlFlowOf(fn);
   replaceRedundantPhis(fn, flow);
   const numbering = new Numbering(fn, flow);
   for (const block of flow.preorder) numbering.visitBlock(block);
@@ -30,126 +38,164 @@ class Numbering {
   private readonly flow: ControlFlow;
   private readonly aliases: Aliases;
   private readonly builder: Builder;
-  /** One entry for each key is enough: in preorder, a block that has stopped dominating never does again. */
-  private readonly available = new Map<string, { block: Block; value: Value }>();
-  private readonly memoryAfter = new Map<Block, Memory>();
-  private readonly owners = new Map<object, number>();
+  private readonly keys = new TupleNumbers();
+  /** By key. One entry for each is enough: in preorder, a block that has stopped dominating never does again. */
+  private readonly values: Value[] = [];
+  private readonly positions: number[] = [];
+  /** Numbers for the parts of keys that are none. */
+  private readonly symbols = new Map<object | string, number>();
+  /** By position. */
+  private readonly memoryAfter: (Memory | undefined)[];
   private memory: Memory = [];
+  /** Blocks share their memory until one of them changes it. */
+  private ownsMemory = false;
   private versions = 0;
+  private position = 0;
 
   constructor(fn: SsaFunction, flow: ControlFlow) {
     this.fn = fn;
     this.flow = flow;
-    this.aliases = new Aliases(flow);
+    this.aliases = new Aliases(fn, flow);
     this.builder = new Builder(fn, fn.blocks[0]);
+    this.memoryAfter = flow.order.map(() => undefined);
   }
 
   visitBlock(block: Block): void {
-    this.memory = this.memoryBefore(block);
+    this.position = this.flow.position(block);
     this.builder.block = block;
+    this.enter(block);
     for (const phi of block.phis) {
-      if (phi.operands.some((it) => resolve(it).kind === 'undef'))
+      if (phi.operands.some(isUndef))
         phi.replacement ??= foldPhi(this.fn, phi, (a, b) => this.flow.isReachable(a) && this.flow.dominates(a, b));
     }
-    rewriteInstructions(block, (instruction) => {
-      block.instructions = [];
-      const value = this.visit(instruction);
-      if (value === instruction) block.instructions.push(instruction);
-      else instruction.replacement = value;
-      return block.instructions;
-    });
-    this.memoryAfter.set(block, this.memory);
+    rewriteInstructions(block, this.expand);
+    this.memoryAfter[this.position] = this.memory;
   }
 
+  private readonly expand = (instruction: Instruction, list: Instruction[]): void => {
+    // What the rules build goes before the instruction.
+    this.builder.block.instructions = list;
+    const value = this.visit(instruction);
+    if (value === instruction) list.push(instruction);
+    else instruction.replacement = value;
+  };
+
   private visit(instruction: Instruction): Value {
-    const { type } = instruction;
-    const operands = (instruction.operands = instruction.operands.map(resolve));
-    const ids = operands.map((operand) => operand.id);
+    const { type, operands } = instruction;
+    resolveOperands(instruction);
     this.builder.location = instruction.location;
-    this.clobber(this.memory, this.aliases.writes(instruction));
     switch (instruction.kind) {
       case 'operation': {
-        instruction.range = rangeOfOperands(instruction.operation, type, operands);
-        const simpler = this.builder.fold(instruction);
-        if (simpler) return simpler;
-        if (operations[instruction.operation].commutative) ids.sort((a, b) => a - b);
-        return this.computed(`${instruction.operation} ${type.id} ${ids.join()}`, instruction);
+        const { operation } = instruction;
+        const range = rangeOfOperands(operation, type, operands);
+        // The old one has lived long, and the collector would have to copy the new one.
+        if (!sameRange(range, instruction.range)) instruction.range = range;
+        return (
+          this.builder.fold(instruction) ?? this.computed(operation, instruction, operations[operation].commutative)
+        );
       }
       case 'aggregate':
         return (
           this.builder.fold(instruction) ??
-          this.computed(`${instruction.operation} ${type.id} ${ids.join()} ${instruction.indexes.join()}`, instruction)
+          this.computed(`${instruction.operation} ${instruction.indexes.join()}`, instruction)
         );
       case 'offset':
       case 'access':
-        return this.computed(`${instruction.kind} ${type.id} ${ids.join()}`, instruction);
+        return this.computed(instruction.kind, instruction);
       case 'load': {
-        if (operands[1].kind === 'constant' && !operands[1].value) return this.fn.constant(type, 0);
-        const mask = operands[1].kind === 'constant' ? '' : ids[1];
-        return this.numbered(this.contents(instruction, type) + mask, instruction);
+        const mask = operands[1];
+        if (mask.kind === 'constant' && !mask.value) return this.fn.constant(type, 0);
+        return this.numbered(this.contents(instruction, type, mask.kind === 'constant' ? none : mask.id), instruction);
       }
       case 'read':
         return this.numbered(this.contents(instruction, type), instruction);
       case 'store':
       case 'write':
+        this.clobber(this.aliases.regionOf(instruction));
         this.numbered(this.contents(instruction, operands[1].type), operands[1]);
+        return instruction;
+      case 'call':
+      case 'foreign':
+        this.clobberAll(this.aliases.writes(instruction));
         return instruction;
       case 'assert':
         return operands[0].kind === 'constant' && operands[0].value ? operands[0] : instruction;
       case 'phi':
       case 'random':
       case 'variable':
-      case 'call':
-      case 'foreign':
         return instruction;
     }
   }
 
-  private numbered(key: string, value: Value): Value {
-    const { block } = this.builder;
-    const earlier = this.available.get(key);
-    if (earlier && this.flow.dominates(earlier.block, block)) return earlier.value;
-    this.available.set(key, { block, value });
+  private numbered(key: number, value: Value): Value {
+    if (key < this.values.length && this.flow.tree.dominates(this.positions[key], this.position))
+      return this.values[key];
+    this.values[key] = value;
+    this.positions[key] = this.position;
     return value;
   }
 
+  private symbolOf(thing: object | string): number {
+    let symbol = this.symbols.get(thing);
+    if (symbol === undefined) this.symbols.set(thing, (symbol = this.symbols.size));
+    return symbol;
+  }
+
   /** The instruction that stands for two may assume only what both did. */
-  private computed(key: string, instruction: Instruction): Value {
+  private computed(action: string, instruction: Instruction, commutes = false): Value {
+    const { operands, type } = instruction;
+    const a = operands.length > 0 ? operands[0].id : none;
+    const b = operands.length > 1 ? operands[1].id : none;
+    let rest = operands.length === 3 ? operands[2].id : none;
+    if (operands.length > 3) rest = none - 1 - this.symbolOf(operands.map(({ id }) => id).join());
+    const isSwapped = commutes && b < a;
+    const key = this.keys.numberOf(this.symbolOf(action), type.id, isSwapped ? b : a, isSwapped ? a : b, rest);
     const value = this.numbered(key, instruction);
     if (isInstruction(value)) value.licences &= instruction.licences;
     return value;
   }
 
   /** A key for what the access's address holds now. */
-  private contents(access: Instruction, type: Type): string {
-    const owner = 'buffer' in access ? access.buffer : type;
-    if (!this.owners.has(owner)) this.owners.set(owner, this.owners.size);
-    const version = this.memory[this.aliases.regionOf(access)];
-    return `${this.owners.get(owner)} ${version} ${access.operands[0].id} `;
+  private contents(access: Instruction, type: Type, mask = none): number {
+    const owner = this.symbolOf(accessesBuffer(access) ? access.buffer : type);
+    const version = versionOf(this.memory, this.aliases.regionOf(access));
+    return this.keys.numberOf(owner, version, access.operands[0].id, mask, none);
   }
 
-  private clobber(memory: Memory, regions: Regions): void {
-    for (let region = 0, rest = regions; rest > 0n; region++, rest >>= 1n)
-      if (rest & 1n) memory[region] = this.versions++;
+  private clobber(region: number): void {
+    if (!this.ownsMemory) this.memory = this.memory.slice();
+    this.ownsMemory = true;
+    while (this.memory.length < region) this.memory.push(0);
+    this.memory[region] = ++this.versions;
   }
 
-  private memoryBefore(block: Block): Memory {
+  private clobberAll(regions: Regions): void {
+    for (let first = 0, rest = regions; rest > 0n; first += 16, rest >>= 16n) {
+      for (let region = first, bits = Number(rest & 0xffffn); bits > 0; region++, bits >>= 1)
+        if (bits & 1) this.clobber(region);
+    }
+  }
+
+  /** Works out the memory at the top of the block. */
+  private enter(block: Block): void {
     const { flow } = this;
-    const entries = block.predecessors.filter((from) => flow.isReachable(from) && !flow.dominates(block, from));
-    const [first = [], ...others] = entries.flatMap((from) =>
-      this.memoryAfter.has(from) ? [this.memoryAfter.get(from) ?? []] : [],
-    );
-    // An edge from a block that is yet to come, and is no latch, belongs to an irreducible cycle.
-    if (entries.some((from) => !this.memoryAfter.has(from)))
-      return Array.from({ length: regionLimit }, () => this.versions++);
-    const memory = first.slice();
-    for (const other of others) {
-      for (let region = Math.max(memory.length, other.length) - 1; region >= 0; region--) {
-        if (memory[region] !== other[region]) memory[region] = this.versions++;
+    let isFirst = true;
+    this.ownsMemory = false;
+    for (const from of block.predecessors) {
+      if (!flow.isReachable(from) || flow.dominates(block, from)) continue;
+      const other = this.memoryAfter[flow.position(from)];
+      // An edge from a block that is yet to come, and is no latch, belongs to an irreducible cycle.
+      if (!other) for (let region = 0; region < regionLimit; region++) this.clobber(region);
+      else if (isFirst) this.memory = other;
+      else if (other !== this.memory) {
+        for (let region = Math.max(this.memory.length, other.length) - 1; region >= 0; region--)
+          if (versionOf(this.memory, region) !== versionOf(other, region)) this.clobber(region);
       }
+      isFirst = false;
     }
     const loop = flow.loopHeadedBy(block);
-    if (loop) this.clobber(memory, this.aliases.writtenIn(loop));
-    return memory;
+    if (loop) this.clobberAll(this.aliases.writtenIn(loop));
   }
 }
+
+const versionOf = (memory: Memory, region: number): number => (region < memory.length ? memory[region] : 0);

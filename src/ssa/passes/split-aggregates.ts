@@ -5,11 +5,11 @@
 
 import { bool, isAggregate, memberAt, memberCount, membersOf, pointerTo, type Type } from '../../core/types.ts';
 import { Aliases, constantIndex, type Variable } from '../aliases.ts';
-import { ControlFlow } from '../control-flow.ts';
-import { mendRecords, positionsOf } from '../debug-records.ts';
+import { rewriteInstructions, visitRecords, withoutValue } from '../debug-records.ts';
 import { pruneEdges } from '../edges.ts';
-import { applyReplacements, makeInstruction, rewriteInstructions } from '../ir.ts';
+import { applyReplacements, makeInstruction } from '../ir.ts';
 import type { Action, DebugRecord, Instruction, SsaFunction, Value } from '../ir.ts';
+import { addTo, IdMap } from '../tables.ts';
 
 export interface SplitOptions {
   /** The most members of an aggregate that is split. */
@@ -20,13 +20,16 @@ export interface SplitOptions {
 const nestingAllowance = 10;
 
 export function splitAggregates(fn: SsaFunction, { memberLimit = 100 }: SplitOptions = {}): void {
-  pruneEdges(fn);
-  const aliases = new Aliases(new ControlFlow(fn));
-  const splitter = new Splitter(fn);
-  const pending = fn.blocks[0].instructions
+  const flow = pruneEdges(fn);
+  const aggregates = fn.blocks[0].instructions
     .filter((it) => it.kind === 'variable')
+    .filter((it) => isAggregate(it.held));
+  if (aggregates.length === 0) return;
+  const aliases = new Aliases(fn, flow);
+  const pending = aggregates
     .filter((it) => aliases.privateVariable(it))
     .map((variable) => ({ variable, budget: { left: nestingAllowance * memberLimit } }));
+  const splitter = new Splitter(fn);
   for (const { variable, budget } of pending) {
     const count = isAggregate(variable.held) ? memberCount(variable.held) : 0;
     if (count === 0 || count > Math.min(memberLimit, budget.left) || !splitter.canSplit(variable)) continue;
@@ -39,12 +42,15 @@ export function splitAggregates(fn: SsaFunction, { memberLimit = 100 }: SplitOpt
 class Splitter {
   private readonly fn: SsaFunction;
   /** The reads, writes and access chains of each pointer. */
-  private readonly users = new Map<Value, Instruction[]>();
+  private readonly users: IdMap<Value, Instruction[]>;
   /** What takes each instruction's place, and may be expanded in turn. */
-  private readonly expansions = new Map<Value, Instruction[]>();
+  private readonly expansions: IdMap<Value, Instruction[]>;
+  private hasSplit = false;
 
   constructor(fn: SsaFunction) {
     this.fn = fn;
+    this.users = new IdMap(fn.valueCount);
+    this.expansions = new IdMap(fn.valueCount);
     for (const block of fn.blocks) for (const it of block.instructions) this.noteUse(it);
   }
 
@@ -66,6 +72,7 @@ class Splitter {
       ),
     );
     this.expansions.set(variable, pieces);
+    this.hasSplit = true;
     for (const user of this.users.get(variable) ?? []) {
       if (user.kind === 'access') this.splitAccess(user, pieces);
       else if (user.kind === 'read') {
@@ -74,11 +81,11 @@ class Splitter {
         this.expansions.set(user, [...members, whole]);
         user.replacement = whole;
       } else {
-        const writes = pieces.flatMap((piece, at) => {
-          const member = this.make(user, { kind: 'aggregate', operation: 'extract', indexes: [at] }, piece.held, [
-            user.operands[1],
-          ]);
-          return [member, this.make(user, { kind: 'write' }, bool, [piece, member])];
+        const writes: Instruction[] = [];
+        pieces.forEach((piece, at) => {
+          const action = { kind: 'aggregate', operation: 'extract', indexes: [at] } as const;
+          const member = this.make(user, action, piece.held, [user.operands[1]]);
+          writes.push(member, this.make(user, { kind: 'write' }, bool, [piece, member]));
         });
         this.expansions.set(user, writes);
       }
@@ -87,19 +94,21 @@ class Splitter {
   }
 
   finish(): void {
-    if (this.expansions.size === 0) return;
-    for (const position of positionsOf(this.fn)) position.records &&= position.records.flatMap((it) => this.follow(it));
-    for (const block of this.fn.blocks)
-      rewriteInstructions(block, (it) => leaves(it, (part) => this.expansions.get(part)));
+    if (!this.hasSplit) return;
+    const isSplit = ({ value }: DebugRecord) => value?.kind === 'variable' && this.expansions.get(value);
+    visitRecords(this.fn, (records, position) => {
+      if (records.some(isSplit)) position.records = records.flatMap((it) => this.follow(it));
+    });
+    const partsOf = (it: Instruction) => this.expansions.get(it);
+    const expand = (it: Instruction, list: Instruction[]) => (partsOf(it) ? leaves(it, partsOf, list) : list.push(it));
+    for (const block of this.fn.blocks) if (block.instructions.some(partsOf)) rewriteInstructions(block, expand);
     applyReplacements(this.fn);
-    mendRecords(this.fn);
   }
 
   private splitAccess(access: Instruction, pieces: readonly Variable[]): void {
-    const [, first, ...rest] = access.operands;
-    const piece = pieces[constantIndex(first) ?? -1];
-    if (rest.length > 0) {
-      access.operands = [piece, ...rest];
+    const piece = pieces[constantIndex(access.operands[1]) ?? -1];
+    if (access.operands.length > 2) {
+      access.operands.splice(0, 2, piece);
       this.noteUse(access);
       return;
     }
@@ -110,12 +119,12 @@ class Splitter {
     }
   }
 
-  /** A record of a variable's address becomes one for each piece. */
+  /** A record of a variable's address becomes one for each piece, and one of a pointer to it loses its value. */
   private follow(whole: DebugRecord): DebugRecord[] {
     return leaves(whole, (record) => {
-      const pieces =
-        record.inMemory && record.value?.kind === 'variable' ? this.expansions.get(record.value) : undefined;
-      return pieces?.map((value, at) => ({ ...record, piece: [...record.piece, at], value }));
+      const pieces = record.value?.kind === 'variable' ? this.expansions.get(record.value) : undefined;
+      if (pieces && !record.inMemory) return [withoutValue(record)];
+      return pieces?.map((value, at) => ({ name: record.name, piece: [...record.piece, at], value, inMemory: true }));
     });
   }
 
@@ -127,17 +136,18 @@ class Splitter {
 
   private noteUse(it: Instruction): void {
     if (it.kind !== 'read' && it.kind !== 'write' && it.kind !== 'access') return;
-    if (!this.users.get(it.operands[0])?.push(it)) this.users.set(it.operands[0], [it]);
+    const [pointer] = it.operands;
+    if (pointer.kind === 'access' || (pointer.kind === 'variable' && isAggregate(pointer.held)))
+      addTo(this.users, pointer, it);
   }
 }
 
-/** From left to right. */
-function leaves<T>(root: T, partsOf: (node: T) => readonly T[] | undefined): T[] {
-  const found: T[] = [];
+/** Adds them to `found`, from left to right. */
+function leaves<T>(root: T, partsOf: (node: T) => readonly T[] | undefined, found: T[] = []): T[] {
   const stack = [root];
   for (let node = stack.pop(); node; node = stack.pop()) {
     const parts = partsOf(node);
-    if (parts) for (const part of parts.toReversed()) stack.push(part);
+    if (parts) for (let at = parts.length - 1; at >= 0; at--) stack.push(parts[at]);
     else found.push(node);
   }
   return found;

@@ -13,12 +13,12 @@ export function unswitchLoops(fn: SsaFunction): void {
   const flow = normalizeLoops(fn);
   const budget = new Budget(fn);
   const changes = new Map<Loop, () => void>();
-  for (const { loop, header, preheader, size } of innermostLoops(flow)) {
+  for (const { loop, header, preheader, size, location } of innermostLoops(flow)) {
     const branches = [...loop.blocks].filter(isBranch);
     const condition = branches
       .map((block) => block.operands[0])
       .find((value) => value.kind !== 'constant' && value.kind !== 'undef' && !isDefinedIn(value, loop));
-    if (!condition || size > sizeLimit || !budget.spend(size)) continue;
+    if (!condition || !budget.spend(size, location, 'this loop is not unswitched', sizeLimit)) continue;
     const decided = branches.filter((block) => block.operands[0] === condition);
     // Set at once, as the condition may come from another loop that is about to be duplicated.
     preheader.operands = [condition];
