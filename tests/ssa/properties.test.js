@@ -16,7 +16,8 @@ import { splitAggregates } from '../../src/ssa/passes/split-aggregates.ts';
 import { unrollLoops } from '../../src/ssa/passes/unroll-loops.ts';
 import { printFunction } from '../../src/ssa/text.ts';
 import { verify } from '../../src/ssa/verify.ts';
-import { buffers, randomFunction, seeded } from './random-function.js';
+import { MixedWriter } from './mixed-writer.js';
+import { buffers, randomFunction, seeded, Writer } from './random-function.js';
 
 const seeds = Array.from({ length: Number(process.env.SSA_SEEDS ?? 12) }, (_, seed) => seed);
 const timeout = seeds.length * 1000;
@@ -41,7 +42,8 @@ function behaviour(fn, seed) {
 }
 
 function check(seed, sequence) {
-  const [fn, bare] = [randomFunction(seed), randomFunction(seed)];
+  const Kind = seeded(seed)(2) ? MixedWriter : Writer;
+  const [fn, bare] = [randomFunction(seed, 2, Kind), randomFunction(seed, 2, Kind)];
   const expected = behaviour(fn, seed);
   stripRecords(bare);
   for (const pass of sequence) {
@@ -79,7 +81,7 @@ test(
 
 test('random functions read back from their text', () => {
   for (const seed of seeds) {
-    const fn = randomFunction(seed, 0);
+    const fn = randomFunction(seed, 0, seed % 2 ? MixedWriter : Writer);
     pruneEdges(fn);
     expect(printFunction(parseFunction(printFunction(fn)))).toBe(printFunction(fn));
   }

@@ -20,9 +20,9 @@ export function seeded(seed) {
   };
 }
 
-export function randomFunction(seed, callDepth = 2) {
-  const callees = callDepth > 0 ? [randomFunction(seed * 7 + 1, callDepth - 1)] : [];
-  const writer = new Writer(seed, callees, callDepth < 2);
+export function randomFunction(seed, callDepth = 2, Kind = Writer) {
+  const callees = callDepth > 0 ? [randomFunction(seed * 7 + 1, callDepth - 1, Kind)] : [];
+  const writer = new Kind(seed, callees, callDepth < 2);
   writer.statements(callDepth === 2 ? 3 : 1, callDepth === 2 ? 6 : 3);
   return writer.finish();
 }
