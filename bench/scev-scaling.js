@@ -1,4 +1,5 @@
-// `npm run bench:scev-scaling`: times `printScalarEvolution` on a function, and on one ten times as large. Linear time gives 10.
+// `npm run bench:scev-scaling -- [shape]`: times `printScalarEvolution` on functions of 10,000 and 100,000 instructions.
+// Linear time gives 10.
 
 import { printScalarEvolution } from 'polyloom/llvm';
 
@@ -29,8 +30,9 @@ function time(shape, size) {
   return performance.now() - start;
 }
 
+const size = 10_000;
 for (const [name, shape] of Object.entries(shapes)) {
-  const size = name === 'loops' ? 1000 : 10_000;
+  if (!name.includes(process.argv[2] ?? '')) continue;
   time(shape, size);
   const [small, large] = [time(shape, size), time(shape, size * 10)];
   console.log(

@@ -17,7 +17,7 @@ import {
   signedValue,
   trailingZerosOf,
 } from './expression.ts';
-import type { AddRec, Scev } from './expression.ts';
+import type { AddRec, Constant, Scev } from './expression.ts';
 import { inCanonicalOrder } from './order.ts';
 import { reachesEntryOf } from './poison.ts';
 import { isNonNegative, rangeOf, trailingZeros } from './ranges.ts';
@@ -64,15 +64,18 @@ function strengthen(
 /** The operands in order, with their constants made one, and that left out if it is the identity. */
 function gather(se: ScalarEvolution, kind: 'add' | 'mul', given: readonly Scev[]): Scev[] {
   const identity = kind === 'add' ? 0n : 1n;
-  const value = given.reduce(
-    (all, it) => (it.kind !== 'constant' ? all : kind === 'add' ? all + it.value : all * it.value),
-    identity,
-  );
-  const constant = se.constant(given[0].type, value);
-  const others = inCanonicalOrder(
-    se,
-    given.filter((it) => it.kind !== 'constant'),
-  );
+  let constant: Constant | undefined;
+  const rest: Scev[] = [];
+  for (const it of given) {
+    if (it.kind !== 'constant') rest.push(it);
+    else if (!constant && it.type === given[0].type) constant = it;
+    else {
+      const sofar = constant?.value ?? identity;
+      constant = se.constant(given[0].type, kind === 'add' ? sofar + it.value : sofar * it.value);
+    }
+  }
+  const others = inCanonicalOrder(se, rest);
+  if (!constant) return others;
   if (others.length === 0 || (kind === 'mul' && constant.value === 0n)) return [constant];
   return constant.value === identity ? others : [constant, ...others];
 }
@@ -80,7 +83,9 @@ function gather(se: ScalarEvolution, kind: 'add' | 'mul', given: readonly Scev[]
 function flatten(kind: 'add' | 'mul', operands: readonly Scev[]): Scev[] | undefined {
   const inlines = (it: Scev) => it.kind === kind && it.operands.length <= inlineLimits[kind];
   if (operands.length > inlineLimits[kind] || !operands.some(inlines)) return undefined;
-  return [...operands.filter((it) => !inlines(it)), ...operands.filter(inlines).flatMap((it) => it.operands)];
+  const flat = operands.filter((it) => !inlines(it));
+  for (const it of operands) if (inlines(it)) flat.push(...it.operands);
+  return flat;
 }
 
 export function add(se: ScalarEvolution, given: readonly Scev[], flags = 0, depth = 0): Scev {
@@ -129,9 +134,9 @@ function simplifySum(se: ScalarEvolution, operands: readonly Scev[], flags: numb
 
 /** Truncations cancel if they do in the wider type. */
 function sumOfTruncations(se: ScalarEvolution, operands: readonly Scev[], depth: number): Scev | undefined {
-  const source = operands
-    .flatMap((it) => (it.kind === 'mul' ? it.operands.slice(-1) : it))
-    .find((it) => it.kind === 'trunc')?.operands[0].type;
+  const lastFactor = (it: Scev) => (it.kind === 'mul' ? it.operands[it.operands.length - 1] : it);
+  const first = operands.find((it) => lastFactor(it).kind === 'trunc');
+  const source = first && lastFactor(first).operands[0].type;
   if (!source) return undefined;
   const widen = (e: Scev): Scev | undefined => {
     if (e.kind === 'constant') return se.constant(source, signedValue(e));

@@ -66,9 +66,11 @@ export const has = (e: Scev, flags: number): boolean => (e.flags & flags) === fl
 
 export const isAffine = (e: Scev): e is AddRec => e.kind === 'addRec' && e.operands.length === 2;
 
-export const isExtremum = (kind: Kind): kind is Extremum => /^[us]m..$/.test(kind);
+export const isExtremum = (kind: Kind): kind is Extremum =>
+  kind === 'umax' || kind === 'smax' || kind === 'umin' || kind === 'smin';
 
 export function trailingZerosOf(value: bigint, bits: number): number {
+  if (value & 1n) return 0;
   return value === 0n ? bits : (value & -value).toString(2).length - 1;
 }
 

@@ -52,7 +52,7 @@ function learn(se: ScalarEvolution, given: Comparison, rewrites: Rewrites): void
     return;
   }
   const [signed, less] = [isSigned(predicate), isLess(predicate)];
-  const kind = `${signed ? 's' : 'u'}${less ? 'min' : 'max'}` as const;
+  const kind = signed ? (less ? 'smin' : 'smax') : less ? 'umin' : 'umax';
   const floor = predicate === 'ult' ? extremum(se, 'umax', [right, se.constant(right.type, 1n)]) : right;
   let bound = isStrict(predicate) ? plus(se, floor, less ? -1n : 1n) : right;
   const multiple = constantMultiple(se, current(left));

@@ -27,6 +27,9 @@ import { WrappedRange } from './wrapped-range.ts';
 /** The most branches that are looked at on the way to one loop. */
 const branchLimit = 64;
 
+/** Of those, the most that end earlier loops. Such a test seldom bears on a loop far after it, and is costly to compare. */
+const exitLimit = 2;
+
 /** A proof may need others. Past this many that are under way, no branch is looked at, or the time would be exponential. */
 const nestingLimit = 3;
 
@@ -66,7 +69,7 @@ export function conjuncts(branches: readonly Branch[]): Branch[] {
     if (seen.size === seen.add(condition).size || seen.size > branchLimit * 4) return found;
     const [logic, negated] = [logicOf(condition), negationOf(condition)];
     if (negated) return collect(found, { condition: negated, holds: !holds });
-    if (logic?.isAnd !== holds) return [...found, { condition, holds }];
+    if (logic?.isAnd !== holds) return found.concat({ condition, holds });
     return logic.sides.reduce((sofar, side) => collect(sofar, { condition: side, holds }), found);
   }, []);
 }
@@ -82,10 +85,13 @@ export function branchTo(from: Block, to: Block): Branch[] {
 function branchesBefore(se: ScalarEvolution, start: Block, top?: Block): Branch[] {
   const branches: Branch[] = [];
   let block: Block | undefined = start;
+  let exits = 0;
   for (let steps = 0; block && block !== top && steps < branchLimit; steps++, block = se.flow.dominatorOf(block)) {
     const loop = se.flow.loopHeadedBy(block);
     const from = loop ? se.enteringBlockOf(loop) : block.predecessors.length === 1 ? block.predecessors[0] : undefined;
-    if (from) branches.push(...branchTo(from, block));
+    if (!from || from.successors.length !== 2) continue;
+    const isExit = se.flow.loopOf(from)?.blocks.has(start) === false;
+    if (!isExit || ++exits <= exitLimit) branches.push(...branchTo(from, block));
   }
   return branches;
 }

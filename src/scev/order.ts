@@ -15,18 +15,20 @@ function compare(se: ScalarEvolution, a: Scev, b: Scev, depth: number): number {
   if (a.kind === 'addRec' && b.kind === 'addRec' && a.loop !== b.loop)
     return se.flow.dominates(a.loop.header, b.loop.header) ? 1 : -1;
   if (a.operands.length !== b.operands.length) return a.operands.length - b.operands.length;
-  const key = `${a.id} ${b.id}`;
-  if (se.ties.has(key)) return 0;
-  for (const [at, operand] of a.operands.entries()) {
-    const order = compare(se, operand, b.operands[at], depth + 1);
+  if (se.ties.get(a)?.has(b)) return 0;
+  for (let at = 0; at < a.operands.length; at++) {
+    const order = compare(se, a.operands[at], b.operands[at], depth + 1);
     if (order !== 0) return order;
   }
-  se.ties.add(key);
+  se.ties.set(a, (se.ties.get(a) ?? new Set<Scev>()).add(b));
   return 0;
 }
 
 /** Sorted, with equal operands next to each other. */
 export function inCanonicalOrder(se: ScalarEvolution, operands: readonly Scev[]): Scev[] {
+  if (operands.length < 2) return operands.slice();
+  if (operands.length === 2)
+    return compare(se, operands[1], operands[0], 0) < 0 ? operands.toReversed() : operands.slice();
   const counts = new Map<Scev, number>();
   for (const operand of operands) counts.set(operand, (counts.get(operand) ?? 0) + 1);
   const distinct = [...counts.keys()].toSorted((a, b) => compare(se, a, b, 0) || 0);

@@ -16,8 +16,10 @@ export const isStrict = (predicate: Predicate): boolean => predicate[2] === 't';
 export const isLess = (predicate: Predicate): boolean => predicate[1] === 'l';
 export const holdsWhenEqual = (predicate: Predicate): boolean => predicate === 'eq' || predicate[2] === 'e';
 
+const orderings = ['uge', 'ugt', 'ule', 'ult', 'sge', 'sgt', 'sle', 'slt'] as const;
+
 export const ordering = (signed: boolean, less: boolean, strict: boolean): Predicate =>
-  `${signed ? 's' : 'u'}${less ? 'l' : 'g'}${strict ? 't' : 'e'}`;
+  orderings[(signed ? 4 : 0) + (less ? 2 : 0) + (strict ? 1 : 0)];
 
 export const swapped = (p: Predicate): Predicate =>
   isEquality(p) ? p : ordering(isSigned(p), !isLess(p), isStrict(p));

@@ -26,45 +26,51 @@ export const isNonZero = (se: ScalarEvolution, e: Scev): boolean =>
 /** 0 for an expression that is always 0. */
 export function constantMultiple(se: ScalarEvolution, e: Scev): bigint {
   if (e.kind === 'constant') return e.value;
-  return se.memoized(e, 'multiple', () => {
-    const multiples = () => e.operands.map((operand) => constantMultiple(se, operand));
-    const zeros = () => e.operands.map((operand) => trailingZeros(se, operand));
-    const power = (count: number) => (count >= e.bits ? 0n : 1n << BigInt(count));
-    switch (e.kind) {
-      case 'unknown':
-        return power(trailingZerosOf(~knownBitsOf(se, e.value).zeros, e.bits));
-      case 'udiv':
-        return 1n;
-      case 'trunc':
-      case 'sext':
-        return power(zeros()[0]);
-      case 'mul':
-        return has(e, noUnsignedWrap)
-          ? BigInt.asUintN(
-              e.bits,
-              multiples().reduce((a, b) => a * b),
-            )
-          : power(zeros().reduce((a, b) => a + b));
-      case 'add':
-      case 'addRec':
-        return has(e, noUnsignedWrap) ? multiples().reduce(gcd) : power(Math.min(...zeros()));
-      default:
-        return multiples().reduce(gcd);
-    }
-  });
+  return (se.factsOf(e).multiple ??= findMultiple(se, e));
+}
+
+function findMultiple(se: ScalarEvolution, e: Scev): bigint {
+  const multiples = () => e.operands.map((operand) => constantMultiple(se, operand));
+  const zeros = () => e.operands.map((operand) => trailingZeros(se, operand));
+  const power = (count: number) => (count >= e.bits ? 0n : 1n << BigInt(count));
+  switch (e.kind) {
+    case 'unknown':
+      return power(trailingZerosOf(~knownBitsOf(se, e.value).zeros, e.bits));
+    case 'udiv':
+      return 1n;
+    case 'trunc':
+    case 'sext':
+      return power(zeros()[0]);
+    case 'mul':
+      return has(e, noUnsignedWrap)
+        ? BigInt.asUintN(
+            e.bits,
+            multiples().reduce((a, b) => a * b),
+          )
+        : power(zeros().reduce((a, b) => a + b));
+    case 'add':
+    case 'addRec':
+      return has(e, noUnsignedWrap) ? multiples().reduce(gcd) : power(Math.min(...zeros()));
+    default:
+      return multiples().reduce(gcd);
+  }
 }
 
 export const trailingZeros = (se: ScalarEvolution, e: Scev): number => trailingZerosOf(constantMultiple(se, e), e.bits);
 
 /** Both readings give a true range. They differ in which is taken when the values lie in two pieces. */
 export function rangeOf(se: ScalarEvolution, e: Scev, signed: boolean): WrappedRange {
+  const facts = se.factsOf(e);
+  return signed ? (facts.signed ??= findRange(se, e, true)) : (facts.unsigned ??= findRange(se, e, false));
+}
+
+function findRange(se: ScalarEvolution, e: Scev, signed: boolean): WrappedRange {
   if (e.kind === 'constant') return WrappedRange.of(e.bits, e.value);
-  return se.memoized(e, signed ? 'signed' : 'unsigned', () => {
-    const all = WrappedRange.full(e.bits);
-    const multiple = signed ? 1n << BigInt(Math.min(trailingZeros(se, e), e.bits - 1)) : constantMultiple(se, e) || 1n;
-    const aligned = WrappedRange.of(e.bits, all.min(signed), all.max(signed) - (all.max(signed) % multiple));
-    return boundsOf(se, e, signed).reduce((a, b) => a.intersect(b, signed ? 'signed' : 'unsigned'), aligned);
-  });
+  const all = WrappedRange.full(e.bits);
+  const multiple = signed ? 1n << BigInt(Math.min(trailingZeros(se, e), e.bits - 1)) : constantMultiple(se, e) || 1n;
+  const aligned =
+    multiple === 1n ? all : WrappedRange.of(e.bits, all.min(signed), all.max(signed) - (all.max(signed) % multiple));
+  return boundsOf(se, e, signed).reduce((a, b) => a.intersect(b, signed ? 'signed' : 'unsigned'), aligned);
 }
 
 function boundsOf(se: ScalarEvolution, e: Scev, signed: boolean): WrappedRange[] {

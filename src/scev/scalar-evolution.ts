@@ -7,6 +7,7 @@ import { maxSafe, range } from '../core/ranges.ts';
 import { int, type Type } from '../core/types.ts';
 import { isDefinedIn, isInvariant, type ControlFlow, type Loop } from '../ssa/control-flow.ts';
 import { isInstruction, type Block, type Instruction, type Value } from '../ssa/ir.ts';
+import { IdMap, TupleNumbers } from '../ssa/tables.ts';
 import { isAnalyzable, noSelfWrap, widthOf, type Constant, type Kind, type Scev } from './expression.ts';
 import { countLoop, unknownCounts, type LoopCounts } from './loop-counts.ts';
 import { recognize } from './recognition.ts';
@@ -47,29 +48,42 @@ export const sizeLimit = 10_000;
 const recursionLimit = 40;
 
 /** What has been derived from an expression, and has to go if it turns out to have been a stand-in. */
-interface Dependents {
-  readonly users: Set<Scev>;
-  readonly values: Set<Value>;
-  readonly loops: Set<Loop>;
+interface Facts {
+  signed: WrappedRange | undefined;
+  unsigned: WrappedRange | undefined;
+  multiple: bigint | undefined;
+  /** Those that are asked for less often. */
+  memos: Map<string, unknown> | undefined;
+  users: Scev[] | undefined;
+  values: Set<Value> | undefined;
+  loops: Set<Loop> | undefined;
   readonly depth: number;
 }
+
+const none = -1;
 
 export class ScalarEvolution {
   readonly flow: ControlFlow;
   readonly source: Source;
   /** The `assume` and `guard` instructions. */
   readonly assumptions: Instruction[] = [];
-  readonly ties = new Set<string>();
+  readonly ties = new Map<Scev, Set<Scev>>();
   readonly inductions = new Set<string>();
   readonly pendingPhis = new Set<Value>();
   readonly pendingConditions = new Set<Value | Loop | string>();
-  private readonly nodes = new Map<string, Scev>();
-  private readonly dependents = new Map<Scev, Dependents>();
-  private readonly memos = new Map<Scev | Loop, Map<string, unknown>>();
+  private readonly keys = new TupleNumbers();
+  /** Numbers for the kinds and the names of types in keys. */
+  private readonly symbols = new Map<string, number>();
+  /** By key. */
+  private readonly nodes: (Scev | undefined)[] = [];
+  private readonly constants = new Map<string, Map<bigint, Constant>>();
+  /** By the expression's id. */
+  private readonly facts: Facts[] = [];
+  private readonly loopMemos = new Map<Loop, Map<string, unknown>>();
   private readonly expressions = new Map<Value, Scev>();
   private readonly counts = new Map<Loop, LoopCounts>();
   private readonly recurrences = new Map<Loop, Scev[]>();
-  private readonly positions = new Map<Instruction, number>();
+  private readonly positions = new IdMap<Instruction, number>(0);
   private recursion = 0;
 
   constructor(flow: ControlFlow, source = plainSource) {
@@ -113,7 +127,7 @@ export class ScalarEvolution {
       const found = this.expressions.get(top) ?? (this.flow.isReachable(top.block) ? recognize(this, top) : undefined);
       this.define(
         top,
-        found && this.dependentsOf(found).depth <= depthLimit && found.size <= sizeLimit ? found : this.unknown(top),
+        found && this.factsOf(found).depth <= depthLimit && found.size <= sizeLimit ? found : this.unknown(top),
       );
     }
     this.recursion--;
@@ -122,7 +136,7 @@ export class ScalarEvolution {
 
   define(value: Value, e: Scev): void {
     this.expressions.set(value, e);
-    this.dependentsOf(e).values.add(value);
+    (this.factsOf(e).values ??= new Set()).add(value);
   }
 
   countsOf(loop: Loop): LoopCounts {
@@ -136,7 +150,7 @@ export class ScalarEvolution {
     if (counts.exits.some(({ limit }) => limit.constantMax)) this.forget(this.recurrences.get(loop) ?? [], loop);
     this.counts.set(loop, counts);
     for (const { limit } of counts.exits)
-      for (const e of [limit.exact, limit.symbolicMax]) if (e) this.dependentsOf(e).loops.add(loop);
+      for (const e of [limit.exact, limit.symbolicMax]) if (e) (this.factsOf(e).loops ??= new Set()).add(loop);
     return counts;
   }
 
@@ -144,20 +158,25 @@ export class ScalarEvolution {
   forget(roots: readonly Scev[], kept?: Loop): void {
     const stale = new Set(roots);
     for (const e of stale) {
-      const { users, values, loops } = this.dependentsOf(e);
-      for (const user of users) stale.add(user);
-      for (const value of values) if (this.expressions.get(value) === e) this.expressions.delete(value);
-      for (const loop of loops) if (!kept && this.counts.get(loop) !== unknownCounts) this.counts.delete(loop);
-      values.clear();
-      this.memos.delete(e);
+      const facts = this.factsOf(e);
+      for (const user of facts.users ?? []) stale.add(user);
+      for (const value of facts.values ?? []) if (this.expressions.get(value) === e) this.expressions.delete(value);
+      for (const loop of facts.loops ?? [])
+        if (!kept && this.counts.get(loop) !== unknownCounts) this.counts.delete(loop);
+      facts.values = facts.memos = facts.signed = facts.unsigned = facts.multiple = undefined;
     }
   }
 
+  factsOf(e: Scev): Facts {
+    return this.facts[e.id];
+  }
+
   memoized<T>(owner: Scev | Loop, key: string, compute: () => T): T {
-    const known = this.memos.get(owner);
+    const known = 'kind' in owner ? this.factsOf(owner).memos : this.loopMemos.get(owner);
     if (known?.has(key)) return known.get(key) as T;
     const result = compute();
-    this.memos.set(owner, (this.memos.get(owner) ?? new Map<string, unknown>()).set(key, result));
+    if ('kind' in owner) (this.factsOf(owner).memos ??= new Map()).set(key, result);
+    else this.loopMemos.set(owner, (this.loopMemos.get(owner) ?? new Map<string, unknown>()).set(key, result));
     return result;
   }
 
@@ -169,11 +188,20 @@ export class ScalarEvolution {
   constant(type: Type, raw: bigint): Constant {
     const own = type.kind === 'pointer' ? int(type.bits) : type;
     const value = BigInt.asUintN(widthOf(own), raw);
-    return this.unique(`${own.name} ${value}`, { kind: 'constant', type: own, value }, []) as Constant;
+    let ofType = this.constants.get(own.name);
+    if (!ofType) this.constants.set(own.name, (ofType = new Map()));
+    let e = ofType.get(value);
+    if (!e) ofType.set(value, (e = this.make('constant', own, [], value) as Constant));
+    return e;
   }
 
   unknown(value: Value): Scev {
-    return this.unique(`%${value.id}`, { kind: 'unknown', type: value.type, value }, []);
+    return (this.nodes[this.numberOf(none, none, none, none, value.id)] ??= this.make(
+      'unknown',
+      value.type,
+      [],
+      value,
+    ));
   }
 
   /** An unknown that stands for the number of a loop's current iteration. */
@@ -185,18 +213,23 @@ export class ScalarEvolution {
       type,
       range: range(0, maxSafe),
     };
-    return this.unique(`iteration ${loop.header.id} ${type.name}`, { kind: 'unknown', type, value }, []);
+    return (this.nodes[this.keyOf('unknown', type, [], loop)] ??= this.make('unknown', type, [], value));
   }
 
   find(kind: Kind, type: Type, operands: readonly Scev[], loop?: Loop): Scev | undefined {
-    return this.nodes.get(keyOf(kind, type, operands, loop));
+    const key = this.keyOf(kind, type, operands, loop);
+    return this.nodes[key];
   }
 
   /** Makes a node as it stands. The files on each kind of expression see to it that it is canonical. */
   node(kind: Kind, type: Type, operands: readonly Scev[], flags = 0, loop?: Loop): Scev {
-    const isNew = !this.find(kind, type, operands, loop);
-    const e = this.unique(keyOf(kind, type, operands, loop), { kind, type, loop }, operands);
-    if (isNew && loop && !this.recurrences.get(loop)?.push(e)) this.recurrences.set(loop, [e]);
+    const key = this.keyOf(kind, type, operands, loop);
+    let e = this.nodes[key];
+    if (!e) {
+      // The copy has no room to spare.
+      e = this.nodes[key] = this.make(kind, type, operands.slice(), undefined, loop);
+      if (loop && !this.recurrences.get(loop)?.push(e)) this.recurrences.set(loop, [e]);
+    }
     this.addFlags(e, flags);
     return e;
   }
@@ -205,27 +238,52 @@ export class ScalarEvolution {
     const all = e.kind === 'addRec' ? e.flags | flags | (flags ? noSelfWrap : 0) : e.flags | (flags & ~noSelfWrap);
     if (all === e.flags) return;
     e.flags = all;
-    for (const key of ['signed', 'unsigned', 'multiple']) this.memos.get(e)?.delete(key);
+    const facts = this.factsOf(e);
+    facts.signed = facts.unsigned = facts.multiple = undefined;
   }
 
-  private unique(
-    key: string,
-    fields: { kind: Kind; type: Type; value?: bigint | Value; loop?: Loop },
-    operands: readonly Scev[],
-  ): Scev {
-    let e = this.nodes.get(key);
-    if (e) return e;
+  private make(kind: Kind, type: Type, operands: readonly Scev[], value?: bigint | Value, loop?: Loop): Scev {
     const size = operands.reduce((sum, operand) => sum + operand.size, 1);
-    e = { ...fields, id: this.nodes.size, bits: widthOf(fields.type), operands, size, flags: 0 } as Scev;
-    const depth = operands.reduce((most, operand) => Math.max(most, this.dependentsOf(operand).depth + 1), 0);
-    this.nodes.set(key, e);
-    this.dependents.set(e, { users: new Set(), values: new Set(), loops: new Set(), depth });
-    for (const operand of operands) if (operand.kind !== 'constant') this.dependentsOf(operand).users.add(e);
+    const depth = operands.reduce((most, operand) => Math.max(most, this.factsOf(operand).depth + 1), 0);
+    // With the fields of every kind, so that all have one hidden class.
+    const e = { kind, id: this.facts.length, type, bits: widthOf(type), operands, size, flags: 0, value, loop } as Scev;
+    this.facts.push({
+      signed: undefined,
+      unsigned: undefined,
+      multiple: undefined,
+      memos: undefined,
+      users: undefined,
+      values: undefined,
+      loops: undefined,
+      depth,
+    });
+    for (const operand of operands) {
+      const facts = this.factsOf(operand);
+      if (operand.kind !== 'constant' && !facts.users?.push(e)) facts.users = [e];
+    }
     return e;
   }
 
-  private dependentsOf(e: Scev): Dependents {
-    return this.dependents.get(e) as Dependents;
+  private keyOf(kind: Kind, type: Type, operands: readonly Scev[], loop?: Loop): number {
+    // Operands past the first two are a list of keys, which ends with the loop.
+    let rest = loop ? loop.header.id : none;
+    for (let at = operands.length - 1; at >= 2; at--)
+      rest = none - 1 - this.numberOf(none, none, none, operands[at].id, rest);
+    const first = operands.length > 0 ? operands[0].id : none;
+    const second = operands.length > 1 ? operands[1].id : none;
+    return this.numberOf(this.symbolOf(kind), this.symbolOf(type.name), first, second, rest);
+  }
+
+  private numberOf(a: number, b: number, c: number, d: number, e: number): number {
+    const key = this.keys.numberOf(a, b, c, d, e);
+    if (key === this.nodes.length) this.nodes.push(undefined);
+    return key;
+  }
+
+  private symbolOf(name: string): number {
+    let symbol = this.symbols.get(name);
+    if (symbol === undefined) this.symbols.set(name, (symbol = this.symbols.size));
+    return symbol;
   }
 
   /** An `index` that is computed purely from invariants counts as one, since nothing stops it from being moved. */
@@ -260,6 +318,3 @@ export class ScalarEvolution {
     return new Set(loop.latches).size === 1 ? loop.latches[0] : undefined;
   }
 }
-
-const keyOf = (kind: Kind, type: Type, operands: readonly Scev[], loop?: Loop) =>
-  `${kind} ${type.name} ${loop?.header.id} ${operands.map(({ id }) => id).join()}`;

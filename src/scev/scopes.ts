@@ -54,7 +54,10 @@ function ofUnknown(se: ScalarEvolution, e: Unknown, scope: Loop | undefined, dep
   }
   if (value.kind !== 'operation' || !value.operands.every(({ type }) => isAnalyzable(type) && type.kind === 'int'))
     return e;
-  const known = value.operands.map((operand) => atScope(se, se.of(operand), scope, depth));
+  // The loops that the value is not in share one answer. Otherwise each would go back through all the loops before it.
+  let around = scope;
+  while (around && !around.blocks.has(value.block)) around = around.parent;
+  const known = value.operands.map((operand) => atScope(se, se.of(operand), around, depth));
   if (!known.every((it) => it.kind === 'constant')) return e;
   const result = evaluate(
     value.operation,

@@ -5,8 +5,31 @@ import type { Predicate } from './predicate.ts';
 /** Which of two arcs to take when a set is two pieces: the shorter, or one that does not wrap in that reading. */
 export type Preference = 'smallest' | 'unsigned' | 'signed';
 
-const least = (...values: bigint[]) => values.reduce((a, b) => (a < b ? a : b));
-const most = (...values: bigint[]) => values.reduce((a, b) => (a > b ? a : b));
+const least = (a: bigint, b: bigint) => (a < b ? a : b);
+const most = (a: bigint, b: bigint) => (a > b ? a : b);
+
+/** The numbers that go with a width. Each operation on a bigint allocates, so they are worked out once. */
+interface Width {
+  readonly modulus: bigint;
+  readonly half: bigint;
+  readonly signedMin: bigint;
+  readonly signedMax: bigint;
+  readonly unsignedMax: bigint;
+  full: WrappedRange | undefined;
+}
+
+const widths = new Map<number, Width>();
+
+function widthOf(bits: number): Width {
+  let width = widths.get(bits);
+  if (!width) {
+    const modulus = 1n << BigInt(bits);
+    const half = modulus / 2n;
+    width = { modulus, half, signedMin: -half, signedMax: half - 1n, unsignedMax: modulus - 1n, full: undefined };
+    widths.set(bits, width);
+  }
+  return width;
+}
 
 export class WrappedRange {
   readonly bits: number;
@@ -14,9 +37,10 @@ export class WrappedRange {
   readonly low: bigint;
   /** From 0, which is empty, to 2^bits, which is everything. */
   readonly size: bigint;
+  private readonly width: Width;
 
   private constructor(bits: number, low: bigint, size: bigint) {
-    const modulus = 1n << BigInt(bits);
+    const { modulus } = (this.width = widthOf(bits));
     this.bits = bits;
     this.size = most(0n, least(size, modulus));
     this.low = this.size === 0n || this.size === modulus ? 0n : BigInt.asUintN(bits, low);
@@ -28,7 +52,8 @@ export class WrappedRange {
   }
 
   static full(bits: number): WrappedRange {
-    return WrappedRange.of(bits, 0n, 1n << BigInt(bits));
+    const width = widthOf(bits);
+    return (width.full ??= new WrappedRange(bits, 0n, width.modulus));
   }
 
   /** From `low` up to `high`, going round if need be. Equal ends mean everything. */
@@ -48,7 +73,7 @@ export class WrappedRange {
   }
 
   get modulus(): bigint {
-    return 1n << BigInt(this.bits);
+    return this.width.modulus;
   }
 
   get isEmpty(): boolean {
@@ -60,19 +85,19 @@ export class WrappedRange {
   }
 
   private start(signed: boolean): bigint {
-    return signed ? BigInt.asIntN(this.bits, this.low) : this.low;
+    return signed && this.low > this.width.signedMax ? this.low - this.modulus : this.low;
   }
 
   wraps(signed: boolean): boolean {
-    return this.start(signed) + this.size > (signed ? this.modulus / 2n : this.modulus);
+    return this.start(signed) + this.size > (signed ? this.width.half : this.modulus);
   }
 
   min(signed: boolean): bigint {
-    return this.isFull || this.wraps(signed) ? (signed ? -this.modulus / 2n : 0n) : this.start(signed);
+    return this.isFull || this.wraps(signed) ? (signed ? this.width.signedMin : 0n) : this.start(signed);
   }
 
   max(signed: boolean): bigint {
-    if (this.isFull || this.wraps(signed)) return (signed ? this.modulus / 2n : this.modulus) - 1n;
+    if (this.isFull || this.wraps(signed)) return signed ? this.width.signedMax : this.width.unsignedMax;
     return this.start(signed) + this.size - 1n;
   }
 
@@ -81,7 +106,8 @@ export class WrappedRange {
   }
 
   contains(other: WrappedRange): boolean {
-    return this.isFull || other.isEmpty || BigInt.asUintN(this.bits, other.low - this.low) + other.size <= this.size;
+    if (this.isFull || other.isEmpty) return true;
+    return !other.isFull && BigInt.asUintN(this.bits, other.low - this.low) + other.size <= this.size;
   }
 
   complement(): WrappedRange {
@@ -94,8 +120,9 @@ export class WrappedRange {
     if (predicate === 'eq') return this.size === 1n && other.size === 1n && this.low === other.low;
     if (predicate === 'ne') return this.complement().contains(other);
     const signed = predicate[0] === 's';
-    const [below, above] = predicate[1] === 'l' ? [this, other] : [other, this];
-    return below.max(signed) + BigInt(predicate[2] === 't') <= above.min(signed);
+    const below = (predicate[1] === 'l' ? this : other).max(signed);
+    const above = (predicate[1] === 'l' ? other : this).min(signed);
+    return predicate[2] === 't' ? below < above : below <= above;
   }
 
   private static preferred(a: WrappedRange, b: WrappedRange, preference: Preference): WrappedRange {
@@ -139,10 +166,9 @@ export class WrappedRange {
 
   /** The least and the greatest result, as mathematical integers, of an operation that is monotonic in each operand. */
   extremes(other: WrappedRange, signed: boolean, operation: (a: bigint, b: bigint) => bigint): [bigint, bigint] {
-    const results = [this.min(signed), this.max(signed)].flatMap((a) =>
-      [other.min(signed), other.max(signed)].map((b) => operation(a, b)),
-    );
-    return [least(...results), most(...results)];
+    const [a, b, c, d] = [this.min(signed), this.max(signed), other.min(signed), other.max(signed)];
+    const [ac, ad, bc, bd] = [operation(a, c), operation(a, d), operation(b, c), operation(b, d)];
+    return [least(least(ac, ad), least(bc, bd)), most(most(ac, ad), most(bc, bd))];
   }
 
   neverOverflows(other: WrappedRange, signed: boolean, operation: (a: bigint, b: bigint) => bigint): boolean {
