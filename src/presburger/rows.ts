@@ -143,3 +143,31 @@ export function areParallel(first: Row, second: Row, direction: number): boolean
   }
   return true;
 }
+
+/** `row` with zeros appended up to `length`. */
+export function padded(row: Row, length: number): Row {
+  if (row.length === length) return row;
+  const result = row.slice();
+  while (result.length < length) result.push(0);
+  return result;
+}
+
+/** `first + factor * second`, where the shorter row counts as padded. */
+export function plusMultiple(first: Row, factor: Int, second: Row): Row {
+  return accumulate(padded(first, Math.max(first.length, second.length)).slice(), factor, second);
+}
+
+/** The integers from `start` on. */
+export function sequence(start: number, count: number): number[] {
+  const result: number[] = [];
+  for (let index = 0; index < count; index++) result.push(start + index);
+  return result;
+}
+
+/** A row of the given length, to which the coefficient of each variable has moved as `variables` says. */
+export function moved(row: Row, length: number, variables: readonly number[]): Int[] {
+  const result = unitRow(length, 0, row[0]);
+  const count = Math.min(variables.length, row.length - 1);
+  for (let variable = 0; variable < count; variable++) result[variables[variable] + 1] = row[variable + 1];
+  return result;
+}
