@@ -4,11 +4,12 @@ import { eagerKernel, interpretedKernel } from '../../src/driver/testing.ts';
 import { alloc, kernel } from '../../src/entries/index.ts';
 import { evaluate } from '../evaluate.js';
 import { firstDifference, isRefusal, ordinaryBytes, outcome } from '../outcome.js';
+import { affineProgram } from './affine.js';
 import { Random } from './random.js';
 import { tidyProgram } from './tidy.js';
 import { wildProgram } from './wild.js';
 
-export const families = { wild: wildProgram, tidy: tidyProgram };
+export const families = { wild: wildProgram, tidy: tidyProgram, affine: affineProgram };
 
 export const engines = {
   interpreter: (fn) => interpretedKernel(fn, {}),
@@ -22,8 +23,8 @@ const heapBytes = (length) => alloc(Uint8Array, length);
 /** A program is `{ source, calls }`, and a call is `{ args, inHeap }`, where `inHeap` puts its arrays in `alloc` memory. */
 export function generate(family, seed) {
   const random = new Random(seed);
-  const { source, inputs } = families[family](random);
-  const calls = Array.from({ length: callsPerProgram }, () => ({ args: inputs(), inHeap: random.chance(0.5) }));
+  const { source, inputs, callCount = callsPerProgram } = families[family](random);
+  const calls = Array.from({ length: callCount }, () => ({ args: inputs(), inHeap: random.chance(0.5) }));
   return { source, calls };
 }
 

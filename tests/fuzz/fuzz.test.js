@@ -6,12 +6,15 @@ import { compare, families, generate } from './compare.js';
 import { describeFailure } from './report.js';
 
 const batches = [0, 1, 2, 3];
-const programsPerBatch = 40;
+// An affine program takes far longer to compile than the others.
+const batchSizes = { wild: 40, tidy: 40, affine: 10 };
 
 // Some inputs overlap or are too short, and may be refused. A compiler that refused everything would prove nothing.
 const leastCompiledShare = 0.6;
 
 describe.for(Object.keys(families))('%s programs', (family) => {
+  const programsPerBatch = batchSizes[family];
+
   test.for(batches)('batch %i gives what JavaScript gives', { timeout: 120_000 }, async (batch) => {
     let compiled = 0;
     const refusals = [];
