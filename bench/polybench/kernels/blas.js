@@ -82,7 +82,7 @@ export default [
   {
     name: 'gemm',
     fn: gemm,
-    sizes: { ni: 450, nj: 500, nk: 540 },
+    sizes: { ni: 480, nj: 530, nk: 580 },
     data: ({ ni, nj, nk }, make) => [alpha, beta, ...make.doubles(ni * nj, ni * nk, nk * nj)],
   },
   {
@@ -106,7 +106,7 @@ export default [
   {
     name: 'syr2k',
     fn: syr2k,
-    sizes: { n: 440, m: 370 },
+    sizes: { n: 480, m: 400 },
     data: ({ n, m }, make) => [alpha, beta, ...make.doubles(n * n, n * m, n * m)],
   },
   {

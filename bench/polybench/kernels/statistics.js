@@ -57,13 +57,13 @@ export default [
   {
     name: 'correlation',
     fn: correlation,
-    sizes: { m: 700, n: 820 },
+    sizes: { m: 760, n: 880 },
     data: ({ m, n }, make) => [countOf(n), ...make.doubles(n * m, m * m, m, m)],
   },
   {
     name: 'covariance',
     fn: covariance,
-    sizes: { m: 700, n: 820 },
+    sizes: { m: 760, n: 880 },
     data: ({ m, n }, make) => [countOf(n), ...make.doubles(n * m, m * m, m)],
   },
 ];
