@@ -18,43 +18,57 @@ export interface Loop {
   readonly depth: number;
 }
 
-/** Looks at each block once. In a large function that costs more than all that is then done with the numbers. */
-function reversePostorder(fn: SsaFunction): { order: Block[]; positions: Int32Array; graph: Graph } {
-  const postorder: Block[] = [];
-  /** By id, the run of `targets` that holds the ids of the successors. */
-  const [firsts, ends] = [new Int32Array(fn.blockCount), new Int32Array(fn.blockCount)];
-  const targets: number[] = [];
-  const positions = new Int32Array(fn.blockCount);
-  const remaining = new Int32Array(fn.blockCount);
-  const stack: Block[] = [];
-  const enter = (block: Block) => {
-    positions[block.id] = 1;
-    firsts[block.id] = targets.length;
-    for (const next of block.successors) targets.push(next.id);
-    ends[block.id] = targets.length;
-    remaining[block.id] = block.successors.length;
-    stack.push(block);
-  };
-  enter(fn.blocks[0]);
+/**
+ * The edges between places in the function's list of blocks. They are read in the order of that list, since a search of
+ * the blocks themselves would wait for memory at each step.
+ */
+function listedGraph({ blocks, blockCount }: SsaFunction): Graph {
+  const places = new Int32Array(blockCount).fill(-1);
+  const starts = new Int32Array(blocks.length + 1);
   const ids: number[] = [];
-  while (stack.length > 0) {
-    const block = stack[stack.length - 1];
-    const side = --remaining[block.id];
-    if (side < 0) {
-      postorder.push(block);
-      ids.push(block.id);
-      stack.pop();
-    } else if (!positions[targets[firsts[block.id] + side]]) enter(block.successors[side]);
+  for (let at = 0; at < blocks.length; at++) {
+    const { id, successors } = blocks[at];
+    places[id] = at;
+    for (let side = 0; side < successors.length; side++) ids.push(successors[side].id);
+    starts[at + 1] = ids.length;
   }
-  const { length } = ids;
-  for (let at = 0; at < length; at++) positions[ids[at]] = length - at;
-  const graph = { starts: new Int32Array(length + 1), targets: new Int32Array(targets.length) };
-  for (let at = 0, count = 0; at < length; at++) {
-    const id = ids[length - 1 - at];
-    for (let edge = firsts[id]; edge < ends[id]; edge++) graph.targets[count++] = positions[targets[edge]] - 1;
-    graph.starts[at + 1] = count;
+  const targets = new Int32Array(ids.length);
+  for (let edge = 0; edge < ids.length; edge++) targets[edge] = places[ids[edge]];
+  return { starts, targets };
+}
+
+/** Of the nodes that node 0 reaches. A node's first successor comes first. */
+function reversePostorder({ starts, targets }: Graph): Int32Array {
+  const length = starts.length - 1;
+  const [order, stack, isSeen] = [new Int32Array(length), new Int32Array(length), new Uint8Array(length)];
+  const ends = starts.slice(1);
+  let first = length;
+  isSeen[0] = 1;
+  for (let top = 0; top >= 0;) {
+    const node = stack[top];
+    if (ends[node] === starts[node]) {
+      order[--first] = stack[top--];
+      continue;
+    }
+    const next = targets[--ends[node]];
+    if (next < 0) throw new InternalError('an edge leads to a block that its function does not list');
+    if (!isSeen[next]) stack[++top] = next;
+    isSeen[next] = 1;
   }
-  return { order: postorder.toReversed(), positions, graph };
+  return order.subarray(first);
+}
+
+/** The part of a graph that `order` lists, with each node numbered by its place there. */
+function renumbered(graph: Graph, order: Int32Array): Graph {
+  const numbers = new Int32Array(graph.starts.length);
+  for (let at = 0; at < order.length; at++) numbers[order[at]] = at;
+  const [starts, targets] = [new Int32Array(order.length + 1), new Int32Array(graph.targets.length)];
+  for (let at = 0, count = 0; at < order.length; at++) {
+    for (let edge = graph.starts[order[at]]; edge < graph.starts[order[at] + 1]; edge++)
+      targets[count++] = numbers[graph.targets[edge]];
+    starts[at + 1] = count;
+  }
+  return { starts, targets: targets.subarray(0, starts[order.length]) };
 }
 
 /** A loop's blocks, as a run of one list in which loops nest. A set for each would be quadratic in the depth of a nest. */
@@ -124,7 +138,16 @@ export class ControlFlow {
   private forest: LoopForest | undefined;
 
   constructor(fn: SsaFunction) {
-    ({ order: this.order, positions: this.positions, graph: this.graph } = reversePostorder(fn));
+    const listed = listedGraph(fn);
+    const places = reversePostorder(listed);
+    const order = fn.blocks.slice(0, places.length);
+    this.positions = new Int32Array(fn.blockCount);
+    for (let at = 0; at < places.length; at++) {
+      order[at] = fn.blocks[places[at]];
+      this.positions[order[at].id] = at + 1;
+    }
+    this.order = order;
+    this.graph = renumbered(listed, places);
     this.sources = reversed(this.graph);
   }
 

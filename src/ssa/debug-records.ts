@@ -4,19 +4,8 @@ import { controlFlowOf } from './control-flow.ts';
 import { isInstruction, retainInstructions, retainPhis, withValue } from './ir.ts';
 import type { Block, DebugRecord, Instruction, SsaFunction } from './ir.ts';
 
-/** Visits each instruction and each block's terminator that has records before it. */
-export function visitRecords(
-  fn: SsaFunction,
-  visit: (records: DebugRecord[], position: Instruction | Block) => void,
-): void {
-  for (const block of fn.blocks) {
-    for (const it of block.instructions) if (it.records) visit(it.records, it);
-    if (block.records) visit(block.records, block);
-  }
-}
-
 export function stripRecords(fn: SsaFunction): void {
-  visitRecords(fn, (_, position) => (position.records = undefined));
+  for (const block of fn.blocks) for (const position of [...block.instructions, block]) position.records = undefined;
 }
 
 export function prependRecords(position: Instruction | Block, records: readonly DebugRecord[] | undefined): void {

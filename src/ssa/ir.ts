@@ -368,11 +368,13 @@ function updateUnlessReplaced(instruction: Instruction): boolean {
 
 /** Drops the instructions that were replaced, and points their uses at what replaced them. */
 export function applyReplacements(fn: SsaFunction): void {
-  for (const block of fn.blocks) {
-    updateUses(block);
-    retainPhis(block, updateUnlessReplaced);
-    retainInstructions(block, updateUnlessReplaced);
-  }
+  for (const block of fn.blocks) applyReplacementsIn(block);
+}
+
+export function applyReplacementsIn(block: Block): void {
+  updateUses(block);
+  retainPhis(block, updateUnlessReplaced);
+  retainInstructions(block, updateUnlessReplaced);
 }
 
 export function addEdge(from: Block, to: Block): void {

@@ -5,7 +5,7 @@
 
 import type { Variable } from '../aliases.ts';
 import type { ControlFlow } from '../control-flow.ts';
-import { prependRecords, visitRecords, withoutValue } from '../debug-records.ts';
+import { prependRecords, withoutValue } from '../debug-records.ts';
 import { Frontiers } from '../dominators.ts';
 import { pruneEdges } from '../edges.ts';
 import { applyReplacements, resolve, retainInstructions } from '../ir.ts';
@@ -50,24 +50,21 @@ export function constructSsa(fn: SsaFunction): void {
   );
 }
 
-/**
- * `areTemporary` promises that no record names them, and that every path to a read passes a write first, even one that
- * starts in a loop's later iteration.
- */
-export function promoteVariables(fn: SsaFunction, variables: readonly Variable[], areTemporary: boolean): void {
+/** `areInitialized` promises that every path to a read passes a write first, even one that starts in a loop's later iteration. */
+export function promoteVariables(fn: SsaFunction, variables: readonly Variable[], areInitialized: boolean): void {
   const flow = pruneEdges(fn);
   if (variables.length === 0) return;
-  const locals = findLocals(fn, flow, variables);
+  const { locals, mentions } = findLocals(fn, flow, variables);
   const promoted = variables.flatMap((variable) => locals.get(variable) ?? []);
   if (promoted.length === 0) return;
   const frontiers = new Frontiers(flow.tree);
   const joining = new IdMap<Block, Local[]>(fn.blockCount);
   const visitors = new Int32Array(flow.order.length);
   promoted.forEach((local, number) => {
-    const found = local.isRead ? joinsOf(local, flow, frontiers, areTemporary, visitors, number + 1) : [];
+    const found = local.isRead ? joinsOf(local, flow, frontiers, areInitialized, visitors, number + 1) : [];
     for (const position of found) addTo(joining, flow.order[position], local);
   });
-  if (!areTemporary) takeDeclarations(fn, locals);
+  for (const records of mentions) takeDeclarations(records, locals);
   rename(fn, flow, locals, addPhis(fn, flow, joining));
   replaceRedundantPhis(fn, flow);
   applyReplacements(fn);
@@ -76,8 +73,12 @@ export function promoteVariables(fn: SsaFunction, variables: readonly Variable[]
 const localOf = (locals: Locals, value: Value | undefined): Local | undefined =>
   value?.kind === 'variable' ? locals.get(value) : undefined;
 
-/** Those of the variables that can be promoted. */
-function findLocals(fn: SsaFunction, flow: ControlFlow, variables: readonly Variable[]): Locals {
+/** Those of the variables that can be promoted, and the lists of records that name any of them. */
+function findLocals(
+  fn: SsaFunction,
+  flow: ControlFlow,
+  variables: readonly Variable[],
+): { locals: Locals; mentions: DebugRecord[][] } {
   const locals: Locals = new IdMap(fn.valueCount);
   for (const variable of variables) {
     const local = {
@@ -95,11 +96,14 @@ function findLocals(fn: SsaFunction, flow: ControlFlow, variables: readonly Vari
     for (let at = first; at < operands.length; at++)
       if (localOf(locals, operands[at])) locals.set(operands[at], undefined);
   };
+  const mentions: DebugRecord[][] = [];
+  const namesLocal = ({ value }: DebugRecord) => localOf(locals, value);
   for (const block of flow.preorder) {
     const position = flow.position(block);
     escape(block.operands);
     for (const phi of block.phis) if (phi.type.kind === 'pointer') escape(phi.operands);
-    for (const { kind, type, operands } of block.instructions) {
+    for (const { kind, type, operands, records } of block.instructions) {
+      if (records?.some(namesLocal)) mentions.push(records);
       const local = kind === 'read' || kind === 'write' ? localOf(locals, operands[0]) : undefined;
       const isWhole = local && (kind === 'read' ? type : operands[1].type) === local.variable.held;
       escape(operands, isWhole ? 1 : 0);
@@ -109,8 +113,9 @@ function findLocals(fn: SsaFunction, flow: ControlFlow, variables: readonly Vari
       if (local.top < 0 && kind === 'write') local.firstWrite = position;
       local.top = local.top < 0 ? position : flow.tree.commonDominator(local.top, position);
     }
+    if (block.records?.some(namesLocal)) mentions.push(block.records);
   }
-  return locals;
+  return { locals, mentions };
 }
 
 /**
@@ -154,16 +159,14 @@ function addPhis(fn: SsaFunction, flow: ControlFlow, joining: IdMap<Block, Local
 }
 
 /** A promoted variable has no address, so the records of its address go, and those of a pointer to it lose their value. */
-function takeDeclarations(fn: SsaFunction, locals: Locals): void {
-  visitRecords(fn, (records) => {
-    let kept = 0;
-    for (const record of records) {
-      const local = localOf(locals, record.value);
-      if (local && record.inMemory) local.declarations.push(record);
-      else records[kept++] = local ? withoutValue(record) : record;
-    }
-    if (kept < records.length) records.length = kept;
-  });
+function takeDeclarations(records: DebugRecord[], locals: Locals): void {
+  let kept = 0;
+  for (const record of records) {
+    const local = localOf(locals, record.value);
+    if (local && record.inMemory) local.declarations.push(record);
+    else records[kept++] = local ? withoutValue(record) : record;
+  }
+  if (kept < records.length) records.length = kept;
 }
 
 function rename(fn: SsaFunction, flow: ControlFlow, locals: Locals, joins: IdMap<Block, Join>): void {

@@ -5,10 +5,10 @@
 
 import { bool, isAggregate, memberAt, memberCount, membersOf, pointerTo, type Type } from '../../core/types.ts';
 import { Aliases, constantIndex, type Variable } from '../aliases.ts';
-import { rewriteInstructions, visitRecords, withoutValue } from '../debug-records.ts';
+import { rewriteInstructions, withoutValue } from '../debug-records.ts';
 import { pruneEdges } from '../edges.ts';
-import { applyReplacements, makeInstruction } from '../ir.ts';
-import type { Action, DebugRecord, Instruction, SsaFunction, Value } from '../ir.ts';
+import { applyReplacementsIn, makeInstruction } from '../ir.ts';
+import type { Action, Block, DebugRecord, Instruction, SsaFunction, Value } from '../ir.ts';
 import { addTo, IdMap } from '../tables.ts';
 
 export interface SplitOptions {
@@ -96,13 +96,17 @@ class Splitter {
   finish(): void {
     if (!this.hasSplit) return;
     const isSplit = ({ value }: DebugRecord) => value?.kind === 'variable' && this.expansions.get(value);
-    visitRecords(this.fn, (records, position) => {
-      if (records.some(isSplit)) position.records = records.flatMap((it) => this.follow(it));
-    });
+    const splitRecords = (position: Instruction | Block) => {
+      if (position.records?.some(isSplit)) position.records = position.records.flatMap((it) => this.follow(it));
+    };
     const partsOf = (it: Instruction) => this.expansions.get(it);
     const expand = (it: Instruction, list: Instruction[]) => (partsOf(it) ? leaves(it, partsOf, list) : list.push(it));
-    for (const block of this.fn.blocks) if (block.instructions.some(partsOf)) rewriteInstructions(block, expand);
-    applyReplacements(this.fn);
+    for (const block of this.fn.blocks) {
+      block.instructions.forEach(splitRecords);
+      splitRecords(block);
+      if (block.instructions.some(partsOf)) rewriteInstructions(block, expand);
+      applyReplacementsIn(block);
+    }
   }
 
   private splitAccess(access: Instruction, pieces: readonly Variable[]): void {
