@@ -3,39 +3,36 @@
 
 import { spend, spendOnRows } from './budget.ts';
 import { add, ceilDivide, floorDivide, modulo, multiply, negate, subtract, type Int } from './integers.ts';
-import { addFraction, lexicographicColumn, solvedFor, substitutedInAll, valuesOf } from './pivoting.ts';
+import { lexicographicColumn, solvedFor, substitutedInAll } from './pivoting.ts';
 import type { Polyhedron } from './polyhedron.ts';
-import { negated, plusConstant, primitive, unitRow, type Row } from './rows.ts';
+import { negated, plusConstant, sequence, unitRow, type Row } from './rows.ts';
 
 /** Cuts may crawl, and never end on an unbounded polyhedron without integer points. After this many, bisection does. */
 const cutLimit = 200;
 
-/** A constraint with the columns of its variables, since most of its entries are zero. */
-interface SparseRow {
-  readonly row: Row;
-  readonly columns: readonly number[];
-}
-
-function sparse(row: Row): SparseRow {
-  const columns: number[] = [];
-  for (let column = 1; column < row.length; column++) if (row[column] !== 0) columns.push(column);
-  return { row, columns };
-}
-
 /** The lexicographically least integer point among those with no negative coordinate. */
 export function leastPoint(polyhedron: Polyhedron): Int[] | undefined {
   const { dimensions, equalities, inequalities } = polyhedron;
-  const constraints = [...equalities, ...equalities.map(negated), ...inequalities].map(sparse);
-  spendOnRows(constraints.length + dimensions, dimensions);
-  // The tableau has a row for each variable only. A constraint is brought into it when it is violated, for one pivot.
-  let rows: Row[] = [];
-  for (let column = 1; column <= dimensions; column++) rows.push(unitRow(dimensions + 2, column).with(-1, 1));
+  const last = dimensions + 1;
+  const variables = sequence(1, dimensions).map((column) => unitRow(last, column));
+  spendOnRows(dimensions + inequalities.length + equalities.length, dimensions);
+  let rows: Row[] = [...variables, ...inequalities, ...equalities].map((row) => row.concat(1));
+
+  // The slack of an equality is always zero, so its column is cleared for good.
+  for (let count = equalities.length; count > 0; count--) {
+    let row = rows.pop()!;
+    if (row[0] > 0 || (row[0] === 0 && raisingColumns(row) === 0)) row = negated(row).with(last, row[last]);
+    const column = lexicographicColumn(rows, dimensions, row, 1);
+    if (column >= 0) rows = substitutedInAll(rows, column, solvedFor(row, column).with(column, 0));
+    else if (row[0] !== 0) return undefined;
+  }
 
   for (let cuts = 0; cuts <= cutLimit;) {
-    let violated = rows.find((row) => row[0] < 0) ?? mostViolated(constraints, rows);
+    let violated = mostForcing(rows);
     if (!violated) {
-      const fractional = rows.find((row) => modulo(row[0], row[dimensions + 1]) !== 0);
-      if (!fractional) return rows.map((row) => floorDivide(row[0], row[dimensions + 1]));
+      const values = rows.slice(0, dimensions);
+      const fractional = values.find((row) => modulo(row[0], row[last]) !== 0);
+      if (!fractional) return values.map((row) => floorDivide(row[0], row[last]));
       violated = cutFrom(fractional);
       cuts++;
     }
@@ -43,34 +40,35 @@ export function leastPoint(polyhedron: Polyhedron): Int[] | undefined {
     if (column < 0) return undefined;
     rows = substitutedInAll(rows, column, solvedFor(violated, column));
   }
-  return leastByBisection(polyhedron);
+  return leastByBisection(polyhedron.with(variables), variables);
 }
 
-/** The row in the tableau of the constraint that is most negative at the current point, if any is. */
-function mostViolated(constraints: readonly SparseRow[], rows: readonly Row[]): Row | undefined {
-  const point = valuesOf(rows);
-  let worst: SparseRow | undefined;
-  let least: Int = 0;
-  let terms = rows.length;
-  for (let index = 0; index < constraints.length; index++) {
-    const { row, columns } = constraints[index];
-    let value = multiply(row[0], point[0]);
-    for (let term = 0; term < columns.length; term++) {
-      const column = columns[term];
-      if (point[column] !== 0) value = add(value, multiply(row[column], point[column]));
-    }
-    terms += 2 + columns.length;
-    if (value >= least) continue;
-    least = value;
-    worst = constraints[index];
+function raisingColumns(row: Row): number {
+  let count = 0;
+  for (let column = row.length - 2; column > 0; column--) if (row[column] > 0) count++;
+  return count;
+}
+
+/**
+ * The violated row that leaves the fewest columns to choose from. On scheduling problems, which are very degenerate,
+ * this takes about a fifth of the pivots that the first or the most violated row does.
+ */
+function mostForcing(rows: readonly Row[]): Row | undefined {
+  let best: Row | undefined;
+  let fewest = Infinity;
+  let scanned = rows.length >> 1;
+  for (let index = 0; index < rows.length; index++) {
+    const row = rows[index];
+    if (row[0] >= 0) continue;
+    const count = raisingColumns(row);
+    scanned += row.length >> 1;
+    if (count > fewest) continue;
+    if (best && count === fewest && multiply(row[0], best.at(-1)!) >= multiply(best[0], row.at(-1)!)) continue;
+    best = row;
+    fewest = count;
   }
-  spend(1 + (terms >> 4));
-  if (!worst) return undefined;
-  spendOnRows(worst.columns.length, rows.length);
-  const sum = unitRow(rows.length + 2, rows.length + 1);
-  sum[0] = worst.row[0];
-  for (const column of worst.columns) addFraction(sum, worst.row[column], rows[column - 1]);
-  return primitive(sum);
+  spend(1 + (scanned >> 4));
+  return best;
 }
 
 function cutFrom(row: Row): Row {
@@ -81,10 +79,8 @@ function cutFrom(row: Row): Row {
   return cut;
 }
 
-function leastByBisection(polyhedron: Polyhedron): Int[] | undefined {
-  const { dimensions } = polyhedron;
-  const variables = Array.from({ length: dimensions }, (_, index) => unitRow(dimensions + 1, index + 1));
-  let rest = polyhedron.with(variables);
+function leastByBisection(polyhedron: Polyhedron, variables: readonly Row[]): Int[] | undefined {
+  let rest = polyhedron;
   let best = rest.sample();
   if (!best) return undefined;
   for (const [index, variable] of variables.entries()) {
