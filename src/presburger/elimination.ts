@@ -9,6 +9,7 @@ import { DivisionTable, substituteValues, type Columns, type Piece } from './pie
 import { Polyhedron, withoutColumn } from './polyhedron.ts';
 import { areParallel, combine, eliminated, negated, padded, plusConstant, sequence, type Row } from './rows.ts';
 import { Substitution } from './substitution.ts';
+import { Tableau } from './tableau.ts';
 
 /** A vector of expressions over `columns`, on a part of the parameter space. */
 export interface Optimum {
@@ -46,7 +47,7 @@ class System {
       if (this.recognizeDivision() || this.solveEquality() || this.castExactShadow(false)) continue;
       const irredundant = this.polyhedron.withoutRedundancy();
       if (irredundant !== this.polyhedron) this.polyhedron = irredundant;
-      else if (!this.castExactShadow(true)) break;
+      else if (!this.dropEscapableRows() && !this.castExactShadow(true) && !this.dropLines()) break;
     }
     if (this.unknowns.length === 0) return simplifyAll([this.context()]);
     return simplifyAll(this.solve(this.unknowns).map(({ domain }) => domain));
@@ -161,7 +162,7 @@ class System {
 
   /**
    * Eliminates an unknown that has an integer value wherever it has a rational one. That is plain if one of each pair
-   * of bounds has the coefficient 1. Otherwise the real shadow has to imply the dark one, which is tested if `mayProve`.
+   * of bounds has the coefficient 1. Otherwise the real shadow must imply the dark one, tested if `mayProve`.
    */
   private castExactShadow(mayProve: boolean): boolean {
     const { inequalities } = this.polyhedron;
@@ -184,6 +185,37 @@ class System {
       return true;
     }
     return false;
+  }
+
+  /** The coefficients of the unknowns in each inequality: the cone of directions in which they can go on forever. */
+  private recessionCone(): Row[] {
+    return this.polyhedron.inequalities.map((row) => [0, ...this.unknowns.map((column) => row[column])]);
+  }
+
+  /** Drops the rows that grow along such a direction, since going far enough meets them. */
+  private dropEscapableRows(): boolean {
+    const { dimensions, inequalities, equalities } = this.polyhedron;
+    const cone = this.recessionCone();
+    const tableau = Tableau.of(this.unknowns.length, cone);
+    const binding = inequalities.filter((_, index) => !tableau.reaches(cone[index], 1));
+    if (binding.length === inequalities.length) return false;
+    this.polyhedron = Polyhedron.of(dimensions, binding, equalities);
+    return true;
+  }
+
+  /** Drops the directions that no row depends on. What remains is then bounded, so that cuts come to an end. */
+  private dropLines(): boolean {
+    const substitution = new Substitution();
+    const count = this.unknowns.length;
+    if (this.recessionCone().filter((row) => substitution.solve(row) === 'solved').length === count) return false;
+    const needed: number[] = [];
+    for (let index = 0; index < this.polyhedron.inequalities.length; index++) {
+      const free = this.unknowns.filter((column) => !needed.includes(column));
+      const { column } = this.gather(this.polyhedron.inequalities[index], free);
+      if (column > 0) needed.push(column);
+    }
+    this.unknowns = needed;
+    return true;
   }
 
   /** The constraints without unknowns. */

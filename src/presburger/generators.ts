@@ -119,7 +119,7 @@ class Cone {
   }
 }
 
-/** The generators of the cone with the given constraints, and equally the constraints of the cone that they generate. */
+/** The generators of the cone with these constraints, and equally the constraints of the cone that they generate. */
 export function dualOf(length: number, rays: readonly Row[], lines: readonly Row[]): Generators {
   const cone = new Cone(length, rays.length);
   for (const row of lines) cone.takeCrossingLine(row);

@@ -1,6 +1,6 @@
 // One disjunct of a set: a polyhedron over the visible variables and over integer divisions of them. Since every
-// quantified variable is such a division, and so a function of the point, a piece can be negated row by row. The form is
-// that of Verdoolaege, "isl: an integer set library for the polyhedral model" (2010).
+// quantified variable is such a division, and so a function of the point, a piece can be negated row by row. The form
+// is that of Verdoolaege, "isl: an integer set library for the polyhedral model" (2010).
 
 import { spendOnRows } from './budget.ts';
 import { absolute, add, floorDivide, gcd, modulo, multiply, negate, subtract, type Int } from './integers.ts';
@@ -24,7 +24,7 @@ import {
   type Row,
 } from './rows.ts';
 
-/** `floor(numerator / denominator)`. The numerator ends with its last variable, a visible one or an earlier division. */
+/** `floor(numerator / denominator)`. The numerator has no trailing zeros, and uses only earlier columns. */
 export interface Division {
   readonly numerator: Row;
   readonly denominator: Int;
