@@ -26,8 +26,13 @@ export function cubeRows(dimensions, low, high) {
   return times(dimensions, (variable) => [bound(0 - low, variable, 1), bound(high, variable, -1)]).flat();
 }
 
-export const valueAt = (row, point) =>
-  point.reduce((sum, x, i) => sum + BigInt(x) * BigInt(row[i + 1]), BigInt(row[0]));
+export function valueAt(row, point) {
+  let sum = BigInt(row[0]);
+  for (let index = 0; index < point.length; index++) {
+    if (row[index + 1] !== 0) sum += BigInt(point[index]) * BigInt(row[index + 1]);
+  }
+  return sum;
+}
 
 export const satisfies = ({ inequalities, equalities }, point) =>
   equalities.every((row) => valueAt(row, point) === 0n) && inequalities.every((row) => valueAt(row, point) >= 0n);
@@ -40,3 +45,21 @@ export function randomRow(random, dimensions, isHuge = false) {
   const scale = 1n << BigInt([26, 50, 53, 80][random(0, 3)]);
   return row.map((entry) => fromBigInt(BigInt(entry) * scale + BigInt(random(-9, 9))));
 }
+
+/** The points of a relation in a cube, found by evaluating its divisions. */
+export function pointsOf({ space, pieces }, low, high) {
+  const dimensions = space.parameters.length + (space.input?.size ?? 0) + (space.output?.size ?? 0);
+  return cube(dimensions, low, high).filter((point) =>
+    pieces.some(({ divisions, polyhedron }) => {
+      const all = point.slice();
+      for (const { numerator, denominator } of divisions) {
+        const [top, bottom] = [valueAt(numerator, all.slice(0, numerator.length - 1)), BigInt(denominator)];
+        all.push(top / bottom - (top % bottom < 0n ? 1n : 0n));
+      }
+      return satisfies(polyhedron, all);
+    }),
+  );
+}
+
+/** How many random cases a test runs. `PRESBURGER_EFFORT=10` runs ten times as many. */
+export const caseCount = (usual) => usual * Number(process.env.PRESBURGER_EFFORT ?? 1);

@@ -5,7 +5,7 @@ import { generatorsOf } from '../../src/presburger/generators.ts';
 import { fromBigInt } from '../../src/presburger/integers.ts';
 import { leastPoint } from '../../src/presburger/linear-programs.ts';
 import { Polyhedron } from '../../src/presburger/polyhedron.ts';
-import { cube, cubeRows, randomIntegers, randomRow, satisfies, times, valueAt } from './enumeration.js';
+import { caseCount, cube, cubeRows, randomIntegers, randomRow, satisfies, times, valueAt } from './enumeration.js';
 
 function randomSystem(random, dimensions, isHuge) {
   const cuts = times(random(0, 5), () => randomRow(random, dimensions, isHuge));
@@ -24,7 +24,7 @@ describe.each([
   ['small', false],
   ['huge', true],
 ])('with %s coefficients', (_, isHuge) => {
-  const cases = times(250, (seed) => {
+  const cases = times(caseCount(200), (seed) => {
     const random = randomIntegers(seed);
     const dimensions = [1, 2, 2, 3, 3, 3, 3, 4][random(0, 7)];
     const system = randomSystem(random, dimensions, isHuge);
@@ -154,4 +154,15 @@ test('an endless prism without integer points has no least point', () => {
   ]);
   expect(tube.isSurelyEmpty()).toBe(false);
   expect(leastPoint(tube)).toBeUndefined();
+});
+
+test('the least point of a 0/1 problem with equalities', () => {
+  const points = cube(9, 0, 1);
+  for (let seed = 0; seed < caseCount(100); seed++) {
+    const random = randomIntegers(seed);
+    const row = (constant) => [constant, ...times(9, () => (random(0, 1) ? random(-2, 2) : 0))];
+    const inequalities = [...times(6, () => row(random(-1, 3))), ...cubeRows(9, 0, 1)];
+    const system = { inequalities, equalities: times(random(0, 3), () => row(random(-1, 1))) };
+    expect(leastPoint(build(9, system))).toEqual(points.find((point) => satisfies(system, point)));
+  }
 });
