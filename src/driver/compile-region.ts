@@ -148,7 +148,7 @@ function toLoops(
 }
 
 function finish(
-  { analysis, region, engine }: Job,
+  { analysis, region, engine, settings }: Job,
   lowered: LoweredRegion,
   { parameters, threads, assumptions, body: checked }: Procedure & Discharged & { threads: Variable },
   context: PassContext,
@@ -161,7 +161,7 @@ function finish(
       return result;
     }, start);
   const footprints = footprintsOf(checked, context);
-  const planned = run(planningPasses, checked);
+  const planned = run(planningPasses(settings.polyhedral), checked);
   const work = workOf(planned, context);
   const body = run(loopPasses, planned);
   const loadable = inFrame(lowered, { parameters, threads, body, assumptions, footprints, work });

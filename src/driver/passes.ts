@@ -15,6 +15,7 @@ import { skipQuiet } from '../loops/passes/skip-quiet.ts';
 import { tabulate } from '../loops/passes/tabulate.ts';
 import { unroll } from '../loops/passes/unroll.ts';
 import { vectorize } from '../loops/passes/vectorize.ts';
+import { optimizeNests } from '../polyhedral/optimize.ts';
 import type { SsaFunction } from '../ssa/ir.ts';
 import { convertIfs } from '../ssa/passes/convert-ifs.ts';
 import { hoistFromHeaders } from '../ssa/passes/hoist-invariants.ts';
@@ -34,7 +35,14 @@ export const ssaPasses: readonly ((fn: SsaFunction) => void)[] = [
 ];
 
 /** These run once the assertions are discharged and the footprints taken. */
-export const planningPasses: readonly Pass[] = [unroll, simplify, tabulate, planVectors, fillGaps];
+export const planningPasses = (polyhedral: boolean): readonly Pass[] => [
+  unroll,
+  simplify,
+  tabulate,
+  ...(polyhedral ? [optimizeNests] : []),
+  planVectors,
+  fillGaps,
+];
 
 /** These run once the work has been estimated, for which the vector plans are needed. */
 export const loopPasses: readonly Pass[] = [

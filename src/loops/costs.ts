@@ -43,7 +43,7 @@ const isDivision = (operation: Operation) => operation === 'sdiv' || operation =
 
 const isCheapRemainder = ({ operands: [, by] }: Expr) => by.kind === 'constant' && by.range.min === by.range.step;
 
-function scalarCost(e: Expr): number {
+export function scalarCost(e: Expr): number {
   if (e.kind !== 'operation') return 0;
   if (e.operation === 'frem' && isCheapRemainder(e)) return 5;
   if (isDivision(e.operation) && e.operands[1].kind === 'constant') return 4;

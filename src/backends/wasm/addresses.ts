@@ -16,7 +16,9 @@ export const baseBias = 4096;
 /** The largest offset that is folded into an instruction. The heap's margin keeps the rest of the address from wrapping. */
 const offsetLimit = 1 << 16;
 
-export function lowerAddresses(body: Body, baseOf: (buffer: Buffer) => Variable): Body {
+export function lowerAddresses(original: Body, baseOf: (buffer: Buffer) => Variable): Body {
+  // An allocation binds its buffer's base, so that nothing computed from that is hoisted past it.
+  const body = mapStatements(original, (s) => (s.kind === 'allocate' ? { ...s, variable: baseOf(s.buffer) } : s));
   const ranks = new Ranks();
   for (const variable of boundIn(body)) ranks.bind(variable);
   return mapStatements(body, (s) => {

@@ -1,0 +1,58 @@
+/** Finds the runs of loops that may be static control parts, and sorts out at a glance those that cannot gain. */
+
+import { accessesIn } from '../loops/dependence.ts';
+import { nodesOf } from '../loops/expressions.ts';
+import type { Body, For, Statement } from '../loops/ir.ts';
+import { difference, sumOf } from '../loops/polynomials.ts';
+import { bodiesOf, exitsOf, nodesIn, statementsIn } from '../loops/traversal.ts';
+
+/** Whether a statement can be in a part, if only whole: control comes back from it, and its effects are on memory. */
+const mayMove = (s: Statement) =>
+  exitsOf([s]).size === 0 && statementsIn([s]).every(({ kind }) => kind !== 'random' && kind !== 'allocate');
+
+/** The longest run of statements from `first` on that starts and ends with a counted loop and binds nothing for later. */
+export function partAt(body: Body, first: number): Body {
+  let end = first;
+  for (let at = first; at < body.length && mayMove(body[at]) && (at > first || body[at].kind === 'for'); at++) {
+    if (body[at].kind !== 'for') continue;
+    const later = body.slice(at);
+    const [used, inLater] = [nodesIn(later), statementsIn(later)];
+    const isNeeded = (s: Statement) =>
+      s.kind === 'declare'
+        ? inLater.some((it) => 'local' in it && it.local === s.local)
+        : 'variable' in s && used.has(s.variable);
+    if (body.slice(end, at).some(isNeeded)) break;
+    end = at + 1;
+  }
+  return body.slice(first, end);
+}
+
+/** Loops that each stream once through arrays of their own are in the best order already. */
+export function mayGain(part: Body): boolean {
+  const loops = part.filter((s) => s.kind === 'for');
+  const buffers = loops.flatMap((loop) => [...new Set(accessesIn(loop.body).map(({ buffer }) => buffer))]);
+  if (new Set(buffers).size < buffers.length) return true;
+  const stores = accessesIn(part).filter(({ kind }) => kind === 'store');
+  const visit = (body: Body, outer: readonly For[]): boolean =>
+    body.some((s) => {
+      if (bodiesOf(s).length > 0)
+        return bodiesOf(s).some((inner) => visit(inner, s.kind === 'for' ? [...outer, s] : outer));
+      if (outer.length < 2 || (s.kind !== 'load' && s.kind !== 'store')) return false;
+      const nodes = nodesOf([s.index]);
+      const stride = sumOf(s.index).split(outer[outer.length - 1].variable).coefficient.value;
+      const isData = statementsIn(part).some(
+        (it) => (it.kind === 'load' || it.kind === 'read') && nodes.has(it.variable),
+      );
+      return (
+        !isData &&
+        (stride === undefined ||
+          stride ** 2n > 256n ||
+          outer.some(({ variable }) => !nodes.has(variable)) ||
+          stores.some(({ buffer, index }) => buffer === s.buffer && difference(index, s.index).value === undefined) ||
+          body.some(
+            (it) => it.kind === 'assign' && !body.some((other) => other.kind === 'declare' && other.local === it.local),
+          ))
+      );
+    });
+  return visit(part, []);
+}

@@ -1,0 +1,284 @@
+/**
+ * The cost model. A `Search` stands for a set of schedule trees, and gives the cheapest of them in the situation that
+ * the loops around it make. The methods here build searches from searches, one for each kind of node.
+ */
+
+import type { Machine } from '../loops/machine.ts';
+import { spend } from '../presburger/budget.ts';
+import { freeDirections, linearPart } from './bands.ts';
+import { cyclesOf, type Spread } from './cycles.ts';
+import type { Hyperplane } from './dependences.ts';
+import type { Computation } from './model.ts';
+import type { Profile } from './profile.ts';
+import { Traffic, volumeOf, type Boxes } from './traffic.ts';
+import {
+  computationsIn,
+  type LoopNode,
+  type RegisterTileNode,
+  type Strip,
+  type Tree,
+  type WavefrontNode,
+} from './tree.ts';
+import type { Vector } from './vectors.ts';
+
+export interface Situation {
+  readonly boxes: Boxes;
+  /** The point loops around, innermost last, each with the boxes from just outside it. */
+  readonly path: readonly { readonly plane: Hyperplane; readonly boxes: Boxes }[];
+  /** The caches from this one outwards hold all that a loop around needs. */
+  readonly resident: number;
+  readonly isShared: boolean;
+  /** The loop around that runs on lanes. */
+  readonly lanes: Hyperplane | undefined;
+}
+
+export interface Estimate {
+  /** In cycles of the wall clock, for all instances. */
+  readonly cost: number;
+  readonly tree: Tree;
+}
+
+export type Search = (situation: Situation) => Estimate;
+
+/** What the vectorizer is taken to choose, in registers. */
+const registersOfLanes = 4;
+/** What an instance costs in a block that is not full, and an element of a packed copy. */
+const [raggedCycles, packingCycles] = [7, 1.5];
+/** The budget's steps for one computation in one loop. */
+const visitSteps = 12;
+
+export class CostModel {
+  readonly machine: Machine;
+  readonly traffic: Traffic;
+  private readonly profiles: ReadonlyMap<Computation, Profile>;
+  /** Shares out every loop that can be. */
+  private readonly eager: boolean;
+  private readonly directions = new Map<Computation, Map<string, Vector | undefined>>();
+  private readonly ids = new Map<Hyperplane, number>();
+
+  constructor(profiles: ReadonlyMap<Computation, Profile>, machine: Machine, eager: boolean) {
+    this.profiles = profiles;
+    this.machine = machine;
+    this.eager = eager;
+    this.traffic = new Traffic(profiles, machine.lineBytes);
+  }
+
+  profile(s: Computation): Profile {
+    return this.profiles.get(s) as Profile;
+  }
+
+  idOf(plane: Hyperplane): number {
+    if (!this.ids.has(plane)) this.ids.set(plane, this.ids.size);
+    return this.ids.get(plane) as number;
+  }
+
+  get outermost(): Situation {
+    const boxes = new Map(Array.from(this.profiles, ([s, { extents }]) => [s, extents]));
+    return {
+      boxes,
+      path: [],
+      resident: this.machine.caches.length,
+      isShared: this.machine.threads === 1,
+      lanes: undefined,
+    };
+  }
+
+  heaviest(computations: readonly Computation[]): Computation {
+    return computations.reduce((a, b) => (this.profile(b).count > this.profile(a).count ? b : a));
+  }
+
+  /** How many values a hyperplane takes in a box. Skewing is taken to move a box, and not to widen it. */
+  extent(s: Computation, plane: Hyperplane, boxes: Boxes): number {
+    const row = linearPart(s, plane.get(s) as Vector);
+    const lead = row.findLastIndex((it) => it !== 0);
+    return lead < 0 ? 1 : (boxes.get(s) as Vector)[lead] * Math.abs(row[lead]);
+  }
+
+  /** Where an instance moves when `plane` takes a step and the others stand still, if it can. */
+  direction(s: Computation, plane: Hyperplane, planes: readonly Hyperplane[]): Vector | undefined {
+    const others = planes.filter((it) => it !== plane);
+    const key = others
+      .map((it) => this.idOf(it))
+      .toSorted((a, b) => a - b)
+      .join();
+    const known = this.directions.get(s) ?? new Map<string, Vector | undefined>();
+    if (!known.has(key)) this.directions.set(s, known.set(key, freeDirections(s, others).at(-1)));
+    return known.get(key);
+  }
+
+  /** Steps into a loop, and pays for the caches that one iteration of it fits in. */
+  private enter(computations: readonly Computation[], { plane, size }: Strip, outside: Situation): [Situation, number] {
+    spend(visitSteps * computations.length);
+    const boxes = new Map<Computation, Vector>();
+    for (const s of computations) {
+      const [row, box] = [linearPart(s, plane.get(s) as Vector), outside.boxes.get(s) as Vector];
+      const lead = row.findLastIndex((it) => it !== 0);
+      boxes.set(s, lead < 0 ? box : box.with(lead, Math.max(1, Math.min(box[lead], size / Math.abs(row[lead])))));
+    }
+    let { resident } = outside;
+    let cost = 0;
+    const bytes = resident > 0 ? this.traffic.bytes(computations, boxes) : 0;
+    while (resident > 0 && bytes <= this.machine.caches[resident - 1].bytes)
+      cost += this.traffic.cycles(computations, outside.boxes, this.machine.caches[--resident]);
+    return [{ boxes, path: outside.path, resident, isShared: outside.isShared, lanes: outside.lanes }, cost];
+  }
+
+  /** How often the loops around run their body. */
+  private executions(s: Computation, { boxes }: Situation): number {
+    return Math.max(1, this.profile(s).count / volumeOf(boxes.get(s) as Vector));
+  }
+
+  private lanesOf(s: Computation): number {
+    return Math.min(16, (registersOfLanes * this.machine.registerBytes) / this.profile(s).widest);
+  }
+
+  leaf(s: Computation): Search {
+    const profile = this.profile(s);
+    return ({ path, lanes: across }) => {
+      spend(visitSteps);
+      const planes = path.map(({ plane }) => plane);
+      let inner: Spread | undefined;
+      let lanes: Spread | undefined;
+      for (const { plane, boxes } of path.toReversed()) {
+        const direction = !inner || plane === across ? this.direction(s, plane, planes) : undefined;
+        const count = this.extent(s, plane, boxes);
+        if (direction && plane === across && count >= 4) lanes = { direction, count: Math.min(this.lanesOf(s), count) };
+        if (direction && count > 1) inner ??= { direction, count };
+      }
+      const scalar = cyclesOf(profile, { inner, lanes: undefined }, this.machine);
+      const cycles = lanes ? Math.min(scalar, cyclesOf(profile, { inner, lanes }, this.machine)) : scalar;
+      return { cost: profile.count * cycles, tree: { kind: 'leaf', computation: s } };
+    };
+  }
+
+  sequence(children: readonly Search[]): Search {
+    if (children.length === 1) return children[0];
+    return (situation) => joined(children.map((child) => child(situation)));
+  }
+
+  /** With a `chunking`, the loop may be shared among threads, and is if that pays. */
+  loop(computations: readonly Computation[], node: Omit<LoopNode, 'child' | 'kind'>, child: Search): Search {
+    const { plane, size, lanes } = node;
+    const main = this.heaviest(computations);
+    const { threads, forkCost } = this.machine;
+    return (outside) => {
+      const [entered, misses] = this.enter(computations, { plane, size: lanes ? this.lanesOf(main) : size }, outside);
+      const run = (isShared: boolean, chunking: LoopNode['chunking']): Estimate => {
+        const path = size === 1 ? [...outside.path, { plane, boxes: outside.boxes }] : outside.path;
+        const inside = child({ ...entered, path, isShared, lanes: lanes ? plane : outside.lanes });
+        const cost = lanes && outside.lanes ? Infinity : inside.cost + misses;
+        return { cost, tree: { kind: 'loop', plane, size, lanes, chunking, child: inside.tree } };
+      };
+      if (!node.chunking || outside.isShared || outside.lanes) return run(outside.isShared, undefined);
+      const forks = this.executions(main, outside);
+      const chunking = size > 1 ? 'dynamic' : node.chunking === 'static' && forks < 2 ? 'dynamic' : node.chunking;
+      const whole = run(true, chunking);
+      const trips = this.extent(main, plane, outside.boxes) / size;
+      const full = Math.floor(trips);
+      // The threads do not end together, least of all where iterations differ in length.
+      const rounds =
+        (full % threads === 0 ? full / threads + trips - full : Math.ceil(full / threads)) +
+        (node.chunking === 'static' ? 0.2 : 0.8);
+      const shared = { cost: (whole.cost * rounds) / trips + forks * forkCost, tree: whole.tree };
+      if (this.eager || shared.cost < 0.7 * whole.cost) return shared;
+      const serial = run(false, undefined);
+      return serial.cost <= shared.cost * 1.05 ? serial : shared;
+    };
+  }
+
+  wavefront(computations: readonly Computation[], strips: WavefrontNode['strips'], child: Search): Search {
+    const main = this.heaviest(computations);
+    const { threads, forkCost } = this.machine;
+    return (outside) => {
+      const [between, outer] = this.enter(computations, strips[0], outside);
+      const [entered, inner] = this.enter(computations, strips[1], between);
+      const inside = child({ ...entered, isShared: true });
+      const box = outside.boxes.get(main) as Vector;
+      const counts = strips.map(({ plane, size }) => Math.ceil(this.extent(main, plane, outside.boxes) / size));
+      const spans = strips.map(
+        ({ plane, size }) =>
+          linearPart(main, plane.get(main) as Vector).reduce((sum, it, at) => sum + Math.abs(it) * box[at], 0) / size,
+      );
+      const diagonals = Math.max(1, spans[0] + spans[1] - 0.5);
+      const abreast = (counts[0] * counts[1]) / diagonals;
+      const share = Math.min(1, (abreast + 0.7 * (threads - 1)) / threads / abreast);
+      const cost = (inside.cost + outer + inner) * share + this.executions(main, outside) * diagonals * forkCost;
+      return { cost, tree: { kind: 'wavefront', strips, child: inside.tree } };
+    };
+  }
+
+  registers(node: RegisterTileNode): Search {
+    const { jam, lanes, inner, streams, groups, packed, strips } = node;
+    const computations = computationsIn(node);
+    const planes = [inner, ...[jam, lanes].flatMap((it) => it?.plane ?? [])];
+    const whole = this.outermost.boxes;
+    return (outside) => {
+      let [situation, cost] = [outside, outside.lanes ? Infinity : 0];
+      const enter = (strip: Strip | undefined) => {
+        const [inside, misses] = strip ? this.enter(computations, strip, situation) : [situation, 0];
+        [situation, cost] = [inside, cost + misses];
+      };
+      strips.forEach(enter);
+      const { boxes } = situation;
+      [lanes, jam, { plane: inner, size: streams ? 8 : 1 }].forEach(enter);
+      const all = [...outside.path.map(({ plane }) => plane), ...planes];
+      for (const s of computations) {
+        const profile = this.profile(s);
+        const ragged = raggedCycles + cyclesOf(profile, { inner: undefined, lanes: undefined }, this.machine) / 8;
+        if (!groups.some((group) => group.includes(s))) {
+          cost += profile.count * ragged;
+          continue;
+        }
+        const spread = (plane: Hyperplane, count: number) => ({
+          direction: this.direction(s, plane, all) as Vector,
+          count,
+        });
+        const along = spread(inner, this.extent(s, inner, boxes));
+        const execution = {
+          inner: along,
+          lanes: lanes ? spread(lanes.plane, lanes.size) : streams ? { ...along, count: this.lanesOf(s) } : undefined,
+          jam: jam && spread(jam.plane, jam.size),
+          packed,
+        };
+        const least = Math.min(...planes.map((plane) => this.extent(s, plane, whole)));
+        const isBox = s.constraints.every((row) => linearPart(s, row).filter((it) => it !== 0).length < 2);
+        const edges = [jam, lanes].reduce((sum, it) => {
+          if (!it) return sum;
+          const isCut = this.extent(s, it.plane, boxes) < it.size;
+          return sum + (isCut ? 1 : (it.size - 1) / (isBox ? 2 * this.extent(s, it.plane, whole) : least));
+        }, 0);
+        const copies = profile.accesses.filter(({ reference }) => packed.has(reference)).length;
+        const reuse =
+          jam && lanes ? (1 / this.extent(s, jam.plane, boxes) + 1 / this.extent(s, lanes.plane, boxes)) / 2 : 0;
+        cost +=
+          profile.count *
+          (cyclesOf(profile, execution, this.machine) + Math.min(1, edges) * ragged + copies * reuse * packingCycles);
+      }
+      return { cost, tree: node };
+    };
+  }
+
+  /** The search that has only this tree. */
+  replay(tree: Tree): Search {
+    switch (tree.kind) {
+      case 'leaf':
+        return this.leaf(tree.computation);
+      case 'sequence':
+        return this.sequence(tree.children.map((child) => this.replay(child)));
+      case 'loop':
+        return this.loop(computationsIn(tree), tree, this.replay(tree.child));
+      case 'wavefront':
+        return this.wavefront(computationsIn(tree), tree.strips, this.replay(tree.child));
+      case 'registers':
+        return this.registers(tree);
+    }
+  }
+}
+
+export function joined(parts: readonly Estimate[]): Estimate {
+  if (parts.length === 1) return parts[0];
+  const children = parts.flatMap(({ tree }) => (tree.kind === 'sequence' ? tree.children : tree));
+  return { cost: parts.reduce((sum, { cost }) => sum + cost, 0), tree: { kind: 'sequence', children } };
+}
+
+export const cheaper = (a: Estimate, b: Estimate): Estimate => (b.cost < a.cost * 0.99 ? b : a);

@@ -1,0 +1,129 @@
+/**
+ * The register tiles that a band allows. Any statement that accumulates along one hyperplane and reuses operands along
+ * two others gets the inner kernel of a matrix product (Goto and van de Geijn), whatever it computes.
+ */
+
+import { freeDirections } from './bands.ts';
+import { among, crosses, Pairing, within, type Hyperplane } from './dependences.ts';
+import type { Computation, Reference } from './model.ts';
+import { freedomOf, inside, type Orders, type Problem } from './orders.ts';
+import type { Access } from './profile.ts';
+import type { RegisterTileNode, Tree } from './tree.ts';
+import { dot, plus, same, type Vector } from './vectors.ts';
+
+/** Packed copies cover so many values of the inner hyperplane at a time, and of the jammed one. */
+const [innerStrip, jamStrip] = [256, 128];
+/** Unrolling a longer body only spills. */
+const workLimit = 40;
+const groupLimit = 4;
+
+/** The computations that fill blocks, grouped by domain. There are none if two groups share a point. */
+function groupsOf({ computations, fixed }: Problem, band: readonly Hyperplane[], orders: Orders): Computation[][] {
+  const { costs, model } = orders;
+  const planes = [...fixed, ...band];
+  const rowsOf = (s: Computation) => [...planes.map((plane) => plane.get(s) as Vector), ...s.constraints];
+  const most = costs.profile(costs.heaviest(computations)).count;
+  const groups: Computation[][] = [];
+  for (const s of computations.toSorted((a, b) => a.order - b.order)) {
+    const isFlat = s.domain.equalities.length > 0 || freeDirections(s, fixed).length < band.length;
+    if (isFlat || (costs.profile(s).count * 16 < most && !orders.dice)) continue;
+    const rows = rowsOf(s);
+    const isAlike = ([other]: Computation[]) =>
+      other.loops.at(-1) === s.loops.at(-1) &&
+      rowsOf(other).length === rows.length &&
+      rowsOf(other).every((row, at) => same(row, rows[at]));
+    if (!groups.find(isAlike)?.push(s)) groups.push([s]);
+  }
+  const overlap = (a: Computation, b: Computation) => {
+    const pairing = new Pairing(model, a, b);
+    const equal = planes.map((plane) =>
+      plus(pairing.ofSource(plane.get(a) as Vector), pairing.ofTarget(plane.get(b) as Vector), -1),
+    );
+    return !pairing.all.with([], equal).isSurelyEmpty();
+  };
+  return groups.length > groupLimit || groups.some(([a], at) => groups.slice(0, at).some(([b]) => overlap(a, b)))
+    ? []
+    : groups;
+}
+
+export function registerTiles(problem: Problem, band: readonly Hyperplane[], orders: Orders): RegisterTileNode[] {
+  if (band.length < 2 || band.length > 3 || freedomOf(problem) !== band.length || freedomOf(problem, band) > 0)
+    return [];
+  const { costs, dice } = orders;
+  const groups = groupsOf(problem, band, orders);
+  const members = groups.flat();
+  if (groups.length === 0 || groups.some((group) => group.flatMap((s) => costs.profile(s).work).length > workLimit))
+    return [];
+  const dependences = groups.flatMap((group) => among(group, problem.dependences));
+  const planes = [...problem.fixed, ...band];
+  const moves = (s: Computation, { strides }: Access, plane: Hyperplane) =>
+    dot(strides, costs.direction(s, plane, planes) ?? strides) !== 0;
+  const accessesOf = (group: readonly Computation[], test: (s: Computation, access: Access) => boolean) =>
+    group.flatMap((s) => costs.profile(s).accesses.filter((access) => test(s, access)));
+  const most = (test: (s: Computation, access: Access) => boolean) =>
+    Math.max(...groups.map((group) => accessesOf(group, test).length));
+  const accumulates = (inner: Hyperplane) =>
+    most((s, access) => access.reference.isWrite && moves(s, access, inner)) === 0;
+  /** Code generation asks this exactly, of the blocks that are full. */
+  const mayHaveLanes = (plane: Hyperplane, inner: Hyperplane) =>
+    !(accumulates(inner) ? within(inner, dependences) : dependences).some((it) => crosses(plane, it));
+  /** Whether each element that the reference reads has one value whenever it does. */
+  const isStable = (reference: Reference) =>
+    !problem.dependences.some(({ earlier }) => earlier === reference) ||
+    !problem.dependences.some(({ later }) => later === reference);
+
+  let rest: Tree | undefined;
+  const node = (shape: Pick<RegisterTileNode, 'inner'> & Partial<RegisterTileNode>): RegisterTileNode => ({
+    kind: 'registers',
+    jam: undefined,
+    lanes: undefined,
+    streams: false,
+    groups,
+    packed: new Set(),
+    strips: [],
+    child: (rest ??= orders.plain(band.reduce(inside, problem))),
+    ...shape,
+  });
+  const { registers, registerBytes } = costs.machine;
+  const perRegister = registerBytes / Math.max(...members.map((s) => costs.profile(s).widest));
+  const lanesOf = (count: number) => (dice ? 4 : Math.max(4, Math.min(16, count * perRegister)));
+  const writes = most((_, access) => access.reference.isWrite);
+
+  return band.flatMap((inner) =>
+    band.flatMap((plane): RegisterTileNode[] => {
+      if (plane === inner) return [];
+      const third = band.find((it) => it !== inner && it !== plane);
+      if (!third) {
+        const streams = !dependences.some((it) => crosses(inner, it));
+        const jams = (dice ? [2 + dice(2)] : streams ? [4] : [4, 8]).map((size) =>
+          node({ inner, jam: { plane, size }, streams }),
+        );
+        const size = lanesOf(writes > 1 ? 4 : 8);
+        return mayHaveLanes(plane, inner) ? [...jams, node({ inner, lanes: { plane, size } })] : jams;
+      }
+      if (!accumulates(inner) || !mayHaveLanes(plane, inner)) return [];
+      const isOperand = (along: Hyperplane, not: Hyperplane) => (s: Computation, access: Access) =>
+        !access.reference.isWrite && moves(s, access, inner) && moves(s, access, along) && !moves(s, access, not);
+      const [columns, rows] = [isOperand(plane, third), isOperand(third, plane)];
+      const fits = (size: number) => 2 * (size * writes + most(columns)) + size * most(rows) < registers;
+      const size = dice ? 2 : ([4, 2].find(fits) ?? 2);
+      const operands = accessesOf(members, (s, access) => columns(s, access) || rows(s, access)).map(
+        ({ reference }) => reference,
+      );
+      const packed = new Set(operands.filter((it) => it.index && it.subscripts && it.isCertain && isStable(it)));
+      const strips = [
+        { plane: third, size: dice ? 4 : jamStrip },
+        { plane: inner, size: dice ? 2 + dice(6) : innerStrip / (most(columns) > 1 ? 2 : 1) },
+      ];
+      return [
+        node({
+          inner,
+          jam: { plane: third, size },
+          lanes: { plane, size: lanesOf(2) },
+          packed,
+          strips: packed.size > 0 ? strips : [],
+        }),
+      ];
+    }),
+  );
+}
