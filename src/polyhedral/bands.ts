@@ -16,18 +16,20 @@ const slopeLimit = 8;
 export const linearPart = (s: Computation, row: Vector): Vector => row.slice(row.length - s.loops.length);
 
 /** The directions in which the instances of a computation can still move once the hyperplanes are fixed. */
-export const freeDirections = (s: Computation, fixed: readonly Hyperplane[]): Vector[] =>
-  nullSpace(
-    fixed.map((plane) => linearPart(s, plane.get(s) as Vector)),
+export function freeDirections(s: Computation, fixed: readonly Hyperplane[]): Vector[] {
+  const rows = [...s.domain.equalities.map(vectorOf), ...fixed.map((plane) => plane.get(s) as Vector)];
+  return nullSpace(
+    rows.map((row) => linearPart(s, row)),
     s.loops.length,
   );
+}
 
 /** The unknowns, in the order in which they are made least. Those of each computation follow. */
-const [growth, reach, parameterSum, slopeSum, totals] = [1, 2, 3, 4, 5];
+const [reach, parameterSum, slopeSum, totals] = [1, 2, 3, 4];
 
 /**
- * The widest band inside the `fixed` hyperplanes. Distances are kept short along the dependences and between the
- * `neighbours`, which are pairs that read the same element.
+ * The widest band inside the `fixed` hyperplanes. Where they can be, distances are bounded and short along the dependences
+ * and between the `neighbours`, which are pairs that read the same element.
  */
 export function bandOf(
   computations: readonly Computation[],
@@ -49,8 +51,8 @@ export function bandOf(
   );
   const columnsOf = (s: Computation) => unknowns.get(s) as number[];
 
-  const rows = new Map<string, Vector>();
-  const demand = (row: Vector) => isZero(row) || rows.set(row.join(), row);
+  const [rows, bounds] = [new Map<string, Vector>(), new Map<string, Vector>()];
+  const demand = (row: Vector, into = rows) => isZero(row) || into.set(row.join(), row);
   for (const pairs of [...dependences.filter((it) => !it.isReduction), ...neighbours]) {
     const [from, to] = [columnsOf(pairs.source), columnsOf(pairs.target)];
     for (const ray of pairs.rays) {
@@ -58,9 +60,10 @@ export function bandOf(
       from.forEach((column, at) => column >= 0 && (distance[column] -= ray[at]));
       to.forEach((column, at) => column >= 0 && (distance[column] += ray[at < first ? at : at + from.length - first]));
       if (isZero(distance)) continue;
-      const bound = ray[0] === 0 ? unit(length, growth) : unit(length, reach, ray[0]);
-      demand(plus(bound, distance, -1));
-      demand(neighbours.includes(pairs) ? plus(bound, distance) : distance);
+      const bound = unit(length, reach, ray[0]);
+      demand(plus(bound, distance, -1), bounds);
+      if (neighbours.includes(pairs)) demand(plus(bound, distance), bounds);
+      else demand(distance);
     }
   }
   for (const column of slopes.flat()) demand(unit(length, column, -1).with(0, slopeLimit));
@@ -75,13 +78,15 @@ export function bandOf(
   );
   const legal = Polyhedron.of(length - 1, [...rows.values()]);
 
+  let close: Polyhedron | undefined = legal.with([...bounds.values()]);
+
   const band: Hyperplane[] = [];
   for (;;) {
     const free = computations.map((s) => freeDirections(s, [...fixed, ...band]));
     const most = Math.max(...free.map((it) => it.length));
     if (most === 0) return band;
     /** Asks the computations with at least so many directions left to move along one. */
-    const solve = (least: number) => {
+    const solve = (set: Polyhedron | undefined, least: number) => {
       const independent = free.flatMap((directions, which) => {
         if (directions.length < least) return [];
         const along = directions.map((direction) => {
@@ -91,9 +96,12 @@ export function bandOf(
         });
         return [...along, along.reduce<Vector>((a, b) => plus(a, b), unit(length, 0, -1))];
       });
-      return leastPoint(legal.with(independent));
+      return set && leastPoint(set.with(independent));
     };
-    const point = solve(1) ?? (free.some((it) => it.length > 0 && it.length < most) ? solve(most) : undefined);
+    const isUneven = free.some((it) => it.length > 0 && it.length < most);
+    const near = solve(close, 1) ?? (isUneven ? solve(close, most) : undefined);
+    if (!near) close = undefined;
+    const point = near ?? solve(legal, 1) ?? (isUneven ? solve(legal, most) : undefined);
     if (!point) return band;
     const values = vectorOf([0, ...point]);
     band.push(new Map(computations.map((s) => [s, columnsOf(s).map((column) => (column < 0 ? 0 : values[column]))])));

@@ -16,19 +16,24 @@ export interface Execution {
   readonly inner: Spread | undefined;
   readonly lanes: Spread | undefined;
   readonly jam?: Spread;
+  /** What misses in the farthest cache cost for each instance, where the prefetcher sees them coming. */
+  readonly missCycles: number;
   /** Set in a register tile, which keeps what it accumulates in registers whatever else the body accesses. */
   readonly packed?: ReadonlySet<Reference>;
 }
 
 const storeToLoad = 5;
 /** Out-of-order execution overlaps the end of one short loop with the start of the next. */
-const overlappedTrips = 12;
+const overlappedTrips = 6;
+/** The prefetcher follows about so many rows at once. Misses in a walk across more cost this many times as much. */
+const [followedRows, unforeseen] = [24, 2.5];
 
 export function cyclesOf(
-  { accesses, work }: Profile,
-  { inner, lanes, jam, packed }: Execution,
+  profile: Profile,
+  { inner, lanes, jam, packed, missCycles }: Execution,
   machine: Machine,
 ): number {
+  const { accesses, work } = profile;
   const width = (lanes?.count ?? 1) * (jam?.count ?? 1);
   const streams = lanes !== undefined && lanes.direction === inner?.direction;
   const trips = Math.max(1, (inner?.count ?? 1) / (streams ? lanes.count : 1));
@@ -46,7 +51,7 @@ export function cyclesOf(
   }
 
   const step = ({ strides }: Access, spread: Spread | undefined) => (spread ? dot(strides, spread.direction) : 0);
-  let [memory, latency] = [0, 0];
+  let [memory, latency, stalls] = [0, 0, 0];
   for (const access of accesses) {
     const { reference, bytes } = access;
     const siblings = accesses.filter((it) => it.reference.storage === reference.storage);
@@ -66,9 +71,10 @@ export function cyclesOf(
           : across * bytes <= 8
             ? (each * 2) / perRegister(bytes)
             : each + 0.3;
-    if (!isPacked && !streams && Math.abs(step(access, inner)) * bytes >= machine.lineBytes)
-      cost += 1 / (across > 1 ? 1 : (lanes?.count ?? 1));
-    if (streams && across * bytes >= machine.lineBytes) cost += 0.3;
+    if (!isPacked && Math.abs(step(access, inner)) * bytes >= machine.lineBytes) {
+      cost += streams ? 0.3 : 1 / (across > 1 ? 1 : (lanes?.count ?? 1));
+      if ((inner?.count ?? 1) > followedRows) stalls = missCycles * (unforeseen - 1);
+    }
     memory += cost / (step(access, jam) === 0 ? (jam?.count ?? 1) : 1) / (isHeld ? trips : 1);
 
     // A read of what this iteration or one just before wrote.
@@ -80,8 +86,15 @@ export function cyclesOf(
       latency = Math.max(latency, (access.latency + (isHeld ? 0 : storeToLoad)) / chains / (lag === 2 ? 2 : 1));
     }
   }
-  const throughput = Math.max(arithmetic, memory) + 0.3 * Math.min(arithmetic, memory) + 0.6 / width;
-  const entry =
-    (packed ? 50 : 8) + (streams ? 10 + (lanes.count / 2) * (arithmetic + memory) * 3 * (jam?.count ?? 1) : 0);
-  return Math.max(throughput, (latency * trips) / (trips + overlappedTrips / 2)) + entry / trips / width;
+  const addressing = (0.5 + 0.15 * profile.streams.length) / width;
+  const throughput = Math.max(arithmetic, memory, (arithmetic + memory) * 0.6 + addressing) * (packed ? 1.05 : 1.2);
+  // A loop that may run twice ends with a step that overlaps the one before. Any other ends with scalar iterations.
+  const isRepeatable = accesses.every((it) => it.latency === 0);
+  const tail = !streams ? 0 : isRepeatable ? (throughput * width) / 2 : throughput * width * 1.5;
+  // Blocks follow each other along the jammed side, and their accumulators should too.
+  const isScattered = accesses.some(
+    (it) => it.reference.isWrite && Math.abs(step(it, jam)) * it.bytes >= machine.lineBytes,
+  );
+  const entry = (packed ? (jam || lanes ? 120 + (isScattered ? 40 : 0) : 10) : 10) + (streams ? 15 : 0) + tail;
+  return Math.max(throughput, (latency * trips) / (trips + overlappedTrips)) + entry / trips / width + stalls;
 }

@@ -63,7 +63,7 @@ export function scheduleText(root: Tree, model: Model): string[] {
           copies.length > 0 && `${copies.join(' and ')} packed`,
         ];
         return over(
-          `register tile of ${how.filter(Boolean).join(', ')}: for ${along(tree.inner)}${streams ? ', on lanes' : ''}`,
+          `register tile${jam || lanes ? ' of ' : ''}${how.filter(Boolean).join(', ')}: for ${along(tree.inner)}${streams ? ', on lanes' : ''}`,
           tree.child,
         );
       }

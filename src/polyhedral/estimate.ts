@@ -10,7 +10,7 @@ import { cyclesOf, type Spread } from './cycles.ts';
 import type { Hyperplane } from './dependences.ts';
 import type { Computation } from './model.ts';
 import type { Profile } from './profile.ts';
-import { Traffic, volumeOf, type Boxes } from './traffic.ts';
+import { narrowed, Traffic, volumeOf, wholeBox, type Box, type Boxes } from './traffic.ts';
 import {
   computationsIn,
   type LoopNode,
@@ -27,6 +27,10 @@ export interface Situation {
   readonly path: readonly { readonly plane: Hyperplane; readonly boxes: Boxes }[];
   /** The caches from this one outwards hold all that a loop around needs. */
   readonly resident: number;
+  /** What the farthest cache's misses cost for each instance, if the prefetcher sees them coming. */
+  readonly missCycles: number;
+  /** The tile loops around. */
+  readonly tiles: readonly Strip[];
   readonly isShared: boolean;
   /** The loop around that runs on lanes. */
   readonly lanes: Hyperplane | undefined;
@@ -43,7 +47,9 @@ export type Search = (situation: Situation) => Estimate;
 /** What the vectorizer is taken to choose, in registers. */
 const registersOfLanes = 4;
 /** What an instance costs in a block that is not full, and an element of a packed copy. */
-const [raggedCycles, packingCycles] = [7, 1.5];
+const [raggedCycles, packingCycles] = [7, 3];
+/** How much longer than it should be a strip may get. */
+const stripSlack = 1.5;
 /** The budget's steps for one computation in one loop. */
 const visitSteps = 12;
 
@@ -54,6 +60,7 @@ export class CostModel {
   /** Shares out every loop that can be. */
   private readonly eager: boolean;
   private readonly directions = new Map<Computation, Map<string, Vector | undefined>>();
+  private readonly unfitted = new WeakMap<Tree, RegisterTileNode>();
   private readonly ids = new Map<Hyperplane, number>();
 
   constructor(profiles: ReadonlyMap<Computation, Profile>, machine: Machine, eager: boolean) {
@@ -73,10 +80,12 @@ export class CostModel {
   }
 
   get outermost(): Situation {
-    const boxes = new Map(Array.from(this.profiles, ([s, { extents }]) => [s, extents]));
+    const boxes = new Map(Array.from(this.profiles, ([s, { extents }]) => [s, wholeBox(extents)]));
     return {
       boxes,
       path: [],
+      tiles: [],
+      missCycles: 0,
       resident: this.machine.caches.length,
       isShared: this.machine.threads === 1,
       lanes: undefined,
@@ -91,7 +100,7 @@ export class CostModel {
   extent(s: Computation, plane: Hyperplane, boxes: Boxes): number {
     const row = linearPart(s, plane.get(s) as Vector);
     const lead = row.findLastIndex((it) => it !== 0);
-    return lead < 0 ? 1 : (boxes.get(s) as Vector)[lead] * Math.abs(row[lead]);
+    return lead < 0 ? 1 : (boxes.get(s) as Box).extents[lead] * Math.abs(row[lead]);
   }
 
   /** Where an instance moves when `plane` takes a step and the others stand still, if it can. */
@@ -109,23 +118,28 @@ export class CostModel {
   /** Steps into a loop, and pays for the caches that one iteration of it fits in. */
   private enter(computations: readonly Computation[], { plane, size }: Strip, outside: Situation): [Situation, number] {
     spend(visitSteps * computations.length);
-    const boxes = new Map<Computation, Vector>();
-    for (const s of computations) {
-      const [row, box] = [linearPart(s, plane.get(s) as Vector), outside.boxes.get(s) as Vector];
-      const lead = row.findLastIndex((it) => it !== 0);
-      boxes.set(s, lead < 0 ? box : box.with(lead, Math.max(1, Math.min(box[lead], size / Math.abs(row[lead])))));
-    }
-    let { resident } = outside;
+    const boxes = new Map<Computation, Box>();
+    for (const s of computations)
+      boxes.set(
+        s,
+        narrowed(outside.boxes.get(s) as Box, linearPart(s, plane.get(s) as Vector), size, this.profile(s).extents),
+      );
+    const { caches } = this.machine;
+    let { resident, missCycles } = outside;
     let cost = 0;
     const bytes = resident > 0 ? this.traffic.bytes(computations, boxes) : 0;
-    while (resident > 0 && bytes <= this.machine.caches[resident - 1].bytes)
-      cost += this.traffic.cycles(computations, outside.boxes, this.machine.caches[--resident]);
-    return [{ boxes, path: outside.path, resident, isShared: outside.isShared, lanes: outside.lanes }, cost];
+    while (resident > 0 && bytes <= caches[resident - 1].bytes) {
+      cost += this.traffic.cycles(computations, outside.boxes, caches[--resident]);
+      if (resident === caches.length - 1)
+        missCycles = cost / (computations.reduce((sum, s) => sum + this.profile(s).count, 0) || 1);
+    }
+    const { path, isShared, lanes } = outside;
+    return [{ boxes, path, resident, missCycles, tiles: [...outside.tiles, { plane, size }], isShared, lanes }, cost];
   }
 
   /** How often the loops around run their body. */
   private executions(s: Computation, { boxes }: Situation): number {
-    return Math.max(1, this.profile(s).count / volumeOf(boxes.get(s) as Vector));
+    return Math.max(1, this.profile(s).count / volumeOf(boxes.get(s) as Box));
   }
 
   private lanesOf(s: Computation): number {
@@ -134,7 +148,7 @@ export class CostModel {
 
   leaf(s: Computation): Search {
     const profile = this.profile(s);
-    return ({ path, lanes: across }) => {
+    return ({ path, lanes: across, missCycles }) => {
       spend(visitSteps);
       const planes = path.map(({ plane }) => plane);
       let inner: Spread | undefined;
@@ -145,8 +159,8 @@ export class CostModel {
         if (direction && plane === across && count >= 4) lanes = { direction, count: Math.min(this.lanesOf(s), count) };
         if (direction && count > 1) inner ??= { direction, count };
       }
-      const scalar = cyclesOf(profile, { inner, lanes: undefined }, this.machine);
-      const cycles = lanes ? Math.min(scalar, cyclesOf(profile, { inner, lanes }, this.machine)) : scalar;
+      const scalar = cyclesOf(profile, { inner, lanes: undefined, missCycles }, this.machine);
+      const cycles = lanes ? Math.min(scalar, cyclesOf(profile, { inner, lanes, missCycles }, this.machine)) : scalar;
       return { cost: profile.count * cycles, tree: { kind: 'leaf', computation: s } };
     };
   }
@@ -193,7 +207,7 @@ export class CostModel {
       const [between, outer] = this.enter(computations, strips[0], outside);
       const [entered, inner] = this.enter(computations, strips[1], between);
       const inside = child({ ...entered, isShared: true });
-      const box = outside.boxes.get(main) as Vector;
+      const box = (outside.boxes.get(main) as Box).extents;
       const counts = strips.map(({ plane, size }) => Math.ceil(this.extent(main, plane, outside.boxes) / size));
       const spans = strips.map(
         ({ plane, size }) =>
@@ -208,7 +222,7 @@ export class CostModel {
   }
 
   registers(node: RegisterTileNode): Search {
-    const { jam, lanes, inner, streams, groups, packed, strips } = node;
+    const { jam, lanes, inner, streams, groups, packed } = node;
     const computations = computationsIn(node);
     const planes = [inner, ...[jam, lanes].flatMap((it) => it?.plane ?? [])];
     const whole = this.outermost.boxes;
@@ -218,13 +232,20 @@ export class CostModel {
         const [inside, misses] = strip ? this.enter(computations, strip, situation) : [situation, 0];
         [situation, cost] = [inside, cost + misses];
       };
+      const strips = node.strips.map((strip, at) =>
+        this.fitted(strip, at === 0 ? (jam?.size ?? 1) : 1, groups[0][0], outside),
+      );
       strips.forEach(enter);
       const { boxes } = situation;
-      [lanes, jam, { plane: inner, size: streams ? 8 : 1 }].forEach(enter);
+      enter(lanes);
+      // Packed operands stream from the second cache without a stall.
+      if (packed.size > 0 && situation.resident === 1) situation = { ...situation, resident: 0 };
+      [jam, { plane: inner, size: streams ? 8 : 1 }].forEach(enter);
       const all = [...outside.path.map(({ plane }) => plane), ...planes];
       for (const s of computations) {
         const profile = this.profile(s);
-        const ragged = raggedCycles + cyclesOf(profile, { inner: undefined, lanes: undefined }, this.machine) / 8;
+        const ragged =
+          raggedCycles + cyclesOf(profile, { inner: undefined, lanes: undefined, missCycles: 0 }, this.machine) / 8;
         if (!groups.some((group) => group.includes(s))) {
           cost += profile.count * ragged;
           continue;
@@ -239,8 +260,9 @@ export class CostModel {
           lanes: lanes ? spread(lanes.plane, lanes.size) : streams ? { ...along, count: this.lanesOf(s) } : undefined,
           jam: jam && spread(jam.plane, jam.size),
           packed,
+          missCycles: situation.missCycles,
         };
-        const least = Math.min(...planes.map((plane) => this.extent(s, plane, whole)));
+        const least = Math.max(...planes.map((plane) => this.extent(s, plane, whole))) / 2;
         const isBox = s.constraints.every((row) => linearPart(s, row).filter((it) => it !== 0).length < 2);
         const edges = [jam, lanes].reduce((sum, it) => {
           if (!it) return sum;
@@ -254,8 +276,21 @@ export class CostModel {
           profile.count *
           (cyclesOf(profile, execution, this.machine) + Math.min(1, edges) * ragged + copies * reuse * packingCycles);
       }
-      return { cost, tree: node };
+      const tree = { ...node, strips };
+      this.unfitted.set(tree, node);
+      return { cost, tree };
     };
+  }
+
+  /** A strip of about that size which follows the tiles around, or else cuts what is left into equal parts. */
+  private fitted({ plane, size }: Strip, multiple: number, s: Computation, { tiles, boxes }: Situation): Strip {
+    const tile = tiles.findLast((it) => it.plane === plane)?.size ?? Infinity;
+    if (tile <= size * stripSlack && tile % multiple === 0) return { plane, size: tile };
+    if (this.eager || tile < Infinity) return { plane, size };
+    const extent = this.extent(s, plane, boxes);
+    const isBox = s.constraints.every((row) => linearPart(s, row).filter((it) => it !== 0).length < 2);
+    const equal = Math.ceil(extent / Math.ceil(extent / size / stripSlack) / 8) * 8;
+    return { plane, size: isBox ? Math.max(size, equal) : size };
   }
 
   /** The search that has only this tree. */
@@ -270,7 +305,7 @@ export class CostModel {
       case 'wavefront':
         return this.wavefront(computationsIn(tree), tree.strips, this.replay(tree.child));
       case 'registers':
-        return this.registers(tree);
+        return this.registers(this.unfitted.get(tree) ?? tree);
     }
   }
 }

@@ -4,7 +4,8 @@
  */
 
 import type { Location } from '../core/diagnostics.ts';
-import { rangeOfType } from '../core/ranges.ts';
+import { rangeOfType, union } from '../core/ranges.ts';
+import { index as indexType } from '../core/types.ts';
 import {
   allOf,
   always,
@@ -27,7 +28,7 @@ import { FullBlocks, type Side, type Use } from './full-blocks.ts';
 import type { Emitter, Generator } from './generate.ts';
 import { inLockstep, Panel } from './packing.ts';
 import { inLocal } from './scalars.ts';
-import { boundAt, conditionAt, type Instances, type Scope } from './scanning.ts';
+import { boundAt, conditionAt, type Instances, type Interval, type Scope } from './scanning.ts';
 import type { Element } from './storage.ts';
 import type { RegisterTileNode } from './tree.ts';
 import { inequalitiesOf, type Vector } from './vectors.ts';
@@ -44,6 +45,61 @@ function promoted(body: Body, { buffer, index }: Element, location: Location): B
   ];
   result.push({ kind: 'store', value: readInto(result, local, location), ...access });
   return result;
+}
+
+/**
+ * Runs the union of some intervals in order, and skips the gaps between them. `kernels` run all of `full`, which lies
+ * within one of them.
+ */
+function inParts(
+  intervals: readonly Interval[],
+  full: Interval,
+  kernels: Body,
+  general: (start: Expr, end: Expr) => Body,
+  location: Location,
+): Body {
+  const least = intervals.map(({ start }) => start).reduce((a, b) => apply('smin', a, b));
+  const past = intervals.map(({ end }) => end).reduce((a, b) => apply('smax', a, b));
+  const known = [full, ...intervals].flatMap(({ start, end }) => [start.range, end.range]).reduce(union);
+  const cursor = { name: 'next', type: indexType, range: known };
+  const body: Statement[] = [];
+  const next = readInto(body, cursor, location);
+  const start = intervals.reduce((first, { exists, start: from, end }) => {
+    const resumed = apply('smax', next, from);
+    return apply('select', allOf([exists, apply('slt', resumed, end)]), apply('smin', first, resumed), first);
+  }, past);
+  const reach = intervals.reduce(
+    (last, { exists, start: from, end }) =>
+      apply('select', allOf([exists, apply('sle', from, start)]), apply('smax', last, end), last),
+    start,
+  );
+  const end = apply(
+    'select',
+    allOf([full.exists, apply('slt', start, full.start)]),
+    apply('smin', reach, full.start),
+    reach,
+  );
+  const label = { name: 'done' };
+  const moveTo = (value: Expr): Statement => ({ kind: 'assign', local: cursor, value, location });
+  body.push(
+    when(apply('sle', past, start), [{ kind: 'exit', label, location }], location),
+    when(allOf([full.exists, apply('eq', start, full.start)]), [...kernels, moveTo(full.end)], location, [
+      ...general(start, end),
+      moveTo(end),
+    ]),
+  );
+  // Each part ends an interval, or ends at either end of the full one.
+  const [first, count] = [integer(0), integer(intervals.length + 2)];
+  const parts: Statement = {
+    kind: 'for',
+    variable: counter('part', first, count),
+    start: first,
+    end: count,
+    schedule: { lanes: false },
+    body,
+    location,
+  };
+  return [...declare(cursor, least, location), { kind: 'block', label, body: [parts], location }];
 }
 
 class Block {
@@ -105,29 +161,15 @@ class Block {
       ];
     }
 
-    const part = counter('part', integer(0), integer(2));
-    const isBefore = applyTo('eq', part, 0);
-    const clip = (start: Expr, end: Expr) =>
-      [
-        apply('select', isBefore, start, apply('smax', start, to)),
-        apply('select', isBefore, apply('smin', end, from), end),
-      ] as const;
+    if (sides.length === 0 && kernels.length === all.length) return kernels;
+
     const points = planes
       .slice(1)
       .reduceRight((body, plane) => generator.points(plane, body), generator.emitter(node.child));
-    const general = generator.points(node.inner, points, head.schedule, clip)(all, scope);
-    const body = [when(apply('not', isBefore), kernels, head.location), ...general];
-    return [
-      {
-        kind: 'for',
-        variable: part,
-        start: integer(0),
-        end: integer(2),
-        schedule: head.schedule,
-        body,
-        location: head.location,
-      },
-    ];
+    const full = { exists: isTaken, start: from, end: to };
+    return generator.points(node.inner, points, head.schedule, (intervals, general) =>
+      inParts(intervals, full, kernels, general, head.location),
+    )(all, scope);
   }
 
   /** The values of all columns at a point of the block. */

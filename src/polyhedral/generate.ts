@@ -52,10 +52,10 @@ export class Generator {
     };
   }
 
-  points(plane: Hyperplane, body: Emitter, schedule = serial, clip?: LoopHead['clip']): Emitter {
+  points(plane: Hyperplane, body: Emitter, schedule = serial, inParts?: LoopHead['inParts']): Emitter {
     return (all, scope) => {
-      const inside = this.scanner.atPoint(all, (s) => plane.get(s) as Vector, scope.values.length, !clip);
-      return this.scanner.loop(inside, scope, { ...this.headOf(all, plane, '', schedule), clip }, body);
+      const inside = this.scanner.atPoint(all, (s) => plane.get(s) as Vector, scope.values.length, !inParts);
+      return this.scanner.loop(inside, scope, { ...this.headOf(all, plane, '', schedule), inParts }, body);
     };
   }
 

@@ -143,12 +143,21 @@ export class Orders {
     const { computations, dependences, fixed } = problem;
     const parts = components(computations, dependences);
     const freedom = freedomOf(problem);
-    if (parts.length > 1) {
-      const apart = this.costs.sequence(parts.map((part) => this.any(restricted(problem, part), given)));
-      return this.dice ? this.cheapest([apart, apart, this.asWritten(problem)]) : apart;
-    }
     const advances = (plane: Hyperplane) =>
       computations.some((s) => freeDirections(s, [...fixed, plane]).length < freeDirections(s, fixed).length);
+    if (parts.length > 1) {
+      const apart = this.costs.sequence(parts.map((part) => this.any(restricted(problem, part), given)));
+      const band = given.filter(advances);
+      const jammed = registerTiles(problem, band, this).filter(
+        ({ groups }) => groups[0].length === computations.length,
+      );
+      return this.cheapest([
+        apart,
+        ...jammed.map((node) => this.costs.registers(node)),
+        ...(this.dice ? [apart, this.asWritten(problem)] : []),
+      ]);
+    }
+
     let band = given.filter(advances);
     if (freedomOf(problem, band) > 0) {
       const fresh = bandOf(computations, dependences, fixed);

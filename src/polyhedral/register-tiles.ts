@@ -47,7 +47,7 @@ function groupsOf({ computations, fixed }: Problem, band: readonly Hyperplane[],
 }
 
 export function registerTiles(problem: Problem, band: readonly Hyperplane[], orders: Orders): RegisterTileNode[] {
-  if (band.length < 2 || band.length > 3 || freedomOf(problem) !== band.length || freedomOf(problem, band) > 0)
+  if (band.length === 0 || band.length > 3 || freedomOf(problem) !== band.length || freedomOf(problem, band) > 0)
     return [];
   const { costs, dice } = orders;
   const groups = groupsOf(problem, band, orders);
@@ -89,6 +89,9 @@ export function registerTiles(problem: Problem, band: readonly Hyperplane[], ord
   const lanesOf = (count: number) => (dice ? 4 : Math.max(4, Math.min(16, count * perRegister)));
   const writes = most((_, access) => access.reference.isWrite);
 
+  // With one loop left, there is only the element that it accumulates in to keep in a register.
+  if (band.length === 1)
+    return accumulates(band[0]) && problem.computations.length === 1 ? [node({ inner: band[0] })] : [];
   return band.flatMap((inner) =>
     band.flatMap((plane): RegisterTileNode[] => {
       if (plane === inner) return [];

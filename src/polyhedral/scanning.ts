@@ -5,7 +5,8 @@
  */
 
 import type { Location } from '../core/diagnostics.ts';
-import { allOf, apply, applyTo, counter, integer, isTrue } from '../loops/expressions.ts';
+import { index } from '../core/types.ts';
+import { allOf, apply, applyTo, counter, integer, isTrue, variable as variableOf } from '../loops/expressions.ts';
 import type { Body, Expr, LoopSchedule, Variable } from '../loops/ir.ts';
 import { expressionOf, sumOf, sumOfConstant } from '../loops/polynomials.ts';
 import { when } from '../loops/traversal.ts';
@@ -36,8 +37,14 @@ export interface LoopHead {
   readonly name: string;
   readonly location: Location;
   readonly schedule: LoopSchedule;
-  /** Narrows the bounds, in a way that the model knows nothing of. */
-  readonly clip?: (start: Expr, end: Expr) => readonly [Expr, Expr];
+  /** Runs the loop in parts, given the iterations in which each computation has instances. */
+  readonly inParts?: (intervals: readonly Interval[], loop: (start: Expr, end: Expr) => Body) => Body;
+}
+
+export interface Interval {
+  readonly exists: Expr;
+  readonly start: Expr;
+  readonly end: Expr;
 }
 
 export const expressionAt = (row: Vector, values: readonly Expr[]): Expr =>
@@ -122,7 +129,13 @@ export class Scanner {
     const free = computation.loops.map((_, at) => this.firstIterator + at);
     const iterators = free.map((column) => unit(this.length, column));
     const rows = computation.constraints.map((row) => this.rowOf({ iterators }, row));
-    return { computation, domain: Polyhedron.of(this.length - 1, rows), iterators, free, quotients: [] };
+    return computation.domain.equalities.map(vectorOf).reduce<Instances>(
+      (all, equality) => {
+        const { instances, value, pivot } = this.reduced(all, equality);
+        return this.solved(instances, value, pivot);
+      },
+      { computation, domain: Polyhedron.of(this.length - 1, rows), iterators, free, quotients: [] },
+    );
   }
 
   /** One of the computation's affine functions, over these columns. */
@@ -176,22 +189,25 @@ export class Scanner {
       lattice[column] > 1 &&
       lattices.every((it) => same(it, lattice)) &&
       lattice.slice(this.firstIterator).every((it) => it === 0);
-    return forms.map(({ instances, value, pivot }) => {
-      const row = plus(value, strides ? lattice : unit(this.length, column), -1);
-      if (pivot === undefined) return { ...instances, domain: instances.domain.with([], [row]) };
-      const settled = { ...instances, free: instances.free.filter((it) => it !== pivot) };
-      if (row.every((it) => it % row[pivot] === 0))
-        return substituted(
-          settled,
-          pivot,
-          row.with(pivot, 0).map((it) => -it / row[pivot] || 0),
-        );
-      return {
-        ...settled,
-        domain: settled.domain.with([], [row]),
-        quotients: [...settled.quotients, { column: pivot, row }],
-      };
-    });
+    const point = strides ? lattice : unit(this.length, column);
+    return forms.map(({ instances, value, pivot }) => this.solved(instances, plus(value, point, -1), pivot));
+  }
+
+  /** The instances for which `row` is 0. `pivot` is its only free column. */
+  private solved(instances: Instances, row: Vector, pivot: number | undefined): Instances {
+    if (pivot === undefined) return { ...instances, domain: instances.domain.with([], [row]) };
+    const settled = { ...instances, free: instances.free.filter((it) => it !== pivot) };
+    if (row.every((it) => it % row[pivot] === 0))
+      return substituted(
+        settled,
+        pivot,
+        row.with(pivot, 0).map((it) => -it / row[pivot] || 0),
+      );
+    return {
+      ...settled,
+      domain: settled.domain.with([], [row]),
+      quotients: [...settled.quotients, { column: pivot, row }],
+    };
   }
 
   /** The shadow on the columns up to `column`. */
@@ -225,7 +241,9 @@ export class Scanner {
     const rows = inequalitiesOf(hull);
     const all = shadows.map(({ instances }) => instances);
 
-    const definition = head.clip ? undefined : hull.equalities.map(vectorOf).find((row) => Math.abs(row[column]) === 1);
+    const definition = head.inParts
+      ? undefined
+      : hull.equalities.map(vectorOf).find((row) => Math.abs(row[column]) === 1);
     if (definition) {
       const within = [...values, expressionAt(scaled(definition.with(column, 0), -definition[column]), values)];
       const rest = rows.filter((row) => !same(row, definition) && !same(row, scaled(definition, -1)));
@@ -240,19 +258,23 @@ export class Scanner {
       const bounds = [boundAt(rows, column, side, values), widest].filter((it) => it !== undefined);
       return bounds.reduce((a, b) => apply(side > 0 ? 'smax' : 'smin', a, b));
     });
-    const [start, end] = head.clip?.(least, past) ?? [least, past];
-    const variable = counter(head.name, start, end);
-    const inside = body(all, { context: inner, values: [...values, variable] });
-    const loop: Body =
-      inside.length > 0 ? [{ kind: 'for', variable, start, end, schedule: head.schedule, body: inside, location }] : [];
-    return guarded(
+    const loop = (start: Expr, end: Expr): Body => {
+      const variable = variableOf(head.name, index, counter('', least, past).range);
+      const inside = body(all, { context: inner, values: [...values, variable] });
+      return inside.length > 0
+        ? [{ kind: 'for', variable, start, end, schedule: head.schedule, body: inside, location }]
+        : [];
+    };
+    const exists = (of: readonly Vector[]) =>
       conditionAt(
-        rows.filter((row) => row[column] === 0),
+        of.filter((row) => row[column] === 0),
         values,
-      ),
-      loop,
-      location,
-    );
+      );
+    const intervalOf = (of: readonly Vector[]): Interval => {
+      const [start, end] = ([1, -1] as const).map((side) => boundAt([...rows, ...of], column, side, values) as Expr);
+      return { exists: exists(of), start, end };
+    };
+    return guarded(exists(rows), head.inParts?.(own.map(intervalOf), loop) ?? loop(least, past), location);
   }
 
   /** Once the loops have settled every iterator: the values of all columns, given those of the loops. */

@@ -5,7 +5,7 @@ import { components, crosses, distanceAlong, Pairing, raysOf, type Hyperplane, t
 import { cheaper, joined, type Estimate, type Search, type Situation } from './estimate.ts';
 import { isScalar, type Computation, type Storage } from './model.ts';
 import { freedomOf, inside, restricted, type Orders, type Problem } from './orders.ts';
-import { volumeOf } from './traffic.ts';
+import { volumeOf, type Box } from './traffic.ts';
 import type { Tree } from './tree.ts';
 import { dot, plus, type Vector } from './vectors.ts';
 
@@ -92,7 +92,7 @@ export class Scheduler {
       const bytes = costs.traffic.bytes([s], boxes, storage);
       return (
         bytes * 2 > (costs.machine.caches.at(-1)?.bytes ?? 0) &&
-        volumeOf(boxes.get(s) as Vector) * element <= reuseLimit * bytes
+        volumeOf(boxes.get(s) as Box) * element <= reuseLimit * bytes
       );
     };
     const pairing = new Pairing(model, source, target);
@@ -211,7 +211,11 @@ export class Scheduler {
         for (let round = 0, improved = true; round < 3 && improved; round++) {
           improved = false;
           for (const at of [...band.keys()].toReversed()) {
-            const choices = tileSizes.filter(
+            const even =
+              at > 0
+                ? []
+                : [2, 4].map((each) => Math.ceil(extentOf(tiling.planes[0]) / costs.machine.threads / each / 8) * 8);
+            const choices = [...even, ...tileSizes].filter(
               (size) =>
                 mayBe(tiling, at, size) && (size === Infinity || size === 8 || size < extentOf(tiling.planes[at])),
             );

@@ -5,10 +5,35 @@ import type { Computation, Storage } from './model.ts';
 import type { Profile, Stream } from './profile.ts';
 import type { Vector } from './vectors.ts';
 
-/** For each computation, how many values each of its iterators takes while the loops outside stand still. */
-export type Boxes = ReadonlyMap<Computation, Vector>;
+/** The instances of a computation that run while some loops stand still. */
+export interface Box {
+  /** How many values each iterator takes while those before it stand still too. */
+  readonly extents: Vector;
+  /** How many it takes in all, which is more in a skewed box. */
+  readonly spans: Vector;
+  /** For each iterator, the linear function that has bounded it. */
+  readonly slopes: readonly (Vector | undefined)[];
+}
 
-export const volumeOf = (box: Vector): number => box.reduce((a, b) => a * b, 1);
+export type Boxes = ReadonlyMap<Computation, Box>;
+
+export const wholeBox = (extents: Vector): Box => ({ extents, spans: extents, slopes: extents.map(() => undefined) });
+
+export const volumeOf = ({ extents }: Box): number => extents.reduce((a, b) => a * b, 1);
+
+/** The part of a box in which a linear function takes `size` values. */
+export function narrowed(box: Box, row: Vector, size: number, whole: Vector): Box {
+  const lead = row.findLastIndex((it) => it !== 0);
+  if (lead < 0 || box.extents[lead] * Math.abs(row[lead]) <= size) return box;
+  const extents = box.extents.with(lead, Math.max(1, size / Math.abs(row[lead])));
+  const slopes = box.slopes.with(lead, row);
+  const spans = [...extents];
+  slopes.forEach((slope, axis) => {
+    for (let at = 0; slope && at < axis; at++) spans[axis] += Math.abs(slope[at] / slope[axis]) * (spans[at] - 1);
+    spans[axis] = Math.min(spans[axis], whole[axis]);
+  });
+  return { extents, spans, slopes };
+}
 
 /** The runs of consecutive lines that a stream touches, and the lines in each. */
 function shapeOf(
@@ -48,7 +73,7 @@ export class Traffic {
         const { storage } = stream.first.reference;
         let entry = most.get(storage);
         if (!entry) most.set(storage, (entry = { order: s.order, sum: 0, best: 0 }));
-        const [runs, lines] = shapeOf(stream, boxes.get(s) as Vector, this.lineBytes);
+        const [runs, lines] = shapeOf(stream, (boxes.get(s) as Box).spans, this.lineBytes);
         entry.sum = (entry.order === s.order ? entry.sum : 0) + of(s, stream, runs, lines);
         entry.order = s.order;
         entry.best = Math.max(entry.best, entry.sum);
@@ -68,7 +93,7 @@ export class Traffic {
   /** Over the whole part, if every box finds the cache empty and loads each of its lines once. */
   cycles(computations: readonly Computation[], boxes: Boxes, { lineCost, runCost }: Cache): number {
     return this.total(computations, boxes, (s, { isWritten }, runs, lines) => {
-      const times = (this.profiles.get(s) as Profile).count / volumeOf(boxes.get(s) as Vector);
+      const times = (this.profiles.get(s) as Profile).count / volumeOf(boxes.get(s) as Box);
       return times * runs * (lines * lineCost * (isWritten ? 1.4 : 1) + runCost);
     });
   }

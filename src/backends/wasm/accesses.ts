@@ -105,6 +105,21 @@ export class Accesses {
     vectors.set(variable, bytesIn(results, size * type.lanes));
   }
 
+  /** Loads an element straight into every lane, for the broadcasts that are its only use. */
+  splat({ variable, index }: Load, broadcasts: ReadonlySet<Expr>): void {
+    const { code, vectors } = this.values;
+    const size = variable.type.bits / 8;
+    const offset = this.pushAddress(index, 0);
+    const register = code
+      .simd(simd.loadSplat + Math.log2(size))
+      .offset(offset)
+      .keep(valueTypes.v128);
+    for (const e of broadcasts) {
+      const bytes = size * e.type.lanes;
+      vectors.set(e, bytesIn(Array<number>(Math.ceil(bytes / 16)).fill(register), bytes));
+    }
+  }
+
   private loadDense({ dynamic, offset, stride }: Layout, size: number, lanes: number, inHalves: boolean): Bytes {
     const { code } = this.values;
     const step = Math.abs(stride);

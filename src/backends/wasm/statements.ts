@@ -102,13 +102,15 @@ export class FunctionEmitter {
     switch (s.kind) {
       case 'let':
         return this.emitLet(s);
-      case 'load':
+      case 'load': {
+        const users = this.users.get(s.variable) ?? [];
+        if (users.every((user) => user?.kind === 'broadcast') && isTrue(s.mask))
+          return this.accesses.splat(s, new Set(users as Expr[]));
         return this.accesses.load(
           s,
-          this.users
-            .get(s.variable)
-            ?.every((user) => user && operationOf(user) === 'fconvert' && user.type.bits === 64) ?? false,
+          users.every((user) => user && operationOf(user) === 'fconvert' && user.type.bits === 64),
         );
+      }
       case 'random':
         code.call(this.unit.module.import('Math', 'random', { parameters: [], results: [valueTypes.f64] }));
         return this.bind(s.variable);
