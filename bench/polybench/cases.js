@@ -1,4 +1,5 @@
-// The 30 computations of PolyBench/C 4.2.1 (Louis-Noël Pouchet and Tomofumi Yuki), and the spellings of a matrix product.
+// The 30 computations of PolyBench/C 4.2.1 (Louis-Noël Pouchet and Tomofumi Yuki), the spellings of a matrix product,
+// and other loop nests, which show whether what holds for PolyBench holds for code that is written differently.
 //
 // A case is `{ name, group, fn, sizes, inputs }`. `inputs(sizes?, allocate?)` returns the arguments of `fn`: the sizes in
 // the order of `sizes`, then scalars, then arrays, which come from `allocate(Type, length)`.
@@ -7,6 +8,10 @@ import { fillUniform } from '../inputs.js';
 import blas from './kernels/blas.js';
 import matmul from './kernels/matmul.js';
 import medley from './kernels/medley.js';
+import otherArrays from './kernels/other-arrays.js';
+import otherProducts from './kernels/other-products.js';
+import otherSolvers from './kernels/other-solvers.js';
+import otherStencils from './kernels/other-stencils.js';
 import products from './kernels/products.js';
 import solvers from './kernels/solvers.js';
 import statistics from './kernels/statistics.js';
@@ -48,6 +53,8 @@ function casesOf(groups) {
 
 export const cases = casesOf({ statistics, blas, products, solvers, medley, stencils });
 export const matmulCases = casesOf({ matmul });
+/** These have no C twins. */
+export const otherCases = casesOf({ otherProducts, otherArrays, otherSolvers, otherStencils });
 
 /** A case's sizes with each one replaced by `sizeAt(its position)`. */
 export function resized({ sizes }, sizeAt) {

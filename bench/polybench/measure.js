@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { alloc, kernel } from 'polyloom';
 import { bytesOf, Contender, isArray } from '../contender.js';
 import { digest, recall, remember } from './cache.js';
-import { cases, matmulCases } from './cases.js';
+import { cases, matmulCases, otherCases } from './cases.js';
 import { openBlas, peers, recipe, withTwins } from './native.js';
 import { bestTimes } from './race.js';
 
@@ -109,7 +109,20 @@ function matmulRow(benchmark) {
   }));
 }
 
+async function otherRow({ fn, inputs: makeInputs }) {
+  const inputs = makeInputs();
+  const own = { on: polyloomContender(fn, inputs), off: polyloomContender(fn, inputs, { polyhedral: false }) };
+  const compile = compileTime(own.on);
+  const plain = plainContender(fn, inputs);
+  const times = { plain: plain.run(), ...(await bestTimes(own)) };
+  return { times, compile, wrong: wrongOnes(own, hashOf(plain.args)), errors: {} };
+}
+
+function rowOf(benchmark, quick) {
+  if (cases.includes(benchmark)) return polybenchRow(benchmark, quick);
+  return matmulCases.includes(benchmark) ? matmulRow(benchmark) : otherRow(benchmark);
+}
+
 const [name, mode] = process.argv.slice(2);
-const benchmark = [...cases, ...matmulCases].find((it) => it.name === name);
-const row = cases.includes(benchmark) ? polybenchRow(benchmark, mode === '--quick') : matmulRow(benchmark);
-console.log(JSON.stringify(await row));
+const benchmark = [...cases, ...matmulCases, ...otherCases].find((it) => it.name === name);
+console.log(JSON.stringify(await rowOf(benchmark, mode === '--quick')));

@@ -1,12 +1,13 @@
 // `npm run bench:polybench -- [filters] [--quick]`: times the PolyBench computations through Polyloom, beside native
-// clang and Polly, and a naive matrix product beside OpenBLAS. Polyloom's results have to be plain JavaScript's.
+// clang and Polly, a naive matrix product beside OpenBLAS, and other loop nests beside plain JavaScript. Polyloom's
+// results have to be plain JavaScript's.
 
 import { spawnSync } from 'node:child_process';
 import { availableParallelism, cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { median } from '../contender.js';
-import { cases, matmulCases } from './cases.js';
+import { cases, matmulCases, otherCases } from './cases.js';
 import { canBuild, openBlas, peers, roundingLimit } from './native.js';
 
 /** Below this many milliseconds, a peer's time says too much about its overheads. */
@@ -84,6 +85,15 @@ const matmulColumns = [
   compileColumn,
 ];
 
+const otherColumns = [
+  time('plain', (times) => times.plain),
+  time('off', (times) => times.off),
+  time('on', (times) => times.on),
+  ratio('off/on', (times) => times.off / times.on),
+  ratio('plain/on', (times) => times.plain / times.on),
+  compileColumn,
+];
+
 /** Measures the cases, printing each row as it comes, and returns the rows. */
 function runTable(chosen, columns, quick, notesOf) {
   const printLine = (name, cells, notes = []) =>
@@ -145,11 +155,21 @@ on one: with the core type that it detects, and with OPENBLAS_CORETYPE=SkylakeX 
   return rows;
 }
 
+function otherTable(chosen) {
+  console.log(`
+Loop nests that are not PolyBench's. "plain" is one run of plain JavaScript. "on" and "off" are Polyloom with and without
+the polyhedral optimizer, on \`alloc\` arrays.
+`);
+  return runTable(chosen, otherColumns, false, () => []);
+}
+
 const { quick, filters } = readCommandLine();
 const matches = ({ name }) => filters.length === 0 || filters.some((part) => name.includes(part.toLowerCase()));
-const [kernels, products] = [cases.filter(matches), matmulCases.filter(matches)];
-if (kernels.length + products.length === 0) {
-  refuse(`No kernel matches. They are: ${[...cases, ...matmulCases].map(({ name }) => name).join(', ')}.`);
+const tables = [cases, matmulCases, otherCases];
+const [kernels, products, others] = tables.map((table) => table.filter(matches));
+if (kernels.length + products.length + others.length === 0) {
+  const names = tables.flat().map(({ name }) => name);
+  refuse(`No kernel matches. They are: ${names.join(', ')}.`);
 }
 if (kernels.length > 0 && !quick && !canBuild(peers.static)) {
   refuse('The peers need clang-22, libpolly-22-dev and libomp-22-dev. Install them, or pass --quick.');
@@ -163,6 +183,7 @@ Best times in milliseconds. "compile" is the first call of a fresh process, up t
 const rows = [
   ...(kernels.length > 0 ? polybenchTable(kernels, quick) : []),
   ...(products.length > 0 ? matmulTable(products) : []),
+  ...(others.length > 0 ? otherTable(others) : []),
 ];
 
 const failed = rows.filter((row) => faultsOf(row).length > 0).map(({ name }) => name);
