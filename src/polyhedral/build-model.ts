@@ -161,5 +161,5 @@ export function buildModel(
     });
   });
   const parameters = values.map((value) => ({ value, sample: sample(value) }));
-  return { parameters, computations, scalars, assumptions: [...assumptions] };
+  return { parameters, computations, scalars, arrays: [], assumptions: [...assumptions] };
 }

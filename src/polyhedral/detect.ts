@@ -1,10 +1,10 @@
 /** Finds the runs of loops that may be static control parts, and sorts out at a glance those that cannot gain. */
 
 import { accessesIn } from '../loops/dependence.ts';
-import { nodesOf } from '../loops/expressions.ts';
-import type { Body, For, Statement } from '../loops/ir.ts';
+import { nodesOf, variableFinder } from '../loops/expressions.ts';
+import type { Body, Expr, For, Statement } from '../loops/ir.ts';
 import { difference, sumOf } from '../loops/polynomials.ts';
-import { bodiesOf, exitsOf, nodesIn, statementsIn } from '../loops/traversal.ts';
+import { bodiesOf, boundIn, exitsOf, hasLoop, isLoop, nodesIn, statementsIn } from '../loops/traversal.ts';
 
 /** Whether a statement can be in a part, if only whole: control comes back from it, and its effects are on memory. */
 const mayMove = (s: Statement) =>
@@ -55,4 +55,24 @@ export function mayGain(part: Body): boolean {
       );
     });
   return visit(part, []);
+}
+
+/** Whether a statement has nests whose bounds or indexes depend on it in a way that is not affine. */
+export function isIrregular(s: Statement): boolean {
+  const inside = statementsIn(bodiesOf(s).flat());
+  if (!inside.some((it) => isLoop(it) && hasLoop(it.body))) return false;
+  const bound = boundIn([s]);
+  const counters = new Set<Expr>([s, ...inside].flatMap((it) => (it.kind === 'for' ? it.variable : [])));
+  const varies = variableFinder((it) => bound.has(it));
+  const isAffine = (e: Expr) =>
+    sumOf(e).terms.every(
+      ({ factors }) => factors.filter(varies).length < 2 && factors.every((it) => counters.has(it) || !varies(it)),
+    );
+  return [s, ...inside].some((it) =>
+    it.kind === 'for'
+      ? !isAffine(it.end)
+      : it.kind === 'load' || it.kind === 'store'
+        ? !isAffine(it.index)
+        : it.kind === 'while' || (it.kind === 'if' && hasLoop([it])),
+  );
 }

@@ -8,7 +8,7 @@ import type { Hyperplane } from './dependences.ts';
 import { generateRegisterTile } from './generate-register-tile.ts';
 import type { Model } from './model.ts';
 import { conditionAt, guarded, Scanner, type Instances, type LoopHead, type Scope } from './scanning.ts';
-import { ScalarStorage } from './storage.ts';
+import type { ScalarStorage } from './storage.ts';
 import { computationsIn, depthOf, type Strip, type Tree, type WavefrontNode } from './tree.ts';
 import { inequalitiesOf, unit, type Vector } from './vectors.ts';
 
@@ -22,11 +22,11 @@ export class Generator {
   private readonly model: Model;
   private readonly root: Tree;
 
-  constructor(model: Model, root: Tree) {
+  constructor(model: Model, root: Tree, storage: ScalarStorage) {
     this.model = model;
     this.root = root;
     this.scanner = new Scanner(model, depthOf(root));
-    this.storage = new ScalarStorage(model, root);
+    this.storage = storage;
   }
 
   generate(): Body {

@@ -47,11 +47,18 @@ export interface Parameter {
   readonly sample: number;
 }
 
+export interface NewArray {
+  readonly buffer: Buffer;
+  readonly length: Expr;
+}
+
 export interface Model {
   readonly parameters: readonly Parameter[];
   readonly computations: readonly Computation[];
   /** The loops around the declaration of each scalar that is declared in the part. */
   readonly scalars: ReadonlyMap<Local, readonly For[]>;
+  /** The arrays that the computations use and that do not exist yet. */
+  readonly arrays: readonly NewArray[];
   /** The model is right only where all of these hold. */
   readonly assumptions: readonly Expr[];
 }

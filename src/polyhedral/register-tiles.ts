@@ -102,7 +102,7 @@ export function registerTiles(problem: Problem, band: readonly Hyperplane[], ord
           node({ inner, jam: { plane, size }, streams }),
         );
         const size = lanesOf(writes > 1 ? 4 : 8);
-        return mayHaveLanes(plane, inner) ? [...jams, node({ inner, lanes: { plane, size } })] : jams;
+        return mayHaveLanes(plane, inner) && !streams ? [...jams, node({ inner, lanes: { plane, size } })] : jams;
       }
       if (!accumulates(inner) || !mayHaveLanes(plane, inner)) return [];
       const isOperand = (along: Hyperplane, not: Hyperplane) => (s: Computation, access: Access) =>

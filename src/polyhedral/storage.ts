@@ -24,21 +24,31 @@ export interface Element {
 /** No array this long can be allocated, and the product of two such lengths does not overflow. */
 const tooLong = 2 ** 31;
 
+interface Layout {
+  readonly index: Expr;
+  readonly length: Expr;
+}
+
+/** The layout with one more dimension inside, for a subscript from `least` to `most`. */
+export function nested(outer: Layout, subscript: Expr, least: Expr, most: Expr): Layout {
+  const extent = applyTo('smin', applyTo('smax', normalized(applyTo('add', apply('sub', most, least), 1)), 0), tooLong);
+  return {
+    index: normalized(apply('add', apply('mul', outer.index, extent), apply('sub', subscript, least))),
+    length: applyTo('smin', apply('mul', outer.length, extent), tooLong),
+  };
+}
+
+export const factsIn = (loops: readonly For[]): Facts =>
+  loops.reduce((outer, loop) => outer.within(loop)[0], new Facts());
+
 /** Numbers the iterations of some loops densely, by the box around them. */
-export function denseIndex(loops: readonly For[]): { index: Expr; length: Expr } {
-  const facts = loops.reduce((outer, loop) => outer.within(loop)[0], new Facts());
-  let [position, length]: Expr[] = [integer(0), integer(1)];
-  for (const loop of loops) {
-    const [least, most] = [lowerBound, upperBound].map((bound) => bound(sumOf(loop.variable), facts, 0));
-    const extent = applyTo(
-      'smin',
-      applyTo('smax', normalized(applyTo('add', apply('sub', most, least), 1)), 0),
-      tooLong,
-    );
-    position = normalized(apply('add', apply('mul', position, extent), apply('sub', loop.variable, least)));
-    length = applyTo('smin', apply('mul', length, extent), tooLong);
-  }
-  return { index: position, length };
+export function denseIndex(loops: readonly For[]): Layout {
+  const facts = factsIn(loops);
+  return loops.reduce<Layout>(
+    (outer, { variable: counter }) =>
+      nested(outer, counter, lowerBound(sumOf(counter), facts, 0), upperBound(sumOf(counter), facts, 0)),
+    { index: integer(0), length: integer(1) },
+  );
 }
 
 /** The innermost node that every use of the scalar is under, if each of its values lives within one run of that node. */
