@@ -48,9 +48,38 @@ function orbit(points, steps) {
   return points;
 }
 
+function factorize(a, n) {
+  for (let i = 0; i < n; i++) {
+    for (let j = 0; j < i; j++) {
+      let sum = a[i * n + j];
+      for (let k = 0; k < j; k++) sum -= a[i * n + k] * a[j * n + k];
+      a[i * n + j] = sum / a[j * n + j];
+    }
+  }
+}
+
+function project(a, x, y, n) {
+  for (let i = 0; i < n; i++) for (let j = 0; j < n; j++) a[i * n + j] *= 0.5;
+  for (let i = 0; i < n; i++) {
+    let sum = 0;
+    for (let j = 0; j < n; j++) sum += a[j * n + i] * x[j];
+    y[i] += sum;
+  }
+}
+
+function diffuse(a, b, n, steps) {
+  for (let t = 0; t < steps; t++) {
+    for (let i = 1; i < n - 1; i++) b[i] = (a[i - 1] + a[i] + a[i + 1]) / 3;
+    for (let i = 1; i < n - 1; i++) a[i] = b[i];
+  }
+}
+
 const run = (fn, ...args) => kernel(fn, { fallback: 'throw' })(...args);
 run(blur, new Uint8Array(10_000), new Uint8Array(10_000), { width: 100, height: 100 });
 run(tint, new Uint8ClampedArray(40_000), 1.1);
 run(summarize, new Float32Array(10_000), new Int32Array(99));
 run(orbit, new Float64Array(1000), 20);
+run(factorize, new Float64Array(40_000).fill(1), 200);
+run(project, new Float64Array(640_000), new Float64Array(800), new Float64Array(800), 800);
+run(diffuse, new Float64Array(20_000), new Float64Array(20_000), 20_000, 100);
 writeFileSync(new URL(`${bundle.href}.cache`), script.createCache());

@@ -160,7 +160,12 @@ export class CostModel {
         if (direction && count > 1) inner ??= { direction, count };
       }
       const scalar = cyclesOf(profile, { inner, lanes: undefined, missCycles }, this.machine);
-      const cycles = lanes ? Math.min(scalar, cyclesOf(profile, { inner, lanes, missCycles }, this.machine)) : scalar;
+      // Around another loop, the vectorizer takes twice the lanes where that hides latency.
+      const wide = lanes && lanes.direction !== inner?.direction && { ...lanes, count: Math.min(16, lanes.count * 2) };
+      const cycles = Math.min(
+        scalar,
+        ...[lanes, wide].flatMap((it) => (it ? cyclesOf(profile, { inner, lanes: it, missCycles }, this.machine) : [])),
+      );
       return { cost: profile.count * cycles, tree: { kind: 'leaf', computation: s } };
     };
   }

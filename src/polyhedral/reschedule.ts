@@ -31,7 +31,7 @@ export interface Rescheduled {
 }
 
 /** A new schedule has to promise this much. */
-const leastGain = Number(process.env.LG ?? 1.2);
+const leastGain = Number(process.env.LG ?? 1.3);
 /** A part with fewer instances in the sample call is not worth the time to schedule it. */
 const leastInstances = 4000;
 /** What a size is taken to be when the sample call does not tell, since it is data. */
