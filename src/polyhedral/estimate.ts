@@ -92,6 +92,18 @@ export class CostModel {
     };
   }
 
+  /** No schedule costs less: every thread does nothing but arithmetic on full registers. */
+  get floor(): number {
+    const { registerBytes, threads } = this.machine;
+    const cyclesPer = ({ work, extents }: Profile) =>
+      work.reduce(
+        (sum, { cycles, varies, bytes }) =>
+          sum + (varies + 1 === 1 << extents.length ? cycles * Math.min(1, bytes / registerBytes) : 0),
+        0,
+      );
+    return [...this.profiles.values()].reduce((sum, profile) => sum + profile.count * cyclesPer(profile), 0) / threads;
+  }
+
   heaviest(computations: readonly Computation[]): Computation {
     return computations.reduce((a, b) => (this.profile(b).count > this.profile(a).count ? b : a));
   }

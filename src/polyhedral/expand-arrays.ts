@@ -112,7 +112,10 @@ export function expandArrays(model: Model, dependences: readonly Dependence[]): 
       loops[0] === uses[0].computation.loops[0] && subscripts?.every((row) => row[firstIterator(model)] === 0);
     // A statement with two writes would need two copies in order.
     const writers = uses.flatMap(({ computation, reference }) => (reference.isWrite ? computation : []));
-    return uses.every(isReused) && new Set(writers).size === writers.length;
+    const isReadFirst = uses.some(
+      ({ computation, reference }) => computation === uses[0].computation && !reference.isWrite,
+    );
+    return !isReadFirst && uses.every(isReused) && new Set(writers).size === writers.length;
   };
   const candidates = [...new Set(carried.map(({ earlier }) => earlier.storage as Buffer))].filter(isCandidate);
   let result = model;

@@ -13,7 +13,7 @@ import { CostModel } from './estimate.ts';
 import { expandArrays } from './expand-arrays.ts';
 import { Generator, serial } from './generate.ts';
 import { Invariants } from './invariants.ts';
-import { NotTaken, type Model, type NewArray } from './model.ts';
+import { isScalar, NotTaken, type Model, type NewArray } from './model.ts';
 import { Orders, type Problem } from './orders.ts';
 import { profileOf, type Sampler } from './profile.ts';
 import { mapScalars, reductionsOf } from './scalars.ts';
@@ -32,6 +32,7 @@ export interface Rescheduled {
 
 /** A new schedule has to promise this much. */
 const leastGain = Number(process.env.LG ?? 1.3);
+const noGain = 'no other order promises to be faster';
 /** A part with fewer instances in the sample call is not worth the time to schedule it. */
 const leastInstances = 4000;
 /** What a size is taken to be when the sample call does not tell, since it is data. */
@@ -90,6 +91,18 @@ function analyze(model: Model, sample: Sampler, { machine, eager, fastMath }: Pa
   return { orders, problem: { computations, dependences, fixed: [] } };
 }
 
+/** As the source has it, scalars stay in registers. */
+function costAsWritten({ orders: { model, costs }, problem }: Analysis): number {
+  const profiles = new Map(
+    model.computations.map((s) => {
+      const profile = costs.profile(s);
+      return [s, { ...profile, streams: profile.streams.filter(({ first }) => !isScalar(first.reference.storage)) }];
+    }),
+  );
+  const own = new CostModel(profiles, costs.machine, false);
+  return new Orders(model, own, undefined).asWritten(problem, true)(own.outermost).cost;
+}
+
 interface Plan {
   readonly model: Model;
   readonly tree: Tree;
@@ -122,6 +135,11 @@ export function reschedule(part: Body, outer: readonly For[], context: PassConte
     );
 
   const analysis = analyze(model, sampleAt, context);
+  const isSame =
+    model.computations.length === written.computations.length &&
+    model.computations.every((s, at) => s === written.computations[at]);
+  const current = costAsWritten(isSame ? analysis : analyze(written, sampleAt, context));
+  if (!context.eager && current < leastGain * analysis.orders.costs.floor) throw new NotTaken(noGain);
   const expanded = expandArrays(model, analysis.problem.dependences);
   const plans = [...(expanded ? [analyze(expanded, sampleAt, context)] : []), analysis].map((it) => planOf(it, sample));
   const {
@@ -131,17 +149,13 @@ export function reschedule(part: Body, outer: readonly For[], context: PassConte
     arrays,
     cost,
   } = plans.reduce((a, b) => (b.cost < a.cost && !context.eager ? b : a));
-  const isSame =
-    model.computations.length === written.computations.length &&
-    model.computations.every((s, at) => s === written.computations[at]);
-  const { orders, problem } = isSame ? analysis : analyze(written, sampleAt, context);
-  const gain = orders.asWritten(problem, true)(orders.costs.outermost).cost / cost;
+  const gain = current / cost;
   if (process.env.POLY)
     console.log(
       scheduleText(tree, chosen).join('\n'),
       `\ngain ${gain.toFixed(2)} estimate ${(cost / 3e6).toFixed(1)} ms`,
     );
-  if (!context.eager && !(gain >= leastGain)) throw new NotTaken('no other order promises to be faster');
+  if (!context.eager && !(gain >= leastGain)) throw new NotTaken(noGain);
 
   const code = new Generator(chosen, tree, storage).generate();
   return {

@@ -10,10 +10,10 @@ import type { Tree } from './tree.ts';
 import { dot, plus, type Vector } from './vectors.ts';
 
 /** Multiples of every register tile's sides. Infinity leaves a hyperplane whole. */
-const tileSizes = [8, 16, 32, 48, 64, 96, 128, 256, 512, 1024, 4096, Infinity];
+const tileSizes = [8, 16, 32, 48, 64, 128, 256, 1024, Infinity];
 const testSizes = [2, 3, 4, 8, 8, Infinity];
-/** Computations with a smaller share of the instances keep the order of the source. */
-const leastShare = 1e-4;
+/** Computations with a smaller share of the instances are not tiled. */
+const leastShare = 0.004;
 /** Fusion is tried where an element that two nests share is used at most so often in each. */
 const reuseLimit = 16;
 
@@ -208,7 +208,7 @@ export class Scheduler {
       const held = costs.replay(order as Tree);
       const descend = (tiling: Tiling, child: Search, start: readonly number[]) => {
         let [sizes, best] = [start, around(tiling, start, child)(situation)];
-        for (let round = 0, improved = true; round < 3 && improved; round++) {
+        for (let round = 0, improved = true; round < 2 && improved; round++) {
           improved = false;
           for (const at of [...band.keys()].toReversed()) {
             const even =
