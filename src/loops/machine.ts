@@ -28,9 +28,9 @@ export const webAssembly = (threads: number): Machine => ({
   registers: 15,
   lineBytes: 64,
   caches: [
-    { bytes: 32 << 10, lineCost: 1.5, runCost: 4 },
-    { bytes: 768 << 10, lineCost: 12, runCost: 40 },
+    { bytes: 32 << 10, lineCost: 1.5, runCost: 5 },
+    { bytes: 768 << 10, lineCost: 11, runCost: 90 },
   ],
   threads,
-  forkCost: 12_000,
+  forkCost: 16_000,
 });

@@ -14,6 +14,8 @@ export interface Spread {
 export interface Execution {
   /** The innermost loop, and how often it runs. */
   readonly inner: Spread | undefined;
+  /** The loop around that. */
+  readonly outer?: Spread;
   readonly lanes: Spread | undefined;
   readonly jam?: Spread;
   /** What misses in the farthest cache cost for each instance, where the prefetcher sees them coming. */
@@ -30,7 +32,7 @@ const [followedRows, unforeseen] = [24, 2.5];
 
 export function cyclesOf(
   profile: Profile,
-  { inner, lanes, jam, packed, missCycles }: Execution,
+  { inner, outer, lanes, jam, packed, missCycles }: Execution,
   machine: Machine,
 ): number {
   const { accesses, work } = profile;
@@ -73,8 +75,16 @@ export function cyclesOf(
             : each + 0.3;
     if (!isPacked && Math.abs(step(access, inner)) * bytes >= machine.lineBytes) {
       cost += streams ? 0.3 : 1 / (across > 1 ? 1 : (lanes?.count ?? 1));
-      if ((inner?.count ?? 1) > followedRows) stalls = missCycles * (unforeseen - 1);
     }
+    const run = Math.abs(step(access, inner)) * bytes;
+    const walk =
+      run >= machine.lineBytes
+        ? inner
+        : run > 0 && run * (inner?.count ?? 1) < 4 * machine.lineBytes
+          ? outer
+          : undefined;
+    const isWalk = Math.abs(step(access, walk)) * bytes >= machine.lineBytes && (walk?.count ?? 1) > followedRows;
+    if (isWalk && !isPacked) stalls = missCycles * (unforeseen - 1);
     memory += cost / (step(access, jam) === 0 ? (jam?.count ?? 1) : 1) / (isHeld ? trips : 1);
 
     // A read of what this iteration or one just before wrote.
@@ -90,7 +100,8 @@ export function cyclesOf(
   const throughput = Math.max(arithmetic, memory, (arithmetic + memory) * 0.6 + addressing) * (packed ? 1.05 : 1.2);
   // A loop that may run twice ends with a step that overlaps the one before. Any other ends with scalar iterations.
   const isRepeatable = accesses.every((it) => it.latency === 0);
-  const tail = !streams ? 0 : isRepeatable ? (throughput * width) / 2 : throughput * width * 1.5;
+  const left = trips < 8 ? Math.min(0.5, Math.ceil(trips) - trips + 0.1) : 0.5;
+  const tail = streams ? throughput * width * left * (isRepeatable ? 1 : 3) : 0;
   // Blocks follow each other along the jammed side, and their accumulators should too.
   const isScattered = accesses.some(
     (it) => it.reference.isWrite && Math.abs(step(it, jam)) * it.bytes >= machine.lineBytes,

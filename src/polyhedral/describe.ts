@@ -32,7 +32,7 @@ function sumText(row: Vector, names: readonly string[]): string {
   );
 }
 
-export function scheduleText(root: Tree, model: Model): string[] {
+function scheduleText(root: Tree, model: Model): string[] {
   const { parameters } = new Flow(model);
   const namesOf = (s: Computation) => ['', ...parameters, ...s.loops.map((it) => it.variable.name)];
   const lines = (tree: Tree, indent: string): string[] => {

@@ -5,6 +5,8 @@ import { nodesOf, variableFinder } from '../loops/expressions.ts';
 import type { Body, Expr, For, Statement } from '../loops/ir.ts';
 import { difference, sumOf } from '../loops/polynomials.ts';
 import { bodiesOf, boundIn, exitsOf, hasLoop, isLoop, nodesIn, statementsIn } from '../loops/traversal.ts';
+import { whereHolds, whereRuns } from './conditions.ts';
+import { isPolynomial } from './subscripts.ts';
 
 /** Whether a statement can be in a part, if only whole: control comes back from it, and its effects are on memory. */
 const mayMove = (s: Statement) =>
@@ -64,15 +66,12 @@ export function isIrregular(s: Statement): boolean {
   const bound = boundIn([s]);
   const counters = new Set<Expr>([s, ...inside].flatMap((it) => (it.kind === 'for' ? it.variable : [])));
   const varies = variableFinder((it) => bound.has(it));
-  const isAffine = (e: Expr) =>
-    sumOf(e).terms.every(
-      ({ factors }) => factors.filter(varies).length < 2 && factors.every((it) => counters.has(it) || !varies(it)),
-    );
+  const scope = { isCounter: (e: Expr) => counters.has(e), isInvariant: (e: Expr) => !varies(e) };
   return [s, ...inside].some((it) =>
     it.kind === 'for'
-      ? !isAffine(it.end)
+      ? !whereRuns(it, scope)
       : it.kind === 'load' || it.kind === 'store'
-        ? !isAffine(it.index)
-        : it.kind === 'while' || (it.kind === 'if' && hasLoop([it])),
+        ? !isPolynomial(sumOf(it.index), scope)
+        : it.kind === 'while' || (it.kind === 'if' && hasLoop([it]) && !whereHolds(it.condition, true, scope)),
   );
 }

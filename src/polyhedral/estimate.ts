@@ -48,6 +48,8 @@ export type Search = (situation: Situation) => Estimate;
 const registersOfLanes = 4;
 /** What an instance costs in a block that is not full, and an element of a packed copy. */
 const [raggedCycles, packingCycles] = [7, 3];
+/** To find the bounds of a loop around other loops, and to leave it. */
+const entryCycles = 30;
 /** How much longer than it should be a strip may get. */
 const stripSlack = 1.5;
 /** The budget's steps for one computation in one loop. */
@@ -163,21 +165,24 @@ export class CostModel {
     return ({ path, lanes: across, missCycles }) => {
       spend(visitSteps);
       const planes = path.map(({ plane }) => plane);
-      let inner: Spread | undefined;
-      let lanes: Spread | undefined;
+      const loops: Spread[] = [];
+      let vector: Spread | undefined;
       for (const { plane, boxes } of path.toReversed()) {
-        const direction = !inner || plane === across ? this.direction(s, plane, planes) : undefined;
-        const count = this.extent(s, plane, boxes);
-        if (direction && plane === across && count >= 4) lanes = { direction, count: Math.min(this.lanesOf(s), count) };
-        if (direction && count > 1) inner ??= { direction, count };
+        const direction = loops.length < 2 || plane === across ? this.direction(s, plane, planes) : undefined;
+        const loop = direction && { direction, count: this.extent(s, plane, boxes) };
+        if (loop && plane === across && loop.count >= 4) vector = loop;
+        if (loop && loop.count > 1) loops.push(loop);
       }
-      const scalar = cyclesOf(profile, { inner, lanes: undefined, missCycles }, this.machine);
-      // Around another loop, the vectorizer takes twice the lanes where that hides latency.
-      const wide = lanes && lanes.direction !== inner?.direction && { ...lanes, count: Math.min(16, lanes.count * 2) };
-      const cycles = Math.min(
-        scalar,
-        ...[lanes, wide].flatMap((it) => (it ? cyclesOf(profile, { inner, lanes: it, missCycles }, this.machine) : [])),
-      );
+      const [inner, outer] = loops;
+      const on = (lanes: Spread | undefined) => cyclesOf(profile, { inner, outer, lanes, missCycles }, this.machine);
+      const scalar = on(undefined);
+      let cycles = scalar;
+      // Around another loop, the vectorizer takes twice the lanes where that hides latency, and leaves a scalar tail.
+      for (const times of !vector ? [] : vector === inner ? [1] : [1, 2]) {
+        const { direction, count: trips } = vector as Spread;
+        const count = Math.min(16, this.lanesOf(s) * times, trips);
+        cycles = Math.min(cycles, on({ direction, count }) + (vector === inner ? 0 : (scalar * count) / 4 / trips));
+      }
       return { cost: profile.count * cycles, tree: { kind: 'leaf', computation: s } };
     };
   }
@@ -197,7 +202,8 @@ export class CostModel {
       const run = (isShared: boolean, chunking: LoopNode['chunking']): Estimate => {
         const path = size === 1 ? [...outside.path, { plane, boxes: outside.boxes }] : outside.path;
         const inside = child({ ...entered, path, isShared, lanes: lanes ? plane : outside.lanes });
-        const cost = lanes && outside.lanes ? Infinity : inside.cost + misses;
+        const around = inside.tree.kind === 'leaf' ? 0 : this.executions(main, outside) * (lanes ? 3 : 1) * entryCycles;
+        const cost = lanes && outside.lanes ? Infinity : inside.cost + misses + around;
         return { cost, tree: { kind: 'loop', plane, size, lanes, chunking, child: inside.tree } };
       };
       if (!node.chunking || outside.isShared || outside.lanes) return run(outside.isShared, undefined);

@@ -61,6 +61,6 @@ export function optimizeNests(root: Body, context: PassContext): Body {
   }
 
   const result = visit(root, []);
-  if (process.env.POLY) console.log('steps', budget.used);
+
   return changed ? simplify(result) : root;
 }

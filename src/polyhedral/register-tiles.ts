@@ -98,6 +98,14 @@ export function registerTiles(problem: Problem, band: readonly Hyperplane[], ord
       const third = band.find((it) => it !== inner && it !== plane);
       if (!third) {
         const streams = !dependences.some((it) => crosses(inner, it));
+        const isReused =
+          most((s, access) => !moves(s, access, plane)) > 0 ||
+          members.some((s) =>
+            costs
+              .profile(s)
+              .streams.some(({ halo }) => dot(halo, (costs.direction(s, plane, planes) ?? halo).map(Math.abs)) > 1),
+          );
+        if (streams && !isReused && !dice) return [];
         const jams = (dice ? [2 + dice(2)] : streams ? [4] : [4, 8]).map((size) =>
           node({ inner, jam: { plane, size }, streams }),
         );

@@ -8,7 +8,7 @@ import type { Body, Expr, For, Local, Variable } from '../loops/ir.ts';
 import { boundIn, declare, duplicate, freeVariables, mapStatements, readInto, when } from '../loops/traversal.ts';
 import { buildModel } from './build-model.ts';
 import { dependencesOf } from './dependences.ts';
-import { partText, scheduleText } from './describe.ts';
+import { partText } from './describe.ts';
 import { CostModel } from './estimate.ts';
 import { expandArrays } from './expand-arrays.ts';
 import { Generator, serial } from './generate.ts';
@@ -31,7 +31,7 @@ export interface Rescheduled {
 }
 
 /** A new schedule has to promise this much. */
-const leastGain = Number(process.env.LG ?? 1.3);
+const leastGain = 1.3;
 const noGain = 'no other order promises to be faster';
 /** A part with fewer instances in the sample call is not worth the time to schedule it. */
 const leastInstances = 4000;
@@ -150,11 +150,6 @@ export function reschedule(part: Body, outer: readonly For[], context: PassConte
     cost,
   } = plans.reduce((a, b) => (b.cost < a.cost && !context.eager ? b : a));
   const gain = current / cost;
-  if (process.env.POLY)
-    console.log(
-      scheduleText(tree, chosen).join('\n'),
-      `\ngain ${gain.toFixed(2)} estimate ${(cost / 3e6).toFixed(1)} ms`,
-    );
   if (!context.eager && !(gain >= leastGain)) throw new NotTaken(noGain);
 
   const code = new Generator(chosen, tree, storage).generate();

@@ -12,8 +12,8 @@ import { dot, plus, type Vector } from './vectors.ts';
 /** Multiples of every register tile's sides. Infinity leaves a hyperplane whole. */
 const tileSizes = [8, 16, 32, 48, 64, 128, 256, 1024, Infinity];
 const testSizes = [2, 3, 4, 8, 8, Infinity];
-/** Computations with a smaller share of the instances are not tiled. */
-const leastShare = 0.004;
+/** Of the least that the whole part can cost. */
+const leastShare = 0.1;
 /** Fusion is tried where an element that two nests share is used at most so often in each. */
 const reuseLimit = 16;
 
@@ -29,11 +29,11 @@ interface Cluster extends Estimate {
 
 export class Scheduler {
   private readonly orders: Orders;
-  private readonly total: number;
+  private readonly negligible: number;
 
   constructor(orders: Orders) {
     this.orders = orders;
-    this.total = this.countOf(orders.model.computations);
+    this.negligible = orders.costs.floor * leastShare;
   }
 
   private countOf(computations: readonly Computation[]): number {
@@ -43,7 +43,7 @@ export class Scheduler {
   /** Each strongly connected component on its own, and then neighbours together where that pays. */
   schedule(problem: Problem): Search {
     const parts = components(problem.computations, problem.dependences);
-    const searches = parts.map((part) => this.together(restricted(problem, part), []));
+    const searches = parts.map((part) => this.unlessMinor(restricted(problem, part)));
     return (situation) => {
       let clusters: Cluster[] = [];
       for (const [at, computations] of parts.entries()) {
@@ -51,6 +51,17 @@ export class Scheduler {
         clusters = this.fused(problem, clusters, next, situation) ?? [...clusters, next];
       }
       return joined(clusters);
+    };
+  }
+
+  /** What takes next to no time as it is written is not worth the time to schedule and compile otherwise. */
+  private unlessMinor(problem: Problem): Search {
+    const { orders } = this;
+    const asWritten = orders.asWritten(problem);
+    let best: Search | undefined;
+    return (situation) => {
+      const estimate = orders.dice ? undefined : asWritten(situation);
+      return estimate && estimate.cost < this.negligible ? estimate : (best ??= this.together(problem, []))(situation);
     };
   }
 
@@ -65,7 +76,8 @@ export class Scheduler {
     const isMinor = ({ computations }: Cluster) =>
       !dice && this.countOf(computations) * 8 < this.countOf(next.computations);
     const from = clusters.findLastIndex((it) => !isMinor(it));
-    if (from < 0 || (dice && dice(2) === 0)) return undefined;
+    if (from < 0 || (!dice && Math.min(next.cost, clusters[from].cost) < this.negligible) || (dice && dice(2) === 0))
+      return undefined;
     const neighbours = this.neighbours(clusters[from].computations, next.computations, situation);
     if (!dice && neighbours.length === 0) return undefined;
     // What lies between them moves ahead unless it depends on them.
@@ -111,8 +123,7 @@ export class Scheduler {
   private together(problem: Problem, neighbours: readonly Pairs[], isFusion = false): Search {
     const { orders } = this;
     const { computations, dependences, fixed } = problem;
-    const isMinor = !orders.dice && this.countOf(computations) < leastShare * this.total;
-    if (isMinor || freedomOf(problem) === 0) return orders.any(problem, []);
+    if (freedomOf(problem) === 0) return orders.any(problem, []);
     const band = bandOf(computations, dependences, fixed, neighbours);
     const isClose = (pairs: Pairs) =>
       band.every((plane) => pairs.rays.every((ray) => ray[0] !== 0 || dot(distanceAlong(plane, pairs), ray) === 0));
@@ -202,39 +213,44 @@ export class Scheduler {
       const extentOf = (plane: Hyperplane) => costs.extent(main, plane, situation.boxes);
       around(
         { planes: band, isWavefront: false },
-        band.map(() => 96),
+        band.map((_, at) => (at === band.length - 1 ? 256 : 64)),
         recording,
       )({ ...situation, isShared: true });
       const held = costs.replay(order as Tree);
       const descend = (tiling: Tiling, child: Search, start: readonly number[]) => {
         let [sizes, best] = [start, around(tiling, start, child)(situation)];
-        for (let round = 0, improved = true; round < 2 && improved; round++) {
-          improved = false;
-          for (const at of [...band.keys()].toReversed()) {
-            const even =
-              at > 0
-                ? []
-                : [2, 4].map((each) => Math.ceil(extentOf(tiling.planes[0]) / costs.machine.threads / each / 8) * 8);
-            const choices = [...even, ...tileSizes].filter(
-              (size) =>
-                mayBe(tiling, at, size) && (size === Infinity || size === 8 || size < extentOf(tiling.planes[at])),
-            );
-            for (const size of choices.toReversed()) {
-              const estimate = size === sizes[at] ? best : around(tiling, sizes.with(at, size), child)(situation);
-              if (cheaper(best, estimate) !== best) [sizes, best, improved] = [sizes.with(at, size), estimate, true];
-            }
-          }
+        const tryOut = (at: number, size: number) => {
+          const estimate = around(tiling, sizes.with(at, size), child)(situation);
+          const isBetter = cheaper(best, estimate) !== best;
+          if (isBetter) [sizes, best] = [sizes.with(at, size), estimate];
+          return estimate.cost < best.cost * 1.02;
+        };
+        for (const at of [...band.keys(), ...band.keys()].toReversed().slice(0, band.length + 2)) {
+          const extent = extentOf(tiling.planes[at]);
+          const choices = tileSizes.filter(
+            (size) => mayBe(tiling, at, size) && (size === Infinity || size === 8 || size < extent),
+          );
+          const current = sizes[at];
+          // Each way from the size so far, until it gets worse.
+          choices.filter((size) => size > current).every((size) => tryOut(at, size));
+          if (sizes[at] === current)
+            choices
+              .filter((size) => size < current)
+              .toReversed()
+              .every((size) => tryOut(at, size));
         }
+        if (!tiling.isWavefront && !situation.isShared)
+          for (const each of [2, 4])
+            tryOut(0, Math.ceil(extentOf(tiling.planes[0]) / costs.machine.threads / each / 8) * 8 || 8);
         return { ...best, sizes, tiling };
       };
-      const starts = tilings.map((tiling) =>
-        descend(
-          tiling,
-          held,
-          tiling.planes.map((_, at) => (at < 2 ? 32 : Infinity)),
-        ),
-      );
-      const first = starts.reduce((a, b) => (cheaper(a, b) === a ? a : b));
+      const first = tilings
+        .map((tiling) => ({ tiling, start: tiling.planes.map((_, at) => (at < 2 ? 32 : Infinity)) }))
+        .map((it) => ({ ...it, cost: tilings.length > 2 ? around(it.tiling, it.start, held)(situation).cost : 0 }))
+        .toSorted((a, b) => a.cost - b.cost)
+        .slice(0, 2)
+        .map(({ tiling, start }) => descend(tiling, held, start))
+        .reduce((a, b) => (cheaper(a, b) === a ? a : b));
       const again = around(first.tiling, first.sizes, recording)(situation);
       return cheaper(first, again) === first ? first : descend(first.tiling, costs.replay(order as Tree), first.sizes);
     };
