@@ -1,0 +1,39 @@
+/** Mistakes in a pipeline, a schedule or a call, with the line of the user's code that made them. */
+
+import { nowhere, type Location } from '../core/diagnostics.ts';
+
+/** Where the user's code called into the library. Finding that takes a while, so it is put off until someone asks. */
+export class CallSite {
+  private readonly trace = new Error();
+  private found: (Location & { readonly file: string }) | undefined;
+
+  get location(): Location & { readonly file: string } {
+    return (this.found ??= firstForeignFrame(this.trace.stack ?? ''));
+  }
+
+  toString(): string {
+    const { file, line, column } = this.location;
+    return line > 0 ? `${file}:${line}:${column}` : '';
+  }
+}
+
+/** The first frame is this file's. The library is that file's folder: `src/pipeline` and its neighbours, or the bundle. */
+function firstForeignFrame(stack: string): Location & { readonly file: string } {
+  const frames = stack.split('\n').flatMap((text) => {
+    const match = /(?:\(|@|at (?:async )?)((?:[a-z]+:\/\/|\/|[A-Za-z]:\\)[^()]*):(\d+):(\d+)\)?$/.exec(text);
+    return match ? { file: match[1], line: Number(match[2]), column: Number(match[3]) } : [];
+  });
+  const own = frames[0]?.file ?? '';
+  const library = /^.*[/\\](?:src(?=[/\\]pipeline[/\\]errors\.ts)|dist)[/\\]/.exec(own)?.[0];
+  return frames.find(({ file }) => (library ? !file.startsWith(library) : file !== own)) ?? { ...nowhere, file: '' };
+}
+
+export class PipelineError extends Error {
+  override readonly name = 'PipelineError';
+
+  /** `subject` names the stage, and `help` says what would be legal. */
+  constructor(subject: string, problem: string, help = '', site = new CallSite()) {
+    const place = String(site);
+    super(`${subject && `${subject}: `}${problem}${place && `\n  at ${place}`}${help && `\n  help: ${help}`}`);
+  }
+}
