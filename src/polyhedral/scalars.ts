@@ -5,13 +5,14 @@
 
 import { rangeOfType } from '../core/ranges.ts';
 import type { Buffer } from '../core/types.ts';
+import { accessesIn, type Access } from '../loops/dependence.ts';
 import { always } from '../loops/expressions.ts';
 import type { Body, Expr, Local, Statement } from '../loops/ir.ts';
 import { removeDeadCode } from '../loops/passes/remove-dead-code.ts';
 import { findReductions } from '../loops/reductions.ts';
 import { mapStatements, statementsIn } from '../loops/traversal.ts';
 import { Pairing } from './dependences.ts';
-import { isScalar, type Computation, type Model, type Reference } from './model.ts';
+import { commonDepth, isScalar, type Computation, type Model, type Reference } from './model.ts';
 import { padded } from './vectors.ts';
 
 /** An element that can stand in for a scalar. */
@@ -22,9 +23,9 @@ interface Home {
 }
 
 const accessesTo = (body: Body, { storage, index }: Reference) =>
-  statementsIn(body).filter(
-    (s) => (s.kind === 'load' || s.kind === 'store') && s.buffer === storage && s.index === index,
-  );
+  accessesIn(body).filter((it) => it.buffer === storage && it.index === index);
+
+const valueOf = (access: Access) => (access.kind === 'store' ? access.value : access.variable);
 
 export function inLocal(body: Body, buffer: Buffer, index: Expr, local: Local): Body {
   return mapStatements(body, (s) => {
@@ -49,10 +50,13 @@ function homeOf(local: Local, depth: number, model: Model): Home | undefined {
     owner.references.filter(
       (it) => it.isCertain && it.subscripts && !isScalar(it.storage) && it.storage.element === local.type,
     );
+  // The rest of an inner loop runs between one iteration's use and the next's, wherever it stands in the text.
+  const meanwhile = computations.filter(
+    (s) => (s.order >= first.order && s.order <= last.order) || [first, last].some((it) => commonDepth(it, s) > depth),
+  );
   /** Whether, while the scalar lives, none of the references that matter touches the element. */
   const isFree = (owner: Computation, element: Reference, matters: (s: Computation, other: Reference) => boolean) =>
-    computations.every((s) => {
-      if (s.order < first.order || s.order > last.order) return true;
+    meanwhile.every((s) => {
       const pairing = new Pairing(model, owner, s);
       return s.references.every(
         (other) =>
@@ -79,10 +83,8 @@ function homeOf(local: Local, depth: number, model: Model): Home | undefined {
   ) {
     const element = elementsOf(first).find((it) => {
       const accesses = accessesTo(first.body, it).filter((s) => (s.kind === 'store') === it.isWrite);
-      const [only] = accesses;
-      const holds =
-        only.kind === 'store' ? only.value === set.value : only.kind === 'load' && only.variable === set.value;
-      return accesses.length === 1 && holds && isFree(first, it, (_, other) => other.isWrite);
+      const holds = accesses.length === 1 && valueOf(accesses[0]) === set.value;
+      return holds && isFree(first, it, (_, other) => other.isWrite);
     });
     if (element) return { element, isCopy: true };
   }

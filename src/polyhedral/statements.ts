@@ -3,6 +3,7 @@
  * stand alone: it repeats the loads that it needs, and a value that cannot be loaded again reaches it through a scalar.
  */
 
+import { defined } from '../core/diagnostics.ts';
 import { accessesIn } from '../loops/dependence.ts';
 import { expressionMapper, nodesOf, operationOf, variable, variableFinder } from '../loops/expressions.ts';
 import { Facts } from '../loops/facts.ts';
@@ -49,9 +50,12 @@ export function separate(part: Body, invariants: Invariants): Separated {
   const scalars = new Map<Local, readonly For[]>();
   /** In an order in which they can run. */
   const definitions = new Map<Expr, Definition>();
+  const isData = variableFinder((it) => definitions.has(it));
 
   /** The bodies of a statement that is part of the model's control flow, each with its place. */
   function open(s: Statement, place: Place, siblings: Body): (readonly [Body, Place])[] | undefined {
+    // Data that cancels out of a bound or a condition is still named there, and would not be in scope in the new code.
+    if (expressionsOf(s).some(isData)) return undefined;
     if (s.kind === 'for') {
       const loops = [...place.loops, s];
       const domain = both(place.domain, whereRuns(s, scopeOf(loops, invariants)));
@@ -121,7 +125,6 @@ export function separate(part: Body, invariants: Invariants): Separated {
     const join = (from: number, to: number) => (reach[from] = Math.max(reach[from], to));
     const written = run.map(writtenBy);
     const computedBy = new Map<Expr, number>();
-    const isData = variableFinder((it) => definitions.has(it));
     const isEffect = (s: Statement) => !isDefinition(s) && s.kind !== 'declare';
     const needs = run.map((s) => (isEffect(s) ? needsOf(s) : new Set<Definition>()));
     for (const [at, s] of run.entries()) {
@@ -167,7 +170,7 @@ export function separate(part: Body, invariants: Invariants): Separated {
       const siblings = body.filter((s) => !isDefinition(s) || definitions.has(s.variable));
       if (open(rest[0], place, siblings)) {
         rest = spill(run, rest);
-        const inner = open(rest[0], place, []) ?? [];
+        const inner = defined(open(rest[0], place, []), 'bodies of an affine statement');
         // What the later statements need of this run keeps its scalars alive too.
         const held = rest.flatMap((s) => [...needsOf(s)]);
         group(run, [...rest, ...held], place);
