@@ -2,7 +2,7 @@
 
 import { normalize, signed, type Buffer } from '../core/types.ts';
 import type { Callable } from '../js/syntax.ts';
-import { interpret, type Memory } from '../loops/interpreter.ts';
+import { interpret, junk, type Memory } from '../loops/interpreter.ts';
 import type { Procedure } from '../loops/ir.ts';
 import { webAssembly } from '../loops/machine.ts';
 import { verify } from '../loops/verify.ts';
@@ -15,8 +15,6 @@ import type { KernelOptions } from './options.ts';
 
 type Elements = Float64Array | number[];
 
-/** Stands in memory wherever the plan did not ask for the caller's data. */
-const junk = 77;
 const threads = 2;
 
 const memoryOver = (cells: Elements, start = 0): Memory => ({

@@ -14,6 +14,9 @@ export interface Memory {
 
 type Lanes = readonly Scalar[];
 
+/** Stands in memory that may hold anything. */
+export const junk = 77;
+
 /** A memoized evaluator. An operation that leaves its result open gives 0. */
 export function evaluator(valueOf: (variable: Variable) => Lanes): (e: Expr) => Lanes {
   const done = new Map<Expr, Lanes>();
@@ -65,13 +68,19 @@ export function interpret(
   const variables = new Map<Variable, Lanes>(Array.from(parameters, ([name, value]) => [name, [value]]));
   const locals = new Map<Local, Lanes>();
   const memories = new Map(buffers);
+  const freeable = new Set<Buffer>();
+  const memoryOf = (buffer: Buffer): Memory => {
+    const memory = memories.get(buffer);
+    if (!memory && freeable.has(buffer)) throw new InternalError(`use of ${buffer.name} after it was freed`);
+    return defined(memory, buffer.name);
+  };
   const fresh = () => evaluator((name) => defined(variables.get(name), `value of ${name.name}`));
   let value = fresh();
   const numbers = (e: Expr) => value(e).map((lane) => Number(signed(e.type, lane)));
   const zero = (name: Variable | Local) => normalize(name.type, 0);
 
   function load({ variable, buffer, index, mask }: Load): Lanes {
-    const memory = defined(memories.get(buffer), buffer.name);
+    const memory = memoryOf(buffer);
     const has = (at: number) => at >= 0 && at < memory.length;
     const [positions, active] = [numbers(index), value(mask)];
     const mayOverrun = index.kind === 'ramp' && positions.some((at, lane) => active[lane] && has(at));
@@ -100,7 +109,7 @@ export function interpret(
       case 'assign':
         return void locals.set(s.local, value(s.value));
       case 'store': {
-        const memory = defined(memories.get(s.buffer), s.buffer.name);
+        const memory = memoryOf(s.buffer);
         numbers(s.index).forEach((at, lane) => {
           if (!value(s.mask)[lane]) return;
           if (!(at >= 0 && at < memory.length)) throw new InternalError(`write to ${s.buffer.name}[${at}]`);
@@ -120,7 +129,9 @@ export function interpret(
       case 'exit':
         return s.label;
       case 'allocate': {
-        const cells = Array.from({ length: numbers(s.length)[0] }, () => normalize(s.buffer.element, 0));
+        const first = normalize(s.buffer.element, s.storage === 'frame' || s.isUncleared ? junk : 0);
+        const cells = Array.from({ length: numbers(s.length)[0] }, () => first);
+        if (s.storage === 'heap') freeable.add(s.buffer);
         memories.set(s.buffer, {
           length: cells.length,
           get: (at) => cells[at],
@@ -128,6 +139,9 @@ export function interpret(
         });
         return run(s.body);
       }
+      case 'free':
+        if (freeable.has(s.buffer)) memories.delete(s.buffer);
+        return undefined;
       case 'while':
         for (;;) {
           value = fresh();

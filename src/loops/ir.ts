@@ -150,7 +150,14 @@ export type Statement =
       readonly buffer: Buffer;
       readonly length: Expr;
       readonly body: Body;
+      /** On the heap, it holds anything at first too. */
+      readonly isUncleared?: true;
     })
+  /**
+   * Gives a heap allocation back before its body ends, after which it may not be touched. It does nothing the second
+   * time, or to a buffer in the frame. No parallel loop may stand between it and its `allocate`.
+   */
+  | (At & { readonly kind: 'free'; readonly buffer: Buffer })
   /** A speculation, which `dischargeAssertions` has to remove. */
   | (At & { readonly kind: 'assert'; readonly condition: Expr; readonly site: number });
 

@@ -193,6 +193,7 @@ export class Lockstep {
       case 'while':
         return into.push(this.emitLoop(s, activity));
       case 'allocate':
+      case 'free':
       case 'assert':
       case 'random':
         throw new InternalError(`a ${s.kind} cannot run in lockstep`);

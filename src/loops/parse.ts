@@ -152,8 +152,10 @@ class Parser {
       const [buffer, length] = [this.buffer(), this.after('[')];
       tokens.expect(']', 'on');
       const storage = tokens.read('frame or heap', (it) => (it === 'frame' || it === 'heap' ? it : undefined));
-      return { kind: 'allocate', storage, buffer, length, body: this.braced(), location };
+      const contents = tokens.accept('uncleared') ? ({ isUncleared: true } as const) : {};
+      return { kind: 'allocate', storage, buffer, length, ...contents, body: this.braced(), location };
     }
+    if (tokens.accept('free')) return { kind: 'free', buffer: this.known('buffer', this.buffers), location };
     if (tokens.peek(1) === '=')
       return { kind: 'assign', local: this.known('local', this.locals), value: this.after('='), location };
     if (tokens.peek(1) !== '[') tokens.fail('a statement');

@@ -13,7 +13,7 @@ import { expressionsOf, statementsIn } from './traversal.ts';
 
 const keywords = [
   ...commonKeywords,
-  ...'let pinned var for in parallel on while if else block exit allocate assert random read'.split(' '),
+  ...'let pinned var for in parallel on while if else block exit allocate free assert random read'.split(' '),
 ];
 
 /** The type of a node that is written without one. */
@@ -99,6 +99,8 @@ export function printBody(body: Body, namer = new Namer(keywords)): string {
           return line(`${element(s)} = ${show(s.value)}${masked(s.mask)}`);
         case 'assert':
           return line(`assert ${show(s.condition)}`);
+        case 'free':
+          return line(`free ${namer.nameOf(s.buffer)}`);
         case 'exit':
           return line(`exit ${namer.nameOf(s.label)}`);
         case 'if':
@@ -110,7 +112,7 @@ export function printBody(body: Body, namer = new Namer(keywords)): string {
         case 'allocate': {
           const { buffer, length, storage } = s;
           return nest(
-            `allocate ${namer.nameOf(buffer)}: ${buffer.element.name}[${show(length)}] on ${storage}`,
+            `allocate ${namer.nameOf(buffer)}: ${buffer.element.name}[${show(length)}] on ${storage}${s.isUncleared ? ' uncleared' : ''}`,
             s.body,
           );
         }

@@ -26,6 +26,7 @@ export function expressionsOf(s: Statement): readonly Expr[] {
     case 'while':
     case 'block':
     case 'exit':
+    case 'free':
       return [];
   }
 }

@@ -32,6 +32,7 @@ function hasRightTypes(s: Statement): boolean {
 
 export function verify({ parameters, body }: Procedure, stage: string): void {
   const everBound = new Set<object>(parameters);
+  const allocated = new Set<object>();
   const fail = (problem: string) => new InternalError(`after ${stage}: ${problem}`);
 
   function check(statements: Body, outer: ReadonlySet<object>): void {
@@ -57,6 +58,12 @@ export function verify({ parameters, body }: Procedure, stage: string): void {
       const named = s.kind === 'read' || s.kind === 'assign' ? s.local : s.kind === 'exit' ? s.label : undefined;
       if (named && !scope.has(named)) throw fail(`${named.name} is not in scope`);
       const inner = bodiesOf(s).length > 0 ? new Set(scope) : scope;
+      if (s.kind === 'allocate') {
+        allocated.add(s.buffer);
+        inner.add(s.buffer);
+      }
+      if (s.kind === 'for' && s.thread) for (const buffer of allocated) inner.delete(buffer);
+      if (s.kind === 'free' && !scope.has(s.buffer)) throw fail(`${s.buffer.name} is not this thread's to free`);
       if ('variable' in s) bind(s.variable, inner);
       if (s.kind === 'for' && s.thread) bind(s.thread, inner);
       if (s.kind === 'declare' || s.kind === 'block') bind(s.kind === 'block' ? s.label : s.local, inner);

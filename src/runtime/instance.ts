@@ -21,12 +21,8 @@ export class Scratch {
     this.limit = limit;
   }
 
-  readonly allocate = (bytes: number): number => {
-    const block = this.arena.allocate(bytes < 0 ? bytes >>> 0 : bytes, this.limit(), 'zero');
-    if (!block) return 0;
-    this.live.set(block.address, block);
-    return block.address;
-  };
+  readonly allocate = (bytes: number): number => this.take(bytes, 'zero');
+  readonly allocateUncleared = (bytes: number): number => this.take(bytes, 'any');
 
   readonly free = (address: number): void => {
     const block = this.live.get(address >>> 0);
@@ -39,10 +35,18 @@ export class Scratch {
   freeAll(): void {
     for (const address of this.live.keys()) this.free(address);
   }
+
+  private take(bytes: number, contents: 'zero' | 'any'): number {
+    const block = this.arena.allocate(bytes < 0 ? bytes >>> 0 : bytes, this.limit(), contents);
+    if (!block) return 0;
+    this.live.set(block.address, block);
+    return block.address;
+  }
 }
 
 export function instantiate(module: WebAssembly.Module, scratch: Scratch, parallel: Parallel): Exports {
-  const env = { memory: scratch.arena.memory, parallel, allocate: scratch.allocate, free: scratch.free };
+  const { allocate, allocateUncleared, free } = scratch;
+  const env = { memory: scratch.arena.memory, parallel, allocate, allocateUncleared, free };
   const instance = new WebAssembly.Instance(module, { env, Math: Math as unknown as WebAssembly.ModuleImports });
   return instance.exports as unknown as Exports;
 }

@@ -5,7 +5,8 @@
  *   env.memory                              the heap: minimum 1 page, maximum 65,536, shared if the heap is
  *   env.parallel(task, closure, chunks)     calls `task` once for each chunk below `chunks`, and returns when all are done
  *   env.allocate(bytes) -> address          zero-filled scratch, 64-byte aligned, or 0 when there is none
- *   env.free(address)
+ *   env.allocateUncleared(bytes) -> address the same, holding anything
+ *   env.free(address)                       does nothing with 0
  *   Math.<name>                             the host's own function objects, which V8 calls without a JavaScript frame
  * and exports
  *   plan(frame) -> f64                      reads scalars and lengths, fills in each array's touched ranges, and returns

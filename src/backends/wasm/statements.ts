@@ -38,6 +38,8 @@ export class FunctionEmitter {
   private readonly accesses: Accesses;
   private readonly users = new Map<Expr, (Expr | undefined)[]>();
   private readonly locals = new Map<Local, { registers: number[]; laneBytes: number }>();
+  /** The register with the address of each heap allocation, which holds 0 once that is freed. */
+  private readonly blocks = new Map<Buffer, number>();
 
   /** The open wasm blocks, innermost last. */
   private readonly open: (Label | undefined)[] = [];
@@ -155,6 +157,8 @@ export class FunctionEmitter {
         return s.thread ? this.emitParallel(s, s.thread) : this.emitFor(s);
       case 'allocate':
         return this.emitAllocate(s);
+      case 'free':
+        return this.emitFree(s.buffer);
       case 'assert':
         throw new InternalError('an assertion was not discharged');
     }
@@ -252,7 +256,7 @@ export class FunctionEmitter {
     this.accesses.forgetLoads();
   }
 
-  private emitAllocate({ buffer, length, body, storage }: Statement & { kind: 'allocate' }): void {
+  private emitAllocate({ buffer, length, body, storage, isUncleared }: Statement & { kind: 'allocate' }): void {
     const { code, scalars, unit } = this;
     const bytes = applyTo('mul', length, buffer.element.bits / 8);
     const run = (address: number) => {
@@ -267,13 +271,27 @@ export class FunctionEmitter {
     this.nested(op.if, undefined, () => {
       scalars.push(resize(bytes, i32));
       const address = code
-        .call(unit.module.import('env', 'allocate', { parameters: [word], results: [word] }))
+        .call(
+          unit.module.import('env', isUncleared ? 'allocateUncleared' : 'allocate', {
+            parameters: [word],
+            results: [word],
+          }),
+        )
         .keep(word);
       code.get(address);
       this.nested(op.if, undefined, () => {
+        this.blocks.set(buffer, address);
         run(address);
-        code.get(address).call(unit.module.import('env', 'free', { parameters: [word], results: [] }));
+        this.emitFree(buffer);
+        this.blocks.delete(buffer);
       });
     });
+  }
+
+  private emitFree(buffer: Buffer): void {
+    const address = this.blocks.get(buffer);
+    if (address === undefined) return;
+    this.code.get(address).call(this.unit.module.import('env', 'free', { parameters: [word], results: [] }));
+    this.code.constant(i32, 0).set(address);
   }
 }

@@ -55,6 +55,7 @@ export function narrow({ parameters, body }: Procedure): Procedure {
       case 'while':
       case 'block':
       case 'exit':
+      case 'free':
         return s;
     }
   }

@@ -28,6 +28,10 @@ export function removeDeadCode(body: Body): Body {
   const declared = new Set([...parents.keys()].flatMap((s) => (s.kind === 'declare' ? s.local : [])));
   for (const s of parents.keys()) if (s.kind === 'assign' && !declared.has(s.local)) live.add(s.local);
   for (const s of exits) if (outer.has(s.label)) live.add(s);
+  // A `free` lives with its allocation, and one from outside the body is taken to be alive.
+  const frees = [...parents.keys()].filter((s) => s.kind === 'free');
+  const allocated = new Set([...parents.keys()].flatMap((s) => (s.kind === 'allocate' ? s.buffer : [])));
+  for (const s of frees) if (!allocated.has(s.buffer)) live.add(s);
   for (const thing of live) {
     for (const source of sources.get(thing as Expr | Local) ?? []) live.add(source);
     if ('operands' in thing) for (const operand of thing.operands) live.add(operand);
@@ -35,6 +39,7 @@ export function removeDeadCode(body: Body): Body {
     for (const e of expressionsOf(thing)) live.add(e);
     if (thing.kind === 'read') live.add(thing.local);
     if (thing.kind === 'block') for (const s of exits) if (s.label === thing.label) live.add(s);
+    if (thing.kind === 'allocate') for (const s of frees) if (s.buffer === thing.buffer) live.add(s);
     const parent = parents.get(thing);
     if (parent) live.add(parent);
   }
