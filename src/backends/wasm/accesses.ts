@@ -6,7 +6,7 @@ import type { Expr, Load, Store } from '../../loops/ir.ts';
 import { baseBias, splitAddress } from './addresses.ts';
 import { anyByte, bytesIn, laneOf, registerOf, resizeLanes, type Byte, type Bytes } from './byte-maps.ts';
 import { op, valueTypeOf, valueTypes } from './encoder.ts';
-import { loadOpcode, simd, storeOpcode } from './opcodes.ts';
+import { extractOpcode, loadOpcode, simd, storeOpcode } from './opcodes.ts';
 import type { Scalars } from './scalars.ts';
 import type { Values } from './values.ts';
 import type { Vectors } from './vectors.ts';
@@ -114,6 +114,9 @@ export class Accesses {
       .simd(simd.loadSplat + Math.log2(size))
       .offset(offset)
       .keep(valueTypes.v128);
+    // A closure, a shift count and an operation without a vector form need the scalar. Elsewhere the engine drops this.
+    code.get(register).simd(extractOpcode(variable.type), 0);
+    this.values.locals.set(variable, code.keep(valueTypeOf(variable.type)));
     for (const e of broadcasts) {
       const bytes = size * e.type.lanes;
       vectors.set(e, bytesIn(Array<number>(Math.ceil(bytes / 16)).fill(register), bytes));

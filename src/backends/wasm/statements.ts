@@ -106,7 +106,7 @@ export class FunctionEmitter {
         return this.emitLet(s);
       case 'load': {
         const users = this.users.get(s.variable) ?? [];
-        if (users.every((user) => user?.kind === 'broadcast') && isTrue(s.mask))
+        if (users.length > 0 && users.every((user) => user?.kind === 'broadcast') && isTrue(s.mask))
           return this.accesses.splat(s, new Set(users as Expr[]));
         return this.accesses.load(
           s,
