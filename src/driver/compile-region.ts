@@ -18,6 +18,7 @@ import type { Body, Procedure, Variable } from '../loops/ir.ts';
 import { dischargeAssertions, type Discharged } from '../loops/passes/discharge-assertions.ts';
 import { threadLimit } from '../loops/passes/parallelize.ts';
 import { simplify } from '../loops/passes/simplify.ts';
+import { reconciled } from '../polyhedral/remarks.ts';
 import { structure } from '../structure/structure.ts';
 import type { Engine, Runnable } from './engine.ts';
 import { inFrame } from './frame.ts';
@@ -170,7 +171,7 @@ function finish(
 
   const { source } = analysis;
   // Loops that the compiler made itself have no line.
-  const remarks = context.remarks.filter(({ line }) => line > 0);
+  const remarks = reconciled(context.remarks.filter(({ line }) => line > 0));
   for (const [site, node] of lowered.sites) {
     if (!guarded.has(site)) continue;
     const message = `\`${context.describe(site)}\` is checked each time, since it may be out of range`;

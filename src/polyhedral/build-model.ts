@@ -9,7 +9,7 @@ import { expressionOf, sumOf, sumOfConstant, type Sum } from '../loops/polynomia
 import { Polyhedron } from '../presburger/polyhedron.ts';
 import type { Scope } from './conditions.ts';
 import type { Invariants } from './invariants.ts';
-import { isScalar, NotTaken, type Computation, type Model, type Reference } from './model.ts';
+import { isScalar, NotTaken, type Assumption, type Computation, type Model, type Reference } from './model.ts';
 import { scopeOf, type Separated } from './statements.ts';
 import { delinearize, isPolynomial } from './subscripts.ts';
 import { plus, unit, zeros, type Vector } from './vectors.ts';
@@ -85,17 +85,18 @@ export function buildModel(
   const allLoops = [...new Set(statements.flatMap(({ loops }) => loops))];
   const scope = scopeOf(allLoops, invariants);
 
-  const assumptions = new Set<Expr>();
+  const assumptions = new Map<Expr, Assumption>();
   const byBuffer = new Map<Buffer, Draft[]>();
   for (const draft of drafts.flat())
     if (!isScalar(draft.storage)) byBuffer.set(draft.storage, [...(byBuffer.get(draft.storage) ?? []), draft]);
-  for (const all of byBuffer.values()) {
+  for (const [buffer, all] of byBuffer) {
     const regular = all.filter(({ index }) => index && isPolynomial(sumOf(index), scope));
     const accesses = regular.map(({ index, facts }) => ({ index: sumOf(index as Expr), facts }));
     const shape = regular.length > 0 ? delinearize(accesses, scope, sample) : undefined;
     regular.forEach((draft, at) => (draft.sums = shape?.subscripts[at]));
     // The subscripts of an array that is only read guide choices, and need not be right.
-    if (all.some(({ isWrite }) => isWrite)) for (const it of shape?.assumptions ?? []) assumptions.add(it);
+    if (!all.some(({ isWrite }) => isWrite)) continue;
+    for (const condition of shape?.assumptions ?? []) assumptions.set(condition, { buffer, condition });
   }
 
   const offsets = new Map(
@@ -161,5 +162,5 @@ export function buildModel(
     });
   });
   const parameters = values.map((value) => ({ value, sample: sample(value) }));
-  return { parameters, computations, scalars, arrays: [], assumptions: [...assumptions] };
+  return { parameters, computations, scalars, arrays: [], assumptions: [...assumptions.values()] };
 }

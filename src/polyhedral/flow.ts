@@ -5,15 +5,7 @@ import { Polyhedron } from '../presburger/polyhedron.ts';
 import { Relation } from '../presburger/relation.ts';
 import type { Space } from '../presburger/space.ts';
 import { Namer } from '../core/namer.ts';
-import {
-  commonDepth,
-  firstIterator,
-  nameOf,
-  type Computation,
-  type Model,
-  type Reference,
-  type Storage,
-} from './model.ts';
+import { commonDepth, firstIterator, type Computation, type Model, type Reference, type Storage } from './model.ts';
 import { padded, unit, zeros, type Vector } from './vectors.ts';
 
 export interface Use {
@@ -40,8 +32,17 @@ export class Flow {
     this.depth = Math.max(...model.computations.map(({ loops }) => loops.length));
   }
 
+  /** The pieces of one statement are numbered. */
+  nameOf(s: Computation): string {
+    const pieces = this.model.computations.filter(({ order }) => order === s.order);
+    return pieces.length > 1 ? `S${s.order}_${pieces.indexOf(s)}` : `S${s.order}`;
+  }
+
   domainOf(s: Computation): Relation {
-    return Relation.of({ parameters: this.parameters, output: { name: nameOf(s), size: s.loops.length } }, s.domain);
+    return Relation.of(
+      { parameters: this.parameters, output: { name: this.nameOf(s), size: s.loops.length } },
+      s.domain,
+    );
   }
 
   /** Places in the text and iterators, in turn. */
@@ -61,7 +62,7 @@ export class Flow {
     const length = s.domain.dimensions + 1;
     const space: Space = {
       parameters: this.parameters,
-      input: { name: nameOf(s), size: s.loops.length },
+      input: { name: this.nameOf(s), size: s.loops.length },
       output: { name: 'element', size: rank },
     };
     const equalities = (reference.subscripts ?? []).map((row, at) => padded(row, length + rank).with(length + at, -1));

@@ -52,6 +52,12 @@ export interface NewArray {
   readonly length: Expr;
 }
 
+/** Under the condition, an inner subscript of the buffer stays within its row. */
+export interface Assumption {
+  readonly buffer: Buffer;
+  readonly condition: Expr;
+}
+
 export interface Model {
   readonly parameters: readonly Parameter[];
   readonly computations: readonly Computation[];
@@ -60,13 +66,11 @@ export interface Model {
   /** The arrays that the computations use and that do not exist yet. */
   readonly arrays: readonly NewArray[];
   /** The model is right only where all of these hold. */
-  readonly assumptions: readonly Expr[];
+  readonly assumptions: readonly Assumption[];
 }
 
 /** The column of the first iterator. */
 export const firstIterator = ({ parameters }: Pick<Model, 'parameters'>): number => parameters.length + 1;
-
-export const nameOf = ({ order }: Computation): string => `S${order}`;
 
 export function commonDepth(a: Pick<Computation, 'loops'>, b: Pick<Computation, 'loops'>): number {
   const differs = a.loops.findIndex((loop, at) => loop !== b.loops[at]);

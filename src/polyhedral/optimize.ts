@@ -1,30 +1,20 @@
 /** The polyhedral optimizer as a pass: finds the parts of a body, and replaces each that gains from a new schedule. */
 
-import { remark, type Remark } from '../core/diagnostics.ts';
+import { remark } from '../core/diagnostics.ts';
 import type { PassContext } from '../loops/context.ts';
 import type { Body, For, Statement } from '../loops/ir.ts';
 import { simplify } from '../loops/passes/simplify.ts';
-import { isLoop, mapBodies, statementsIn } from '../loops/traversal.ts';
+import { mapBodies } from '../loops/traversal.ts';
 import { Budget, OverBudget, withBudget } from '../presburger/budget.ts';
 import { isIrregular, mayGain, partAt } from './detect.ts';
 import { NotTaken } from './model.ts';
-import { reschedule, type Rescheduled } from './reschedule.ts';
+import { remarksOn } from './remarks.ts';
+import { reschedule } from './reschedule.ts';
 
 /** For all parts of a region together. It lasts for about half a second. */
 const stepBudget = 700_000;
 
 const tooHard = () => new NotTaken('scheduling it takes too many steps', 'move some of its loops to another function');
-
-/** The report takes some milliseconds to make, which only `explain` should spend. */
-function reportOn(loop: Statement, result: Rescheduled): Remark {
-  let message: string | undefined;
-  return {
-    ...remark('scheduled', loop.location, ''),
-    get message() {
-      return (message ??= `this nest has a new schedule, expected to be ${result.gain.toFixed(1)} times as fast\n${result.describe()}`);
-    },
-  };
-}
 
 export function optimizeNests(root: Body, context: PassContext): Body {
   const budget = new Budget(stepBudget);
@@ -32,17 +22,15 @@ export function optimizeNests(root: Body, context: PassContext): Body {
 
   function attempt(part: Body, outer: readonly For[]): Body | undefined {
     if (!context.eager && !mayGain(part)) return undefined;
-    const [first, ...rest] = statementsIn(part).filter(isLoop);
     try {
-      const result = withBudget(budget, () => reschedule(part, outer, context));
-      const along = `this loop is scheduled with the nest on line ${first.location.line}`;
-      context.remarks.push(reportOn(first, result), ...rest.map((loop) => remark('scheduled', loop.location, along)));
+      const { code, plan, gain } = withBudget(budget, () => reschedule(part, outer, context));
+      context.remarks.push(...remarksOn(part, plan, gain, context));
       changed = true;
-      return result.code;
+      return code;
     } catch (error) {
       if (!(error instanceof NotTaken) && !(error instanceof OverBudget)) throw error;
       const { message, help } = error instanceof NotTaken ? error : tooHard();
-      context.remarks.push(remark('unscheduled', first.location, `this nest keeps its order: ${message}`, help));
+      context.remarks.push(remark('unscheduled', part[0].location, `this nest keeps its order: ${message}`, help));
       return undefined;
     }
   }
@@ -61,6 +49,5 @@ export function optimizeNests(root: Body, context: PassContext): Body {
   }
 
   const result = visit(root, []);
-
   return changed ? simplify(result) : root;
 }

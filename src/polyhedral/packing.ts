@@ -134,10 +134,11 @@ export class Panel {
         { variables },
       );
     });
-    const loop: For = { kind: 'for', variable: step, start, end, schedule: { lanes: false }, body: copies, location };
+    const schedule = { lanes: false };
+    const loop: For = { kind: 'for', variable: step, start, end, schedule, body: copies, location: nowhere };
     return [
       ...ends.map((it, side): Statement => ({ kind: 'load', variable: loaded[side], ...it })),
-      when(apply('slt', start, end), [inLockstep(point, shape.width, [loop], location)], location),
+      when(apply('slt', start, end), [inLockstep(point, shape.width, [loop], nowhere)], location),
       ...ends.map((it, side): Statement => ({ kind: 'store', value: resize([first, past][side], i32), ...it })),
     ];
   }

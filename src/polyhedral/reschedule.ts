@@ -7,8 +7,7 @@ import { allOf, always, apply, isTrue, never } from '../loops/expressions.ts';
 import type { Body, Expr, For, Local, Variable } from '../loops/ir.ts';
 import { boundIn, declare, duplicate, freeVariables, mapStatements, readInto, when } from '../loops/traversal.ts';
 import { buildModel } from './build-model.ts';
-import { dependencesOf } from './dependences.ts';
-import { partText } from './describe.ts';
+import { dependencesOf, type Dependence } from './dependences.ts';
 import { CostModel } from './estimate.ts';
 import { expandArrays } from './expand-arrays.ts';
 import { Generator, serial } from './generate.ts';
@@ -23,11 +22,11 @@ import { separate } from './statements.ts';
 import { ScalarStorage } from './storage.ts';
 import type { Tree } from './tree.ts';
 
-export interface Rescheduled {
+interface Rescheduled {
   readonly code: Body;
   /** The expected speed-up. */
   readonly gain: number;
-  describe(): string;
+  readonly plan: Plan;
 }
 
 /** A new schedule has to promise this much. */
@@ -103,8 +102,9 @@ function costAsWritten({ orders: { model, costs }, problem }: Analysis): number 
   return new Orders(model, own, undefined).asWritten(problem, true)(own.outermost).cost;
 }
 
-interface Plan {
+export interface Plan {
   readonly model: Model;
+  readonly dependences: readonly Dependence[];
   readonly tree: Tree;
   readonly storage: ScalarStorage;
   readonly arrays: readonly NewArray[];
@@ -118,7 +118,7 @@ function planOf({ orders, problem }: Analysis, sample: (e: Expr) => number): Pla
   const arrays = [...model.arrays, ...storage.arrays.values()];
   const bytes = arrays.reduce((sum, { buffer, length }) => sum + (sample(length) * buffer.element.bits) / 8, 0);
   const allocation = bytes > byteLimit ? Infinity : arrays.length * allocationCycles + bytes * clearingCycles;
-  return { model, tree, storage, arrays, cost: cost + allocation };
+  return { model, dependences: problem.dependences, tree, storage, arrays, cost: cost + allocation };
 }
 
 /** `outer` are the counted loops around the part. It throws `NotTaken` or `OverBudget` if the part should stay as it is. */
@@ -141,21 +141,12 @@ export function reschedule(part: Body, outer: readonly For[], context: PassConte
   const current = costAsWritten(isSame ? analysis : analyze(written, sampleAt, context));
   if (!context.eager && current < leastGain * analysis.orders.costs.floor) throw new NotTaken(noGain);
   const expanded = expandArrays(model, analysis.problem.dependences);
-  const plans = [...(expanded ? [analyze(expanded, sampleAt, context)] : []), analysis].map((it) => planOf(it, sample));
-  const {
-    model: chosen,
-    tree,
-    storage,
-    arrays,
-    cost,
-  } = plans.reduce((a, b) => (b.cost < a.cost && !context.eager ? b : a));
-  const gain = current / cost;
+  const analyses = expanded ? [analyze(expanded, sampleAt, context), analysis] : [analysis];
+  const plan = analyses.map((it) => planOf(it, sample)).reduce((a, b) => (b.cost < a.cost && !context.eager ? b : a));
+  const gain = current / plan.cost;
   if (!context.eager && !(gain >= leastGain)) throw new NotTaken(noGain);
 
-  const code = new Generator(chosen, tree, storage).generate();
-  return {
-    code: [...invariants.prologue, ...versioned(part, code, allOf(chosen.assumptions), arrays)],
-    gain,
-    describe: () => partText(chosen, tree, arrays),
-  };
+  const code = new Generator(plan.model, plan.tree, plan.storage).generate();
+  const check = allOf(plan.model.assumptions.map(({ condition }) => condition));
+  return { code: [...invariants.prologue, ...versioned(part, code, check, plan.arrays)], gain, plan };
 }

@@ -49,13 +49,13 @@ function printPiece({ visible, divisions, constraints }: Piece, variables: reado
   return areNested ? `exists (${definitions.join(', ')} : ${conjunction})` : conjunction;
 }
 
-function printMember({ space, pieces }: Relation): string {
+function printMember({ space, pieces }: Relation, names?: readonly string[]): string {
   const { parameters, input, output } = space;
   const unused = (prefix: string): string =>
     parameters.some((name) => name.replace(/\d+$/, '') === prefix) ? unused(`${prefix}_`) : prefix;
   const numbered = (prefix: string, count: number) => sequence(0, count).map((index) => `${unused(prefix)}${index}`);
-  const inputs = numbered('i', sizeOf(input));
-  const outputs = numbered(input ? 'o' : 'i', sizeOf(output));
+  const inputs = names?.slice(0, sizeOf(input)) ?? numbered('i', sizeOf(input));
+  const outputs = names?.slice(sizeOf(input)) ?? numbered(input ? 'o' : 'i', sizeOf(output));
   const source = input ? `${input.name}[${inputs.join(', ')}] -> ` : '';
   const tuples = output ? `${source}${output.name}[${outputs.join(', ')}] ` : '';
   const disjuncts = pieces.map((piece) => printPiece(piece, [...parameters, ...inputs, ...outputs], unused('e')));
@@ -64,9 +64,10 @@ function printMember({ space, pieces }: Relation): string {
   return `${tuples}: ${formula} `;
 }
 
-export function print(value: Relation | Union): string {
+/** `names` are for the variables of a relation's tuples, the input's first. */
+export function print(value: Relation | Union, names?: readonly string[]): string {
   const members = 'members' in value ? value.members : [value];
   const parameters = allParameters(members.map(({ space }) => space));
-  const body = members.map((member) => printMember(member.withParameters(parameters)).trimEnd()).join('; ');
+  const body = members.map((member) => printMember(member.withParameters(parameters), names).trimEnd()).join('; ');
   return `${parameters.length > 0 ? `[${parameters.join(', ')}] -> ` : ''}{ ${body}${body && ' '}}`;
 }

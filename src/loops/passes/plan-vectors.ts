@@ -51,6 +51,14 @@ interface Choice {
   readonly remarks: readonly Remark[];
 }
 
+function remarksOn({ body, location }: For, { lanes }: VectorPlan): Remark[] {
+  const along = `this loop runs for ${lanes} iterations of the loop on line ${location.line} at once`;
+  return [
+    ...statementsIn(body).flatMap((s) => (isLoop(s) ? remark('vectorized', s.location, along) : [])),
+    remark('vectorized', location, `this loop runs on ${lanes} lanes`),
+  ];
+}
+
 export function planVectors(root: Body, context: PassContext): Body {
   const known = factsOf(root);
 
@@ -132,7 +140,11 @@ export function planVectors(root: Body, context: PassContext): Body {
 
   function choose(loop: Statement & { body: Body }, outer: readonly For[]): Choice {
     if (loop.kind === 'for' && loop.plan)
-      return { cost: wholeCost(loop, outer) / loop.plan.gain, plans: [[loop, loop.plan]], remarks: [] };
+      return {
+        cost: wholeCost(loop, outer) / loop.plan.gain,
+        plans: [[loop, loop.plan]],
+        remarks: remarksOn(loop, loop.plan),
+      };
     const within = loop.kind === 'for' ? [...outer, loop] : outer;
     const inner = new Map(directLoops(loop.body).map((it) => [it, choose(it, within)]));
     const trips = tripsOf(loop, outer, context);
@@ -157,17 +169,7 @@ export function planVectors(root: Body, context: PassContext): Body {
     }
     const plan = consider(loop, outer, trips, scalar, cost);
     if (!('lanes' in plan)) return stays(plan);
-    const along = statementsIn(loop.body)
-      .filter(isLoop)
-      .map((it) =>
-        remark(
-          'vectorized',
-          it.location,
-          `this loop runs for ${plan.lanes} iterations of the loop on line ${loop.location.line} at once`,
-        ),
-      );
-    const own = remark('vectorized', loop.location, `this loop runs on ${plan.lanes} lanes`);
-    return { cost: (trips * scalar) / plan.gain, plans: [[loop, plan]], remarks: [own, ...along] };
+    return { cost: (trips * scalar) / plan.gain, plans: [[loop, plan]], remarks: remarksOn(loop, plan) };
   }
 
   const choices = directLoops(root).map((loop) => choose(loop, []));
