@@ -13,7 +13,46 @@ function statement(scope) {
     [12, assignment],
     [3, () => `if (${scope.condition()}) ${assignment()}`],
     [1, () => `if (${scope.condition()}) ${assignment()}\nelse ${assignment()}`],
+    [1.5, () => regroupable(scope, target())],
+    [0.5, () => search(scope)],
   ]);
+}
+
+/** An update whose steps may run in any order. */
+function regroupable(scope, { text }) {
+  const value = scope.operand(Int32Array);
+  return scope.random.pick([
+    `${text} = (${text} + (${value} | 0)) | 0;`,
+    `${text} ^= ${value};`,
+    `${text} = Math.max(${text}, ${scope.operand()});`,
+  ]);
+}
+
+/** A loop that is left early, and so stays whole inside a statement. */
+function search(scope) {
+  return scope.loop(scope.anyRange(), (inner) => [
+    `if (${inner.operand()} > 0.3) break;`,
+    inner.update(inner.access()),
+  ]);
+}
+
+/** A value that is loaded before some loops, which use it and write to the array that it came from. */
+function heldValue(scope, depth) {
+  const { random, arrays } = scope;
+  const array = arrays.reachable(scope.counters);
+  const at = ({ counters }) => ({ text: element(array, ...arrays.subscripts(array, counters)), Type: array.Type });
+  const [name, home, isChanged] = [scope.newName('held'), at(scope).text, random.chance(0.5)];
+  const use = (inner) => `${inner.access().text} += ${inner.weight()} * ${name};`;
+  const change = (inner) => inner.update(isChanged && random.chance(0.6) ? scalar(name) : at(inner));
+  const loops = (outer, left) =>
+    left === 0
+      ? random.list(1, 3, () => random.pick([use, change])(outer))
+      : outer.loop(outer.anyRange(), (inner) => loops(inner, left - 1));
+  return [
+    `let ${name} = ${home};`,
+    random.list(1, 2, () => loops(scope, random.integer(1, Math.min(2, depth)))),
+    random.chance(0.5) && `${random.chance(0.7) ? home : at(scope).text} = ${name};`,
+  ];
 }
 
 /** A scalar that the inner loops sum into, and that is stored after them. */
@@ -74,7 +113,8 @@ function body(outer, depth, count) {
     random.weighted([
       [8, () => guarded(nest(scope, depth, main))],
       [main > 1 ? 3 : 0, () => accumulation(scope, depth, main)],
-      [main > 1 ? 1.5 : 0, () => scratchRow(scope)],
+      [main > 1 ? 3 : 0, () => scratchRow(scope)],
+      [main > 1 ? 3 : 0, () => heldValue(scope, depth)],
     ]),
   ];
   for (let left = count - main; left > 0; left--) {
@@ -86,6 +126,13 @@ function body(outer, depth, count) {
 
 function nest(scope, depth, count) {
   return scope.loop(scope.anyRange(), (inner) => body(inner, depth - 1, count), 0.22);
+}
+
+/** A nest in which nothing but a scratch row need tie the iterations together. */
+export function scratchNest(scope) {
+  const rows = (outer, left) =>
+    left === 0 ? scratchRow(outer) : outer.loop(outer.anyRange(), (inner) => rows(inner, left - 1));
+  return rows(scope, scope.random.integer(1, 2));
 }
 
 export function freeNest(scope) {

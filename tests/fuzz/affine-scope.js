@@ -86,7 +86,15 @@ export class Scope {
       [5, () => ({ extent, low: random.pick([0, 1, 1, 2]), high: random.pick([0, 1, 1, 2]) })],
       [6, () => this.triangle(extent)],
       [1, () => ({ extent, to: `Math.min(${extent}, ${this.anyExtent()})` })],
+      [this.counters.length > 0 ? 1 : 0, () => ({ extent, [random.pick(['from', 'to'])]: this.#loadedBound(extent) })],
     ]);
+  }
+
+  /** An element below the extent, which is either the same throughout or differs with a counter. */
+  #loadedBound(extent) {
+    const counter = this.random.pick(this.counters);
+    const bounds = this.arrays.create([counter.extent], { Type: Int32Array, indexes: extent });
+    return element(bounds, this.random.pick(['0', '0', counter.name]));
   }
 
   /** An array element, as `{ text, Type }`. There has to be a counter. */

@@ -4,7 +4,7 @@
 import { evaluate } from '../evaluate.js';
 import { outcome } from '../outcome.js';
 import { Arrays, lengthOf, plus } from './affine-arrays.js';
-import { afterLoop, freeNest, irregularLoop } from './affine-nests.js';
+import { afterLoop, freeNest, irregularLoop, scratchNest } from './affine-nests.js';
 import { contraction, inPlace, stencil } from './affine-patterns.js';
 import { lines, Scope } from './affine-scope.js';
 
@@ -23,6 +23,7 @@ function affineNest(scope) {
     [9, () => freeNest(scope)],
     [5, () => contraction(scope)],
     [2, () => inPlace(scope)],
+    [1.5, () => scratchNest(scope)],
     [4, () => stencil(scope)],
   ]);
 }

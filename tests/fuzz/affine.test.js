@@ -44,5 +44,5 @@ test('running the loops backwards changes the bits of most programs', () => {
     const reversed = source.replaceAll(upwards, 'for (let $1 = $3 - 1; $1 >= $2; $1--)');
     return firstDifference(outcome(evaluate(source), args), outcome(evaluate(reversed), args));
   };
-  expect(seedsWhere(changes).length / programs.length).toBeGreaterThan(0.6);
+  expect(seedsWhere(changes).length / programs.length).toBeGreaterThan(0.5);
 });
