@@ -1,0 +1,137 @@
+/** Where each func is computed and stored, and whether the schedule may have it there. */
+
+import type { Variable } from '../../loops/ir.ts';
+import { callsUnder } from '../calls.ts';
+import {
+  expressionsOfStage,
+  isPure,
+  type FuncDefinition,
+  type Level,
+  type Pipeline,
+  type StageSchedule,
+} from '../definitions.ts';
+import { PipelineError } from '../errors.ts';
+
+/** A loop of some stages of a func. */
+export interface Place {
+  readonly func: FuncDefinition;
+  readonly name: Variable;
+}
+
+/** The loops around a point, outermost first. */
+type Chain = readonly Place[];
+
+export const samePlace = (a: Place, b: Place): boolean => a.func === b.func && a.name === b.name;
+
+export const variantsOf = (schedule: StageSchedule): StageSchedule[] => [
+  ...schedule.specializations.flatMap((it) => variantsOf(it.schedule)),
+  ...(schedule.failure ? [] : [schedule]),
+];
+
+export const calleesOf = (func: FuncDefinition, stage: number): Set<FuncDefinition> =>
+  new Set(
+    callsUnder(expressionsOfStage(func.stages[stage])).flatMap(({ source }) =>
+      source.kind === 'func' && source !== func ? source : [],
+    ),
+  );
+
+const common = (chains: readonly Chain[]): Chain =>
+  chains.reduce((all, chain) =>
+    all === chain ? all : all.filter((place) => chain.some((it) => samePlace(it, place))),
+  );
+
+function describe(verb: string, legal: Chain): string {
+  const calls = [`${verb}Root()`, ...legal.map(({ func, name }) => `${verb}At(${func.name}, ${name.name})`)];
+  return `it can be ${calls.join(', ')}`;
+}
+
+export class Places {
+  /** The funcs that have storage, and the loop that each is computed in, unless that is the root. */
+  private readonly computed = new Map<FuncDefinition, Place | undefined>();
+  private readonly byFunc = new Map<FuncDefinition, Set<Variable>>();
+
+  constructor({ funcs, outputs }: Pipeline) {
+    const hosts = new Set(funcs.flatMap(({ schedule: { compute } }) => (compute.kind === 'loop' ? compute.func : [])));
+    const uses = new Map<FuncDefinition, Set<Chain>>(outputs.map((func) => [func, new Set([[]])]));
+    for (const func of funcs.toReversed()) {
+      const chains = [...(uses.get(func) ?? [[]])];
+      const level = levelOf(func, outputs.includes(func), hosts.has(func), chains);
+      const around = level.kind === 'inline' ? undefined : this.place(func, level, chains);
+      if (!around) requireNoStorage(func);
+      func.stages.forEach(({ schedule }, stage) => {
+        const own = around
+          ? variantsOf(schedule).map(({ loops }) => [
+              ...around,
+              ...loops.map(({ name }) => ({ func, name })).toReversed(),
+            ])
+          : chains;
+        for (const callee of calleesOf(func, stage)) uses.set(callee, new Set([...(uses.get(callee) ?? []), ...own]));
+      });
+    }
+  }
+
+  isInlined(func: FuncDefinition): boolean {
+    return !this.computed.has(func);
+  }
+
+  isComputedAt(func: FuncDefinition, place: Place | undefined): boolean {
+    const own = this.computed.get(func);
+    return this.computed.has(func) && (own && place ? samePlace(own, place) : own === place);
+  }
+
+  /** The funcs that have storage, in groups that are computed at one place. */
+  byPlace(funcs: readonly FuncDefinition[]): FuncDefinition[][] {
+    const groups: FuncDefinition[][] = [];
+    for (const func of funcs.filter((it) => !this.isInlined(it)))
+      if (!groups.find(([other]) => this.isComputedAt(other, this.computed.get(func)))?.push(func)) groups.push([func]);
+    return groups;
+  }
+
+  hasProducers({ func, name }: Place): boolean {
+    return this.byFunc.get(func)?.has(name) ?? false;
+  }
+
+  /** Returns the loops around the func's own. */
+  private place(func: FuncDefinition, level: Level, chains: readonly Chain[]): Chain {
+    const upTo = (at: Level, within: readonly Chain[], verb: string, problem: string): Chain => {
+      if (at.kind !== 'loop') return [];
+      const ends = within.map((chain) => chain.findIndex((it) => samePlace(it, at)));
+      if (!ends.includes(-1)) return common(within.map((chain, which) => chain.slice(0, ends[which] + 1)));
+      throw new PipelineError(
+        func.name,
+        `${verb}At(${at.func.name}, ${at.name.name}) ${problem}`,
+        describe(verb, common(within)),
+        at.site,
+      );
+    };
+    const around = upTo(level, chains, 'compute', 'is not a loop around all its uses');
+    for (const outer of [func.schedule.store, func.schedule.hoist])
+      if (outer) upTo(outer, [around], 'store', 'is not a loop around where it is computed');
+    this.computed.set(func, level.kind === 'loop' ? level : undefined);
+    if (level.kind === 'loop')
+      this.byFunc.set(level.func, (this.byFunc.get(level.func) ?? new Set<Variable>()).add(level.name));
+    return around;
+  }
+}
+
+/** An inlined func with updates is a set of accumulators where it is used, if one point of it can be computed alone. */
+function levelOf(func: FuncDefinition, isOutput: boolean, isHost: boolean, chains: readonly Chain[]): Level {
+  const { compute } = func.schedule;
+  if (isOutput && compute.kind === 'loop')
+    throw new PipelineError(func.name, 'an output is computed at the root', 'leave out its computeAt', compute.site);
+  if (isOutput) return { kind: 'root' };
+  if (compute.kind !== 'inline' || func.stages.length === 1) return compute;
+  if (!func.stages.every((stage) => func.variables.every((_, at) => isPure(func, stage, at)))) return { kind: 'root' };
+  const innermost = isHost ? common(chains).at(-1) : undefined;
+  return innermost ? { kind: 'loop', ...innermost } : isHost ? { kind: 'root' } : compute;
+}
+
+function requireNoStorage({ name, schedule: { store } }: FuncDefinition): void {
+  if (store && store.kind !== 'inline')
+    throw new PipelineError(
+      name,
+      'it has a place to be stored, and is inlined',
+      'give it a computeAt or computeRoot too',
+      store.site,
+    );
+}

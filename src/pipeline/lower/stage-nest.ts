@@ -1,0 +1,287 @@
+/** Builds the loops of one stage under one schedule. */
+
+import type { Location } from '../../core/diagnostics.ts';
+import {
+  allOf,
+  always,
+  apply,
+  applyTo,
+  counter,
+  integer,
+  isFalse,
+  isTrue,
+  variable,
+  variableFinder,
+} from '../../loops/expressions.ts';
+import type { Body, Expr, For } from '../../loops/ir.ts';
+import { expressionOf, normalized, sumOf, type Sum } from '../../loops/polynomials.ts';
+import { when } from '../../loops/traversal.ts';
+import { index } from '../../core/types.ts';
+import type { Box, Interval } from '../binding.ts';
+import { callOf, nodesUnder, rewriter } from '../calls.ts';
+import { isPure, type FuncDefinition, type Loop, type StageSchedule, type Transformation } from '../definitions.ts';
+import { Axes, type Position } from './axes.ts';
+import { Evaluator } from './evaluate.ts';
+import type { Frame } from './frames.ts';
+import { extentOf, rangeOfInterval } from './intervals.ts';
+import type { Lowering } from './lowering.ts';
+import { clipped, conjunctsOf, constraintsOf } from './sites.ts';
+
+/** The most iterations of one loop that are unrolled, and of all of a stage's together. */
+const [unrollLimit, copyLimit] = [64, 256];
+/** The same for a loop in which other funcs are computed. */
+const hostLimit = 4;
+/** The most lanes in one step, and the most bytes that one value of them should take. */
+const [laneLimit, stepBytes] = [16, 64];
+
+interface Planned extends Loop {
+  /** Set for the loop that runs in lockstep. */
+  readonly lanes?: number;
+}
+
+/** What holds of the loops inside a test that their runs are all whole. */
+interface Wholeness {
+  readonly splits: ReadonlySet<Transformation>;
+  readonly extents: ReadonlyMap<Expr, number>;
+}
+
+interface State {
+  readonly frame: Frame;
+  readonly fixed: ReadonlyMap<Expr, Expr>;
+  /** Set once the test has been made: what it showed, or 'ragged' where it failed. */
+  readonly wholeness?: Wholeness | 'ragged';
+  /** The counter of the loop around that runs in lockstep. */
+  readonly lane?: Expr;
+  readonly copies: number;
+}
+
+export const guarded = (condition: Expr, body: Body, location: Location): Body =>
+  isTrue(condition) ? body : isFalse(condition) ? [] : [when(condition, body, location)];
+
+const holds = (sum: Sum) => apply('sle', integer(0), expressionOf(sum));
+
+export class StageNest {
+  private readonly lowering: Lowering;
+  private readonly func: FuncDefinition;
+  private readonly stage: number;
+  private readonly box: Box;
+  private readonly location: Location;
+  /** Outermost first. */
+  private readonly loops: readonly Planned[];
+  private readonly axes: Axes;
+  /** The loops from this one in have no funcs computed in them. */
+  private readonly firstPlain: number;
+
+  constructor(lowering: Lowering, func: FuncDefinition, stage: number, schedule: StageSchedule, box: Box) {
+    this.lowering = lowering;
+    this.func = func;
+    this.stage = stage;
+    this.box = box;
+    this.location = func.stages[stage].site.location;
+    const { bounds, places } = lowering;
+    let { transformations } = schedule;
+    const loops: Planned[] = schedule.loops.toReversed();
+    this.firstPlain = loops.findLastIndex(({ name }) => places.hasProducers({ func, name })) + 1;
+
+    const vector = loops.findLastIndex(({ kind }, at) => kind === 'vectorized' && at >= this.firstPlain);
+    const split = transformations.find((it) => it.kind === 'split' && it.inner === loops[vector]?.axis);
+    const factor = split?.kind === 'split' ? bounds.bind(split.factor).range.max : Infinity;
+    const outer = loops[vector - 1];
+    // The vectorizer steps through a whole loop itself, and ends it better than a split would.
+    const isWhole =
+      split?.kind === 'split' && vector > this.firstPlain && outer.axis === split.outer && outer.kind === 'serial';
+    if (isWhole) {
+      transformations = transformations.filter((it) => it !== split);
+      loops.splice(vector - 1, 2, {
+        ...loops[vector],
+        axis: split.whole,
+        name: outer.name,
+        lanes: this.lanesFor(Math.max(4, factor)),
+      });
+    }
+    const definition = func.stages[stage];
+    const pure = func.variables.flatMap((it, at) => (isPure(func, definition, at) ? [[it, box[at]] as const] : []));
+    this.axes = new Axes(
+      new Map<Expr, Interval>([...pure, ...bounds.sitesOf(func)[stage].domain]),
+      transformations,
+      bounds.bind,
+    );
+    if (vector >= 0 && !isWhole)
+      loops[vector] = {
+        ...loops[vector],
+        lanes: this.lanesFor(lowering.storage.mostPoints(this.axes.intervalOf(loops[vector].axis))),
+      };
+    this.loops = loops;
+  }
+
+  /** The lanes that the back end has, for so many that were asked for. */
+  private lanesFor(asked: number): number | undefined {
+    const { types, stages } = this.func;
+    const floats = [...nodesUnder(stages[this.stage].values)].flatMap(({ type }) =>
+      type.kind === 'float' ? type.bits : [],
+    );
+    const bytes = Math.max(...types.map(({ element }) => element.bits), ...new Set(floats)) / 8;
+    const most = asked > unrollLimit ? stepBytes / 2 / bytes : stepBytes / bytes;
+    return [laneLimit, 8, 4].find((lanes) => lanes <= asked && lanes <= most);
+  }
+
+  emit(parent: Frame): Body {
+    return this.level({ frame: parent, fixed: new Map(), copies: 1 }, 0, {
+      place: undefined,
+      isSerial: true,
+      variables: [],
+    });
+  }
+
+  /** The body of the loop before `depth`, with the funcs that are computed in it. */
+  private level(state: State, depth: number, own: Pick<Frame, 'place' | 'isSerial' | 'variables'>): Body {
+    const { lowering, func, stage } = this;
+    const request = () => lowering.requestsOf(func, stage, this.box, this.axes.at(state.fixed).intervals);
+    return lowering.level({ parent: state.frame, ...own }, request, (frame) => this.from({ ...state, frame }, depth));
+  }
+
+  private from(state: State, depth: number): Body {
+    const loop = this.loops[depth];
+    if (!loop) return this.point(state);
+    const isShort = (it: Planned) => it.kind === 'unrolled' || it.kind === 'vectorized';
+    if (state.wholeness || depth < this.firstPlain || !isShort(loop) || !this.isBounded(loop))
+      return this.loop(state, depth);
+
+    const short = this.loops.slice(depth).filter((it) => isShort(it) && this.isBounded(it));
+    const extents = new Map(
+      short.map(({ axis }) => [axis as Expr, this.lowering.storage.mostPoints(this.axes.intervalOf(axis))]),
+    );
+    const fixed = new Map(state.fixed);
+    for (const [axis] of extents) fixed.set(axis, this.axes.intervalOf(axis).max);
+    const slacks = [...this.axes.at(fixed).slacks].filter(([split]) =>
+      short.some(({ axis }) => this.axes.isUnder(axis, split)),
+    );
+    // A fused loop's last point is not that of its parts.
+    const splits = slacks.filter(([split]) => this.axes.isLinear(split));
+    const condition = allOf([
+      ...splits.map(([, { last }]) => holds(last)),
+      ...Array.from(extents, ([axis, most]) => applyTo('eq', extentOf(this.axes.intervalOf(axis)), most)),
+    ]);
+    const whole = isFalse(condition)
+      ? []
+      : this.loop({ ...state, wholeness: { splits: new Set(splits.map(([split]) => split)), extents } }, depth);
+    if (isTrue(condition)) return whole;
+    const ragged = this.lowering.outline.muted(!isFalse(condition), () =>
+      this.loop({ ...state, wholeness: 'ragged' }, depth),
+    );
+    return [when(condition, whole, this.location, ragged)];
+  }
+
+  private isBounded({ axis, isRacy }: Planned): boolean {
+    const interval = this.axes.intervalOf(axis);
+    return (
+      !isRacy &&
+      this.lowering.storage.mostPoints(interval) <= (extentOf(interval).kind === 'constant' ? unrollLimit : laneLimit)
+    );
+  }
+
+  /** What has to be at least 0 at a position: the splits' slacks, and the `where` conditions on variables that are known. */
+  private constraintsAt({ slacks, intervals }: Position, { wholeness }: State): Sum[] {
+    const { bounds, binding } = this.lowering;
+    const points = new Map([...intervals].flatMap(([it, { min, max }]) => (min === max ? [[it, min] as const] : [])));
+    const isKnown = (e: Expr) =>
+      [...nodesUnder([e])].every((it) => !callOf(it) && (!intervals.has(it) || points.has(it)));
+    const known = conjunctsOf(this.func.stages[this.stage].domain?.predicate ?? always).filter(isKnown);
+    const map = known.length > 0 ? rewriter(new Map([...binding.values, ...points])) : bounds.bind;
+    return [
+      ...[...slacks].flatMap(([split, { first }]) =>
+        typeof wholeness === 'object' && wholeness.splits.has(split) ? [] : first,
+      ),
+      ...known.flatMap((it) => constraintsOf(map(it)) ?? []),
+    ];
+  }
+
+  private loop(state: State, depth: number): Body {
+    const { location, lowering } = this;
+    const loop = this.loops[depth];
+    const { axis, name, kind } = loop;
+    const { min, max } = this.axes.intervalOf(axis);
+    const most = typeof state.wholeness === 'object' ? state.wholeness.extents.get(axis) : undefined;
+    let interval = { min, max: most ? normalized(applyTo('add', min, most - 1)) : max };
+
+    const probe = variable(name.name, index, rangeOfInterval(interval));
+    const settled = new Set(this.constraintsAt(this.axes.at(state.fixed), state).map(({ key }) => key));
+    const isVarying = variableFinder((it) => it === probe || it === state.lane);
+    const tests: Sum[] = [];
+    for (const sum of this.constraintsAt(this.axes.at(new Map(state.fixed).set(axis, probe)), state)) {
+      if (settled.has(sum.key) || isTrue(holds(sum))) continue;
+      const narrower = clipped(interval, sum, probe, isVarying);
+      if (narrower) interval = narrower;
+      else tests.push(sum);
+    }
+    const [start, end] = [interval.min, normalized(applyTo('add', interval.max, 1))];
+    const trips = sumOf(extentOf(interval)).value;
+    const isRagged = state.wholeness === 'ragged' && this.isBounded(loop);
+    const lanes = loop.isRacy || (isRagged && trips === undefined) ? undefined : loop.lanes;
+    const isUnrolled =
+      trips !== undefined &&
+      trips <= unrollLimit &&
+      Number(trips) * state.copies <= copyLimit &&
+      !lanes &&
+      !loop.isRacy &&
+      state.wholeness !== 'ragged' &&
+      (depth >= this.firstPlain
+        ? kind === 'unrolled' || kind === 'vectorized'
+        : kind === 'unrolled' && trips <= hostLimit);
+
+    const bodyAt = (value: Expr, changes: Partial<State>) => {
+      const at = rewriter(new Map([[probe, value]]));
+      const inner = { ...state, ...changes, fixed: new Map(state.fixed).set(axis, value) };
+      // Each copy of an unrolled body is code of its own, and keeps nothing for the next.
+      const isSerial = !isUnrolled && kind !== 'parallel';
+      return guarded(
+        allOf(tests.map((sum) => at(holds(sum)))),
+        this.level(inner, depth + 1, { place: { func: this.func, name }, isSerial, variables: [value] }),
+        location,
+      );
+    };
+    const word = lanes
+      ? `vectorized on ${lanes} lanes`
+      : isUnrolled
+        ? 'unrolled'
+        : kind === 'parallel'
+          ? 'parallel'
+          : '';
+    return lowering.outline.nested(
+      `${word && `${word} `}for ${name.name}${trips === undefined ? '' : ` (${trips})`}`,
+      () => {
+        if (isUnrolled) {
+          const copyAt = (at: number) =>
+            bodyAt(normalized(applyTo('add', start, at)), { copies: state.copies * Number(trips) });
+          return Array.from({ length: Number(trips) }, (_, at) =>
+            lowering.outline.muted(at > 0, () => copyAt(at)),
+          ).flat();
+        }
+        const position = counter(name.name, start, end);
+        const body = bodyAt(position, lanes ? { lane: position } : {});
+        const plan = lanes ? { lanes, condition: always, gain: lanes / 2, start, end } : undefined;
+        // The loop passes look for a way to run an atomic loop in parallel, and leave it serial if there is none.
+        const schedule = loop.isRacy
+          ? undefined
+          : { lanes: plan !== undefined, chunking: kind === 'parallel' ? ('dynamic' as const) : undefined };
+        const result: For = { kind: 'for', variable: position, start, end, plan, schedule, body, location };
+        return [result];
+      },
+    );
+  }
+
+  private point({ frame, fixed }: State): Body {
+    const { lowering, func, location } = this;
+    const variables = new Map(Array.from(this.axes.at(fixed).intervals, ([it, { min }]) => [it, min]));
+    const evaluator = new Evaluator({
+      bounds: lowering.bounds,
+      binding: lowering.binding,
+      func,
+      location,
+      realizationOf: (source) => lowering.realizationOf(source, frame),
+    });
+    evaluator.runStage(func, func.stages[this.stage], variables);
+    lowering.outline.add(`${func.name}(…) = …`);
+    return evaluator.body;
+  }
+}
