@@ -123,6 +123,10 @@ function forward(root: Body): Body {
         return visitIf(s, known, result);
       case 'for':
         if (isFalse(apply('slt', s.start, s.end))) return undefined;
+        if (difference(s.end, s.start).value === 1n && !s.thread && !s.plan && !s.schedule?.chunking) {
+          values.set(s.variable, s.start);
+          return result.push(...run(s.body, known));
+        }
         return visitNested({ ...s, end: normalized(s.end) }, known, result);
       default:
         return visitNested(s, known, result);

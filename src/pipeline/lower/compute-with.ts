@@ -81,6 +81,15 @@ export function merged(
   depth: number,
   conditions: readonly Expr[] = nests.map(() => always),
 ): Body {
+  const tests = nests.map(([only, ...others]) =>
+    only?.kind === 'if' && only.otherwise.length + others.length === 0 ? only : undefined,
+  );
+  if (depth > 0 && tests.some(Boolean))
+    return merged(
+      nests.map((nest, at) => tests[at]?.then ?? nest),
+      depth,
+      conditions.map((it, at) => allOf([it, tests[at]?.condition ?? always])),
+    );
   const loops = nests.flatMap((nest) => (nest.length === 1 && nest[0].kind === 'for' ? nest[0] : []));
   const [first] = loops;
   const isAlike = ({ plan, schedule }: For) =>
