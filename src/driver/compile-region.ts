@@ -22,9 +22,10 @@ import { reconciled } from '../polyhedral/remarks.ts';
 import { structure } from '../structure/structure.ts';
 import type { Engine, Runnable } from './engine.ts';
 import { inFrame } from './frame.ts';
+import { loopPasses } from './loop-passes.ts';
 import type { Settings } from './options.ts';
 import { outlineOf } from './outline.ts';
-import { loopPasses, planningPasses, ssaPasses } from './passes.ts';
+import { planningPasses, ssaPasses } from './passes.ts';
 
 export interface Compiled {
   readonly kind: 'compiled';

@@ -1,18 +1,34 @@
-/** Wraps an optimized region in the two procedures that the runtime calls, which talk to it through the frame. */
+/** Wraps an optimized region or pipeline in the two procedures that the runtime calls, which talk to it through the frame. */
 
 import { nowhere } from '../core/diagnostics.ts';
-import { f64, index, type Buffer } from '../core/types.ts';
-import type { LoweredRegion } from '../js/lower-region.ts';
-import { always, apply, constant, convert, integer, variable } from '../loops/expressions.ts';
+import { f64, index, isBool, type Buffer } from '../core/types.ts';
+import { always, apply, applyTo, constant, convert, integer, toWidth, variable } from '../loops/expressions.ts';
 import type { Footprint } from '../loops/footprints.ts';
 import type { Body, Expr, Procedure, Statement, Variable } from '../loops/ir.ts';
 import { narrow } from '../loops/passes/narrow.ts';
 import { removeDeadCode } from '../loops/passes/remove-dead-code.ts';
-import { arraySlots, firstScalarSlot, threadCountSlot } from '../runtime/program.ts';
+import { arraySlots, firstScalarSlot, threadCountSlot, type ElementName } from '../runtime/program.ts';
 import type { Loadable } from './engine.ts';
 
+/** What a call passes, by position in its list of values, and what it gets back. */
+export interface Signature {
+  readonly table: {
+    readonly arguments: readonly { readonly position: number; readonly isLength: boolean }[];
+    readonly arrays: readonly {
+      readonly position: number;
+      readonly array: { readonly name: ElementName; readonly plain: boolean };
+      readonly buffer: Buffer;
+      /** Set if the code was specialised on them. */
+      readonly contents?: unknown;
+    }[];
+  };
+  readonly results: Buffer;
+  readonly resultCount: number;
+  readonly written: ReadonlySet<Buffer>;
+}
+
 export interface Optimized {
-  /** In the order of the lowered region's arguments. */
+  /** In the order of the signature's arguments. */
   readonly parameters: readonly Variable[];
   readonly threads: Variable;
   readonly body: Body;
@@ -21,7 +37,7 @@ export interface Optimized {
   readonly work: Expr;
 }
 
-export function inFrame({ table, results, resultCount, written }: LoweredRegion, optimized: Optimized): Loadable {
+export function inFrame({ table, results, resultCount, written }: Signature, optimized: Optimized): Loadable {
   const frame: Buffer = { name: 'frame', element: f64 };
   const scalars = table.arguments.filter(({ isLength }) => !isLength).map(({ position }) => position);
   const slotOfArray = (at: number) => firstScalarSlot + scalars.length + at * arraySlots.count;
@@ -31,7 +47,9 @@ export function inFrame({ table, results, resultCount, written }: LoweredRegion,
 
   const read = (parameter: Variable, slot: number): Statement[] => {
     const number = variable(parameter.name, f64, parameter.range);
-    const value = parameter.type === index ? convert('toInteger', index, number) : number;
+    const { type } = parameter;
+    const whole = type.kind === 'float' ? undefined : convert('toInteger', index, number);
+    const value = whole ? (isBool(type) ? applyTo('ne', whole, 0) : whole) : toWidth(number, type.bits);
     return [
       { kind: 'load', variable: number, ...at(slot) },
       { kind: 'let', variable: parameter, value, location: nowhere },

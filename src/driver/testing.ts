@@ -1,6 +1,6 @@
 /** Kernels for the tests: every pass is verified, nothing waits to pay off, and the interpreter can stand in for wasm. */
 
-import { normalize, signed, type Buffer } from '../core/types.ts';
+import { i64, normalize, signed, type Buffer, type Scalar } from '../core/types.ts';
 import type { Callable } from '../js/syntax.ts';
 import { interpret, junk, type Memory } from '../loops/interpreter.ts';
 import type { Procedure } from '../loops/ir.ts';
@@ -13,11 +13,11 @@ import { wasmEngine, type Engine, type Loadable, type Runnable } from './engine.
 import { kernelOn, type Kernel } from './kernel.ts';
 import type { KernelOptions } from './options.ts';
 
-type Elements = Float64Array | number[];
+type Elements = Float64Array | BigInt64Array | number[];
 
 const threads = 2;
 
-const memoryOver = (cells: Elements, start = 0): Memory => ({
+const memoryOver = (cells: Float64Array, start = 0): Memory => ({
   length: cells.length - start,
   get: (at) => cells[start + at],
   set: (at, value) => void (cells[start + at] = Number(value)),
@@ -53,7 +53,9 @@ class Interpreted implements Runnable {
       const within = (at: number, start: number) => at >= frame[slot + start] && at < frame[slot + start + 1];
       const isKept = (at: number) =>
         within(at, arraySlots.inStart) || (within(at, arraySlots.outStart) && !frame[slot + arraySlots.dense]);
-      const cells = Array.from(array, (value, at) => normalize(buffer.element, isKept(at) ? value : junk));
+      const cells = Array.from<Scalar, Scalar>(array, (value, at) =>
+        normalize(buffer.element, isKept(at) ? value : junk),
+      );
       const memory: Memory = {
         length: cells.length,
         get: (at) => cells[at],
@@ -61,7 +63,8 @@ class Interpreted implements Runnable {
       };
       const copyBack = () => {
         for (let at = frame[slot + arraySlots.outStart]; at < frame[slot + arraySlots.outEnd]; at++) {
-          array[at] = Number(element[0] === 'i' ? signed(buffer.element, cells[at]) : cells[at]);
+          const value = element[0] === 'i' ? signed(buffer.element, cells[at]) : cells[at];
+          array[at] = buffer.element === i64 ? value : Number(value);
         }
       };
       return { buffer, memory, copyBack };
@@ -103,16 +106,19 @@ function overlap(a: Elements, b: Elements): boolean {
 export const verifyStage: NonNullable<Engine['inspect']> = (stage, code) =>
   'blocks' in code ? verifySsa(code, stage) : verify(code, stage);
 
+export const verifyingEngine: Engine = { ...wasmEngine, eager: true, inspect: verifyStage };
+
+export const interpretingEngine: Engine = {
+  load: (region) => new Interpreted(region),
+  machine: () => webAssembly(threads),
+  eager: true,
+  inspect: verifyStage,
+};
+
 export function eagerKernel<F extends Callable>(fn: F, options?: KernelOptions): Kernel<F> {
-  return kernelOn({ ...wasmEngine, eager: true, inspect: verifyStage }, fn, { ...options, fallback: 'throw' });
+  return kernelOn(verifyingEngine, fn, { ...options, fallback: 'throw' });
 }
 
 export function interpretedKernel<F extends Callable>(fn: F, options?: KernelOptions): Kernel<F> {
-  const engine: Engine = {
-    load: (region) => new Interpreted(region),
-    machine: () => webAssembly(threads),
-    eager: true,
-    inspect: verifyStage,
-  };
-  return kernelOn(engine, fn, { ...options, fallback: 'throw' });
+  return kernelOn(interpretingEngine, fn, { ...options, fallback: 'throw' });
 }

@@ -35,6 +35,9 @@ const ballastByBuffer = new WeakMap<ArrayBufferLike, ArrayBuffer>();
 const maximumBallastBytes = 1 << 28;
 const blocks = new FinalizationRegistry<Block>((block) => heap().arena.free(block));
 
+const results = new FinalizationRegistry<number>((bytes) => (resultBytes -= bytes));
+
+let resultBytes = 0;
 let canClone = true;
 let warned = false;
 
@@ -77,6 +80,20 @@ export function isHeapBuffer(buffer: ArrayBufferLike): boolean {
 interface Place {
   readonly buffer: ArrayBufferLike;
   readonly address: number;
+}
+
+/**
+ * Room for an array that a call makes for its result, if the heap can spare it. A loop that never yields leaves all its
+ * results uncollected, so they take at most an eighth of the heap, and none of the half that is kept for later calls.
+ */
+export function placeResult(bytes: number, contents: 'zero' | 'any'): Place | undefined {
+  const { limit, arena } = heap();
+  if (resultBytes + bytes > limit / 8 || arena.usedBytes + bytes > limit / 2) return undefined;
+  const place = placeInHeap(bytes, contents);
+  if (!place) return undefined;
+  resultBytes += bytes;
+  results.register(place.buffer, bytes);
+  return place;
 }
 
 function placeInHeap(bytes: number, contents: 'zero' | 'any'): Place | undefined {

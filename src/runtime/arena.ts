@@ -27,6 +27,8 @@ export class Arena {
   readonly memory: WebAssembly.Memory;
   /** The size of the memory when this thread last looked. */
   pages = 0;
+  /** The size of the blocks that are handed out. */
+  usedBytes = 0;
   private readonly freeList = new FreeList();
   /** The end of the last pages added. The `heapMargin` bytes before it are held back. */
   private end = 0;
@@ -58,10 +60,12 @@ export class Arena {
       new Float64Array(this.memory.buffer, address, Math.ceil(usedBefore / 8)).fill(0);
     }
     this.untouchedFrom = Math.max(this.untouchedFrom, start + size);
+    this.usedBytes += size;
     return { address, start, end: start + size };
   }
 
   free(block: Block): void {
+    this.usedBytes -= block.end - block.start;
     this.freeList.give(block.start, block.end);
   }
 

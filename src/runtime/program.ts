@@ -40,7 +40,7 @@ export const arraySlots = {
   count: 7,
 } as const;
 
-export type ElementName = 'i8' | 'u8' | 'u8clamped' | 'i16' | 'u16' | 'i32' | 'u32' | 'f32' | 'f64';
+export type ElementName = 'i8' | 'u8' | 'u8clamped' | 'i16' | 'u16' | 'i32' | 'u32' | 'i64' | 'u64' | 'f32' | 'f64';
 
 export interface ArrayParameter {
   /** Where it stands in the list of values that a call passes. */

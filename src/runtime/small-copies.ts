@@ -18,6 +18,8 @@ export const smallCopies: Readonly<Record<ElementName, SmallCopy>> = {
   u16: (to, from, count) => { for (let i = 0; i < count; i++) to[i] = from[i]; },
   i32: (to, from, count) => { for (let i = 0; i < count; i++) to[i] = from[i]; },
   u32: (to, from, count) => { for (let i = 0; i < count; i++) to[i] = from[i]; },
+  i64: (to, from, count) => { for (let i = 0; i < count; i++) to[i] = from[i]; },
+  u64: (to, from, count) => { for (let i = 0; i < count; i++) to[i] = from[i]; },
   f32: (to, from, count) => { for (let i = 0; i < count; i++) to[i] = from[i]; },
   f64: (to, from, count) => { for (let i = 0; i < count; i++) to[i] = from[i]; },
 };

@@ -12,11 +12,15 @@ export type NumericArray =
   | Uint16Array
   | Int32Array
   | Uint32Array
+  | BigInt64Array
+  | BigUint64Array
   | Float32Array
   | Float64Array;
 
 export interface ViewType<View = NumericArray> {
   readonly BYTES_PER_ELEMENT: number;
+  readonly name: string;
+  new (length: number): View;
   new (buffer: ArrayBufferLike, byteOffset: number, length: number): View;
 }
 
@@ -28,6 +32,8 @@ export const viewTypes: Record<ElementName, ViewType> = {
   u16: Uint16Array,
   i32: Int32Array,
   u32: Uint32Array,
+  i64: BigInt64Array,
+  u64: BigUint64Array,
   f32: Float32Array,
   f64: Float64Array,
 };
@@ -49,11 +55,13 @@ function createAccessors() {
     byteOffsetOf: (array: unknown) => getByteOffset.call(array),
     bufferOf: (array: unknown) => getBuffer.call(array),
     isTypedArray: (value: unknown) => getTag.call(value) !== undefined,
+    /** The name of the built-in class, so 'Uint8Array' for a Buffer. */
+    classOf: (array: unknown) => getTag.call(array),
     setElements: (target: unknown, source: unknown, offset: number) => set.call(target, source, offset),
   };
 }
 
-export const { lengthOf, byteOffsetOf, bufferOf, isTypedArray, setElements } = createAccessors();
+export const { lengthOf, byteOffsetOf, bufferOf, isTypedArray, classOf, setElements } = createAccessors();
 
 /** The name `SharedArrayBuffer` is missing on a page without isolation, and a buffer may come from another realm. */
 export function isShared(buffer: ArrayBufferLike): boolean {

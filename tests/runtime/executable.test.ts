@@ -24,7 +24,7 @@ test.each(Object.keys(viewTypes) as ElementName[])(
           ? alloc(Uint8Array, size)
           : new Uint8Array(new (kind === 'shared' ? SharedArrayBuffer : ArrayBuffer)(size));
       const array = new View(bytes.buffer, bytes.byteOffset + offset * View.BYTES_PER_ELEMENT, length);
-      for (let i = 0; i < length; i++) array[i] = seed + (i % 59);
+      for (let i = 0; i < length; i++) array[i] = (/^[iu]64/.test(element) ? BigInt : Number)(seed + (i % 59));
       return array;
     };
     const cases = fc.record({
