@@ -18,10 +18,10 @@ export function chunksFor(chunking: Chunking, work: Expr, threads: Expr): Expr {
   return apply('smin', most, applyTo('mul', threads, chunksPerThread[chunking]));
 }
 
-export interface Chunks {
+interface Chunks {
   readonly count: Expr;
   /** The first iteration of a chunk and the one after its last, counted from 0. The second may be past the loop's end. */
-  bounds(chunk: Expr): readonly [Expr, Expr];
+  readonly bounds: (chunk: Expr) => readonly [Expr, Expr];
 }
 
 /** Cuts `iterations` into at most `wanted` chunks, each but the last a multiple of `lanes`. */

@@ -9,7 +9,7 @@ import { expressionOf, sumOf, sumOfConstant, type Sum } from '../loops/polynomia
 import { Polyhedron } from '../presburger/polyhedron.ts';
 import type { Scope } from './conditions.ts';
 import type { Invariants } from './invariants.ts';
-import { isScalar, NotTaken, type Assumption, type Computation, type Model, type Reference } from './model.ts';
+import { isScalar, TooLarge, type Assumption, type Computation, type Model, type Reference } from './model.ts';
 import { scopeOf, type Separated } from './statements.ts';
 import { delinearize, isPolynomial } from './subscripts.ts';
 import { plus, unit, zeros, type Vector } from './vectors.ts';
@@ -81,7 +81,7 @@ export function buildModel(
   sample: (e: Expr) => number,
 ): Model {
   const drafts = statements.map((statement) => draftsOf(statement, scalars));
-  if (drafts.flat().length > referenceLimit) throw new NotTaken(`it has more than ${referenceLimit} accesses`);
+  if (drafts.flat().length > referenceLimit) throw new TooLarge(referenceLimit, 'accesses');
   const allLoops = [...new Set(statements.flatMap(({ loops }) => loops))];
   const scope = scopeOf(allLoops, invariants);
 
@@ -104,31 +104,16 @@ export function buildModel(
       const under = statements.flatMap(({ loops }, at) => (loops.includes(loop) ? at : []));
       const { loops } = statements[under[0]];
       const isOuter = (atom: Expr) => loops.slice(0, loops.indexOf(loop)).some((it) => it.variable === atom);
-      return [
-        loop,
-        offsetOf(
-          loop,
-          under.flatMap((at) => drafts[at]),
-          isOuter,
-          scope,
-        ),
-      ];
+      const inside = under.flatMap((at) => drafts[at]);
+      return [loop, offsetOf(loop, inside, isOuter, scope)];
     }),
   );
 
   const parameterOf = (factors: readonly Expr[]) => expressionOf(Polynomial.of([{ coefficient: 1n, factors }]));
   const sums = [...statements.flatMap(({ domain }) => domain.flat()), ...drafts.flat().flatMap((it) => it.sums ?? [])];
-  const values = [
-    ...new Set(
-      sums.flatMap(({ terms }) =>
-        terms.flatMap(({ factors }) =>
-          factors.length === 0 || scope.isCounter(factors[0]) ? [] : parameterOf(factors),
-        ),
-      ),
-    ),
-  ];
-  if (values.length > parameterLimit)
-    throw new NotTaken(`its bounds and indexes use more than ${parameterLimit} values`);
+  const products = sums.flatMap(({ terms }) => terms.map(({ factors }) => factors));
+  const values = [...new Set(products.filter((it) => it.length > 0 && !scope.isCounter(it[0])).map(parameterOf))];
+  if (values.length > parameterLimit) throw new TooLarge(parameterLimit, 'values in its bounds and indexes');
 
   const computations = statements.flatMap(({ loops, domain, body }, order): Computation[] => {
     const length = 1 + values.length + loops.length;

@@ -1,7 +1,7 @@
 /** Reads bounds and conditions as unions of affine constraints, through minima, maxima, selects and floor divisions. */
 
 import { index } from '../core/types.ts';
-import { convert, integer, operationOf } from '../loops/expressions.ts';
+import { convert, operationOf } from '../loops/expressions.ts';
 import type { Expr, For } from '../loops/ir.ts';
 import { difference, sumOf, type Sum } from '../loops/polynomials.ts';
 import { coefficientLimit } from './vectors.ts';
@@ -11,6 +11,7 @@ export type Pieces = readonly (readonly Sum[])[];
 
 /** A condition with more pieces does not count as affine. */
 const pieceLimit = 6;
+const divisorLimit = 1024;
 
 export interface Scope {
   isCounter(e: Expr): boolean;
@@ -53,17 +54,12 @@ function whereNonNegative(sum: Sum, scope: Scope, depth = 0): Pieces | undefined
       return either(both(whereHolds(a, true, scope), holds(at(b))), both(whereHolds(a, false, scope), holds(at(c))));
     case 'ashr':
     case 'floorDiv': {
-      const by = operation === 'ashr' ? sumOf(integer(2 ** Math.min(b.range.min, 30))).value : sumOf(b).value;
-      if (b.kind !== 'constant' || by === undefined || by < 1n || by > 1024n || b.range.min < 0) return undefined;
-      if (scale === 1n) return holds(rest.times(by).plus(sumOf(a)));
-      return scale === -1n
-        ? holds(
-            rest
-              .times(by)
-              .plus(by - 1n)
-              .minus(sumOf(a)),
-          )
-        : undefined;
+      if (b.kind !== 'constant') return undefined;
+      const by = operation === 'ashr' ? 2 ** b.range.min : b.range.min;
+      if (by < 1 || by > divisorLimit) return undefined;
+      const [dividend, scaledRest] = [sumOf(a), rest.times(BigInt(by))];
+      if (scale === 1n) return holds(scaledRest.plus(dividend));
+      return scale === -1n ? holds(scaledRest.plus(BigInt(by - 1)).minus(dividend)) : undefined;
     }
     default:
       return undefined;

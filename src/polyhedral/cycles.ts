@@ -11,7 +11,7 @@ export interface Spread {
   readonly count: number;
 }
 
-export interface Execution {
+interface Execution {
   /** The innermost loop, and how often it runs. */
   readonly inner: Spread | undefined;
   /** The loop around that. */
@@ -64,25 +64,17 @@ export function cyclesOf(
     const isPacked = packed?.has(reference) ?? false;
     const across = Math.abs(step(access, lanes));
     const each = reference.isWrite ? 1 : 0.5;
-    const isDense = across === 1 || isPacked || isScalar(reference.storage);
-    let cost =
-      across === 0
-        ? each / (lanes?.count ?? 1)
-        : isDense
-          ? (each * 1.1) / perRegister(bytes)
-          : across * bytes <= 8
-            ? (each * 2) / perRegister(bytes)
-            : each + 0.3;
+    let cost = each + 0.3;
+    if (across === 0) cost = each / (lanes?.count ?? 1);
+    else if (across === 1 || isPacked || isScalar(reference.storage)) cost = (each * 1.1) / perRegister(bytes);
+    else if (across * bytes <= 8) cost = (each * 2) / perRegister(bytes);
     if (!isPacked && Math.abs(step(access, inner)) * bytes >= machine.lineBytes) {
       cost += streams ? 0.3 : 1 / (across > 1 ? 1 : (lanes?.count ?? 1));
     }
-    const run = Math.abs(step(access, inner)) * bytes;
-    const walk =
-      run >= machine.lineBytes
-        ? inner
-        : run > 0 && run * (inner?.count ?? 1) < 4 * machine.lineBytes
-          ? outer
-          : undefined;
+    // An inner loop that covers only a few lines leaves the walk across rows to the loop around it.
+    const innerBytes = Math.abs(step(access, inner)) * bytes;
+    const isShort = innerBytes > 0 && innerBytes * (inner?.count ?? 1) < 4 * machine.lineBytes;
+    const walk = innerBytes < machine.lineBytes && isShort ? outer : inner;
     const isWalk = Math.abs(step(access, walk)) * bytes >= machine.lineBytes && (walk?.count ?? 1) > followedRows;
     if (isWalk && !isPacked) stalls = missCycles * (unforeseen - 1);
     memory += cost / (step(access, jam) === 0 ? (jam?.count ?? 1) : 1) / (isHeld ? trips : 1);
@@ -106,6 +98,7 @@ export function cyclesOf(
   const isScattered = accesses.some(
     (it) => it.reference.isWrite && Math.abs(step(it, jam)) * it.bytes >= machine.lineBytes,
   );
-  const entry = (packed ? (jam || lanes ? 120 + (isScattered ? 40 : 0) : 10) : 10) + (streams ? 15 : 0) + tail;
+  const blockEntry = isScattered ? 160 : 120;
+  const entry = (packed && (jam || lanes) ? blockEntry : 10) + (streams ? 15 : 0) + tail;
   return Math.max(throughput, (latency * trips) / (trips + overlappedTrips)) + entry / trips / width + stalls;
 }

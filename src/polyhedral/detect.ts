@@ -1,8 +1,8 @@
 /** Finds the runs of loops that may be static control parts, and sorts out at a glance those that cannot gain. */
 
-import { accessesIn } from '../loops/dependence.ts';
+import { accessesIn, type Access } from '../loops/dependence.ts';
 import { nodesOf, variableFinder } from '../loops/expressions.ts';
-import type { Body, Expr, For, Statement } from '../loops/ir.ts';
+import type { Body, Expr, For, Local, Statement } from '../loops/ir.ts';
 import { difference, sumOf } from '../loops/polynomials.ts';
 import { bodiesOf, boundIn, exitsOf, hasLoop, isLoop, nodesIn, statementsIn } from '../loops/traversal.ts';
 import { whereHolds, whereRuns } from './conditions.ts';
@@ -29,33 +29,36 @@ export function partAt(body: Body, first: number): Body {
   return body.slice(first, end);
 }
 
+/** An inner loop that steps over more elements than this may walk across rows. */
+const shortStride = 16n;
+
 /** Loops that each stream once through arrays of their own are in the best order already. */
 export function mayGain(part: Body): boolean {
   const loops = part.filter((s) => s.kind === 'for');
   const buffers = loops.flatMap((loop) => [...new Set(accessesIn(loop.body).map(({ buffer }) => buffer))]);
   if (new Set(buffers).size < buffers.length) return true;
   const stores = accessesIn(part).filter(({ kind }) => kind === 'store');
+  const data = new Set<Expr>(
+    statementsIn(part).flatMap((s) => (s.kind === 'load' || s.kind === 'read' ? s.variable : [])),
+  );
+
+  function invitesChange({ buffer, index }: Access, body: Body, outer: readonly For[]): boolean {
+    const nodes = nodesOf([index]);
+    if ([...nodes].some((node) => data.has(node))) return false;
+    const stride = sumOf(index).split(outer[outer.length - 1].variable).coefficient.value;
+    const isStrided = stride === undefined || stride > shortStride || stride < -shortStride;
+    const isReused = outer.some(({ variable }) => !nodes.has(variable));
+    const meetsStore = stores.some((it) => it.buffer === buffer && difference(it.index, index).value === undefined);
+    const isOwn = (local: Local) => body.some((s) => s.kind === 'declare' && s.local === local);
+    return isStrided || isReused || meetsStore || body.some((s) => s.kind === 'assign' && !isOwn(s.local));
+  }
+
   const visit = (body: Body, outer: readonly For[]): boolean =>
-    body.some((s) => {
-      if (bodiesOf(s).length > 0)
-        return bodiesOf(s).some((inner) => visit(inner, s.kind === 'for' ? [...outer, s] : outer));
-      if (outer.length < 2 || (s.kind !== 'load' && s.kind !== 'store')) return false;
-      const nodes = nodesOf([s.index]);
-      const stride = sumOf(s.index).split(outer[outer.length - 1].variable).coefficient.value;
-      const isData = statementsIn(part).some(
-        (it) => (it.kind === 'load' || it.kind === 'read') && nodes.has(it.variable),
-      );
-      return (
-        !isData &&
-        (stride === undefined ||
-          stride ** 2n > 256n ||
-          outer.some(({ variable }) => !nodes.has(variable)) ||
-          stores.some(({ buffer, index }) => buffer === s.buffer && difference(index, s.index).value === undefined) ||
-          body.some(
-            (it) => it.kind === 'assign' && !body.some((other) => other.kind === 'declare' && other.local === it.local),
-          ))
-      );
-    });
+    body.some((s) =>
+      s.kind === 'load' || s.kind === 'store'
+        ? outer.length > 1 && invitesChange(s, body, outer)
+        : bodiesOf(s).some((inner) => visit(inner, s.kind === 'for' ? [...outer, s] : outer)),
+    );
   return visit(part, []);
 }
 
@@ -67,11 +70,10 @@ export function isIrregular(s: Statement): boolean {
   const counters = new Set<Expr>([s, ...inside].flatMap((it) => (it.kind === 'for' ? it.variable : [])));
   const varies = variableFinder((it) => bound.has(it));
   const scope = { isCounter: (e: Expr) => counters.has(e), isInvariant: (e: Expr) => !varies(e) };
-  return [s, ...inside].some((it) =>
-    it.kind === 'for'
-      ? !whereRuns(it, scope)
-      : it.kind === 'load' || it.kind === 'store'
-        ? !isPolynomial(sumOf(it.index), scope)
-        : it.kind === 'while' || (it.kind === 'if' && hasLoop([it]) && !whereHolds(it.condition, true, scope)),
-  );
+  return [s, ...inside].some((it) => {
+    if (it.kind === 'for') return !whereRuns(it, scope);
+    if (it.kind === 'load' || it.kind === 'store') return !isPolynomial(sumOf(it.index), scope);
+    if (it.kind === 'if') return hasLoop([it]) && !whereHolds(it.condition, true, scope);
+    return it.kind === 'while';
+  });
 }

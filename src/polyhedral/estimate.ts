@@ -55,6 +55,8 @@ const stripSlack = 1.5;
 /** The budget's steps for one computation in one loop. */
 const visitSteps = 12;
 
+const isBox = (s: Computation) => s.constraints.every((row) => linearPart(s, row).filter((it) => it !== 0).length < 2);
+
 export class CostModel {
   readonly machine: Machine;
   readonly traffic: Traffic;
@@ -178,8 +180,9 @@ export class CostModel {
       const scalar = on(undefined);
       let cycles = scalar;
       // Around another loop, the vectorizer takes twice the lanes where that hides latency, and leaves a scalar tail.
-      for (const times of !vector ? [] : vector === inner ? [1] : [1, 2]) {
-        const { direction, count: trips } = vector as Spread;
+      for (const times of vector === inner ? [1] : [1, 2]) {
+        if (!vector) break;
+        const { direction, count: trips } = vector;
         const count = Math.min(16, this.lanesOf(s) * times, trips);
         cycles = Math.min(cycles, on({ direction, count }) + (vector === inner ? 0 : (scalar * count) / 4 / trips));
       }
@@ -208,8 +211,9 @@ export class CostModel {
       };
       if (!node.chunking || outside.isShared || outside.lanes) return run(outside.isShared, undefined);
       const forks = this.executions(main, outside);
-      const chunking = size > 1 ? 'dynamic' : node.chunking === 'static' && forks < 2 ? 'dynamic' : node.chunking;
-      const whole = run(true, chunking);
+      // Static chunks only gain where the loop runs again, and tiles are few enough to be claimed one by one.
+      const isDynamic = size > 1 || (node.chunking === 'static' && forks < 2);
+      const whole = run(true, isDynamic ? 'dynamic' : node.chunking);
       const trips = this.extent(main, plane, outside.boxes) / size;
       const full = Math.floor(trips);
       // The threads do not end together, least of all where iterations differ in length.
@@ -286,11 +290,10 @@ export class CostModel {
           missCycles: situation.missCycles,
         };
         const least = Math.max(...planes.map((plane) => this.extent(s, plane, whole))) / 2;
-        const isBox = s.constraints.every((row) => linearPart(s, row).filter((it) => it !== 0).length < 2);
         const edges = [jam, lanes].reduce((sum, it) => {
           if (!it) return sum;
           const isCut = this.extent(s, it.plane, boxes) < it.size;
-          return sum + (isCut ? 1 : (it.size - 1) / (isBox ? 2 * this.extent(s, it.plane, whole) : least));
+          return sum + (isCut ? 1 : (it.size - 1) / (isBox(s) ? 2 * this.extent(s, it.plane, whole) : least));
         }, 0);
         const copies = profile.accesses.filter(({ reference }) => packed.has(reference)).length;
         const reuse =
@@ -311,9 +314,8 @@ export class CostModel {
     if (tile <= size * stripSlack && tile % multiple === 0) return { plane, size: tile };
     if (this.eager || tile < Infinity) return { plane, size };
     const extent = this.extent(s, plane, boxes);
-    const isBox = s.constraints.every((row) => linearPart(s, row).filter((it) => it !== 0).length < 2);
     const equal = Math.ceil(extent / Math.ceil(extent / size / stripSlack) / 8) * 8;
-    return { plane, size: isBox ? Math.max(size, equal) : size };
+    return { plane, size: isBox(s) ? Math.max(size, equal) : size };
   }
 
   /** The search that has only this tree. */

@@ -67,7 +67,7 @@ export class FullBlocks {
       const cuts = inequalitiesOf(shadow.gist(known)).map(opposite);
       const cut = cuts
         .map((row) => ({ row, loss: flatness(known.with([row])) }))
-        .toSorted((a, b) => a.loss - b.loss || 0)
+        .toSorted((a, b) => a.loss - b.loss)
         .at(0);
       if (!cut) return undefined;
       range = range.with([cut.row]);

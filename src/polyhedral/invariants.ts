@@ -1,13 +1,13 @@
 /** The values that a part takes from outside: they do not change while it runs, and its affine functions may use them. */
 
-import { isBool, type Buffer } from '../core/types.ts';
+import { Polynomial } from '../core/polynomial.ts';
+import type { Buffer } from '../core/types.ts';
 import { accessesIn } from '../loops/dependence.ts';
 import { allOf, apply, applyTo, constant, isTrue, never, variable, variableFinder } from '../loops/expressions.ts';
 import type { Body, Expr, Local, Statement, Variable } from '../loops/ir.ts';
 import { expressionOf } from '../loops/polynomials.ts';
 import { assignedIn, boundIn, statementsIn } from '../loops/traversal.ts';
 import { Polyhedron } from '../presburger/polyhedron.ts';
-import { Polynomial } from '../core/polynomial.ts';
 import type { Pieces, Scope } from './conditions.ts';
 import { inequalitiesOf, zeros } from './vectors.ts';
 
@@ -55,7 +55,7 @@ export class Invariants {
       if (!pieces.every((piece) => piece !== undefined)) return false;
       const mask = allOf([s.mask, pieces.reduce((a, b) => apply('or', a, b), never)]);
       const { name, type, range } = s.variable;
-      if (isTrue(mask) || type.kind === 'float' || isBool(type)) this.prologue.push({ ...s, mask });
+      if (isTrue(mask) || !Number.isFinite(range.min)) this.prologue.push({ ...s, mask });
       else {
         // Bounds are simplified on the strength of the variable's range, so it must hold even where nothing is loaded.
         const loaded = variable(name, type, range);

@@ -86,3 +86,10 @@ export class NotTaken extends Error {
     this.help = help;
   }
 }
+
+/** The part is past a limit on its size, which each half of it may be within. */
+export class TooLarge extends NotTaken {
+  constructor(limit: number, things: string) {
+    super(`it has more than ${limit} ${things}`, 'move some of its loops to another function');
+  }
+}

@@ -7,11 +7,11 @@ import { simplify } from '../loops/passes/simplify.ts';
 import { mapBodies } from '../loops/traversal.ts';
 import { Budget, OverBudget, withBudget } from '../presburger/budget.ts';
 import { isIrregular, mayGain, partAt } from './detect.ts';
-import { NotTaken } from './model.ts';
+import { NotTaken, TooLarge } from './model.ts';
 import { remarksOn } from './remarks.ts';
 import { reschedule } from './reschedule.ts';
 
-/** For all parts of a region together. It lasts for about half a second. */
+/** For all parts of a region together. It lasts for at most half a second in a cold process. */
 const stepBudget = 700_000;
 
 const tooHard = () => new NotTaken('scheduling it takes too many steps', 'move some of its loops to another function');
@@ -29,6 +29,11 @@ export function optimizeNests(root: Body, context: PassContext): Body {
       return code;
     } catch (error) {
       if (!(error instanceof NotTaken) && !(error instanceof OverBudget)) throw error;
+      const starts = [...part.keys()].filter((at) => part[at].kind === 'for');
+      if (error instanceof TooLarge && starts.length > 1) {
+        const middle = starts[starts.length >> 1];
+        return [...visit(part.slice(0, middle), outer), ...visit(part.slice(middle), outer)];
+      }
       const { message, help } = error instanceof NotTaken ? error : tooHard();
       context.remarks.push(remark('unscheduled', part[0].location, `this nest keeps its order: ${message}`, help));
       return undefined;

@@ -1,5 +1,6 @@
 /** The orders in which a set of instances can run, without tiles: permutations of bands, fission, and register tiles. */
 
+import type { Chunking } from '../loops/ir.ts';
 import { freeDirections, bandOf, linearPart } from './bands.ts';
 import { among, components, crosses, within, type Dependence, type Hyperplane } from './dependences.ts';
 import { cheaper, type CostModel, type Search } from './estimate.ts';
@@ -67,7 +68,7 @@ export class Orders {
   }
 
   /** Whether the bounds of the loops inside a loop over the hyperplane are the same in all its iterations. */
-  isUniform({ computations, fixed }: Problem, plane: Hyperplane): boolean {
+  private isUniform({ computations, fixed }: Problem, plane: Hyperplane): boolean {
     return computations.every((s) => {
       const lead = linearPart(s, plane.get(s) as Vector).findLastIndex((it) => it !== 0);
       const free = freeDirections(s, [...fixed, plane]);
@@ -77,15 +78,19 @@ export class Orders {
     });
   }
 
+  /** How a loop over the hyperplane would be shared among threads, if it can be. */
+  chunkingOf(problem: Problem, plane: Hyperplane, keepsScalars = false): Chunking | undefined {
+    if (!this.isParallel(problem, plane, keepsScalars)) return undefined;
+    return this.isUniform(problem, plane) ? 'static' : 'guided';
+  }
+
   /** A loop over the points of a hyperplane, on lanes and threads where it may be. */
   loop(problem: Problem, plane: Hyperplane, child: Search, keepsScalars = false): Search {
     const { computations } = problem;
-    const isParallel = this.isParallel(problem, plane, keepsScalars);
-    const isUniform = isParallel && this.isUniform(problem, plane);
-    const chunking = isParallel ? (isUniform ? 'static' : 'guided') : undefined;
+    const chunking = this.chunkingOf(problem, plane, keepsScalars);
     const over = (lanes: boolean) => this.costs.loop(computations, { plane, size: 1, lanes, chunking }, child);
     const [plain, vector] = [over(false), over(true)];
-    if (!isUniform) return plain;
+    if (chunking !== 'static') return plain;
     const either = freedomOf(problem, [plane]) === 0 ? vector : this.cheapest([plain, vector]);
     return (situation) => (situation.lanes ? plain : either)(situation);
   }

@@ -39,7 +39,7 @@ interface Operand {
   readonly member: number;
 }
 
-export interface PanelShape {
+interface PanelShape {
   /** The points on the side of the block along which the operands change. */
   readonly width: number;
   /** The most iterations of the inner loop. */

@@ -62,6 +62,11 @@ export function registerTiles(problem: Problem, band: readonly Hyperplane[], ord
     group.flatMap((s) => costs.profile(s).accesses.filter((access) => test(s, access)));
   const most = (test: (s: Computation, access: Access) => boolean) =>
     Math.max(...groups.map((group) => accessesOf(group, test).length));
+  /** Whether neighbouring values of the hyperplane read some of the same elements, as in a stencil. */
+  const hasHalo = (s: Computation, plane: Hyperplane) =>
+    costs
+      .profile(s)
+      .streams.some(({ halo }) => dot(halo, (costs.direction(s, plane, planes) ?? halo).map(Math.abs)) > 1);
   const accumulates = (inner: Hyperplane) =>
     most((s, access) => access.reference.isWrite && moves(s, access, inner)) === 0;
   /** Code generation asks this exactly, of the blocks that are full. */
@@ -98,17 +103,10 @@ export function registerTiles(problem: Problem, band: readonly Hyperplane[], ord
       const third = band.find((it) => it !== inner && it !== plane);
       if (!third) {
         const streams = !dependences.some((it) => crosses(inner, it));
-        const isReused =
-          most((s, access) => !moves(s, access, plane)) > 0 ||
-          members.some((s) =>
-            costs
-              .profile(s)
-              .streams.some(({ halo }) => dot(halo, (costs.direction(s, plane, planes) ?? halo).map(Math.abs)) > 1),
-          );
+        const isReused = most((s, access) => !moves(s, access, plane)) > 0 || members.some((s) => hasHalo(s, plane));
         if (streams && !isReused && !dice) return [];
-        const jams = (dice ? [2 + dice(2)] : streams ? [4] : [4, 8]).map((size) =>
-          node({ inner, jam: { plane, size }, streams }),
-        );
+        const sizes = streams ? [4] : [4, 8];
+        const jams = (dice ? [2 + dice(2)] : sizes).map((size) => node({ inner, jam: { plane, size }, streams }));
         const size = lanesOf(writes > 1 ? 4 : 8);
         return mayHaveLanes(plane, inner) && !streams ? [...jams, node({ inner, lanes: { plane, size } })] : jams;
       }

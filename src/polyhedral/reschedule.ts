@@ -5,8 +5,10 @@ import { bool, normalize } from '../core/types.ts';
 import { sampler, type PassContext } from '../loops/context.ts';
 import { allOf, always, apply, isTrue, never } from '../loops/expressions.ts';
 import type { Body, Expr, For, Local, Variable } from '../loops/ir.ts';
-import { boundIn, declare, duplicate, freeVariables, mapStatements, readInto, when } from '../loops/traversal.ts';
+import { boundIn, declare, duplicate, freeVariables, isLoop, mapStatements } from '../loops/traversal.ts';
+import { readInto, statementsIn, when } from '../loops/traversal.ts';
 import { buildModel } from './build-model.ts';
+import { withoutCopies } from './copies.ts';
 import { dependencesOf, type Dependence } from './dependences.ts';
 import { CostModel } from './estimate.ts';
 import { expandArrays } from './expand-arrays.ts';
@@ -74,6 +76,16 @@ function versioned(part: Body, code: Body, check: Expr, arrays: readonly NewArra
   return result;
 }
 
+/** The work may lie in a loop that stays whole inside a statement. */
+function tooFewInstances({ computations }: Model): NotTaken {
+  const whole = statementsIn(computations.flatMap(({ body }) => body)).find(isLoop);
+  if (!whole) return new NotTaken('it has too little work');
+  return new NotTaken(
+    `the loop on line ${whole.location.line} can be left early, or its bounds or a test around it are not affine`,
+    'compute them from counters and sizes with +, -, `Math.min` and `Math.max`',
+  );
+}
+
 interface Analysis {
   readonly orders: Orders;
   readonly problem: Problem;
@@ -83,7 +95,7 @@ function analyze(model: Model, sample: Sampler, { machine, eager, fastMath }: Pa
   const { computations } = model;
   const profiles = new Map(computations.map((s) => [s, profileOf(s, model, sample)]));
   if (!eager && [...profiles.values()].reduce((sum, { count }) => sum + count, 0) < leastInstances)
-    throw new NotTaken('it has too little work');
+    throw tooFewInstances(model);
   const reductions = new Map(computations.map((s) => [s, reductionsOf(s, fastMath)]));
   const dependences = dependencesOf(model, (s, { storage }) => reductions.get(s)?.has(storage) ?? false);
   const orders = new Orders(model, new CostModel(profiles, machine, eager), eager ? diceFor(model) : undefined);
@@ -125,14 +137,11 @@ function planOf({ orders, problem }: Analysis, sample: (e: Expr) => number): Pla
 export function reschedule(part: Body, outer: readonly For[], context: PassContext): Rescheduled {
   const sampleAt = samplerFor(part, outer, context);
   const sample = sampleAt(new Map());
-  const invariants = new Invariants(part);
-  const written = buildModel(separate(part, invariants), invariants, sample);
+  const plain = withoutCopies(part);
+  const invariants = new Invariants(plain);
+  const written = buildModel(separate(plain, invariants), invariants, sample);
   const model = splitDomains(mapScalars(written));
-  if (model.computations.every(({ loops }) => loops.length === 0))
-    throw new NotTaken(
-      'its bounds are not affine',
-      'compute them from counters and sizes with +, -, `Math.min` and `Math.max`',
-    );
+  if (model.computations.every(({ loops }) => loops.length === 0)) throw tooFewInstances(model);
 
   const analysis = analyze(model, sampleAt, context);
   const isSame =

@@ -127,13 +127,11 @@ function moved(s: Computation, local: Local, { element, isCopy }: Home): Computa
     accessesTo(body, element).length === 2;
   if (body.length === 0 || changesNothing) return [];
   const subscripts = element.subscripts?.map((row) => padded(row, s.domain.dimensions + 1));
-  const references = s.references.flatMap((it) =>
-    it.storage !== local
-      ? it
-      : isCopy && it.isWrite
-        ? []
-        : { ...element, subscripts, isWrite: it.isWrite, isCertain: it.isCertain },
-  );
+  const references = s.references.flatMap((it) => {
+    const { storage, isWrite, isCertain } = it;
+    if (storage !== local) return it;
+    return isCopy && isWrite ? [] : { ...element, subscripts, isWrite, isCertain };
+  });
   return [{ ...s, body, references }];
 }
 

@@ -47,7 +47,7 @@ export interface Interval {
   readonly end: Expr;
 }
 
-export const expressionAt = (row: Vector, values: readonly Expr[]): Expr =>
+const expressionAt = (row: Vector, values: readonly Expr[]): Expr =>
   expressionOf(
     row.reduce((sum, it, at) => (it === 0 ? sum : sum.plus(sumOf(values[at]), BigInt(it))), sumOfConstant(0)),
   );
@@ -115,13 +115,11 @@ export class Scanner {
 
   get outermost(): Scope {
     const values = [integer(1), ...this.model.parameters.map(({ value }) => value)];
-    const known = values.flatMap(({ range: { min, max } }, at) =>
-      at === 0
-        ? []
-        : [unit(this.length, at).with(0, -min || 0), unit(this.length, at, -1).with(0, max || 0)].filter(
-            (row) => Math.abs(row[0]) <= 2 ** 16,
-          ),
-    );
+    const bounds = this.model.parameters.flatMap(({ value: { range } }, at) => [
+      unit(this.length, at + 1).with(0, -range.min || 0),
+      unit(this.length, at + 1, -1).with(0, range.max || 0),
+    ]);
+    const known = bounds.filter((row) => Math.abs(row[0]) <= 2 ** 16);
     return { context: Polyhedron.of(this.length - 1, known), values };
   }
 

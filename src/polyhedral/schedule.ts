@@ -143,11 +143,8 @@ export class Scheduler {
     // Where even the innermost two hyperplanes carry dependences, the diagonals between them do not.
     const [before, last] = band.slice(-2);
     const outer = band.slice(0, -2).reduce(inside, problem);
-    if (
-      last &&
-      !isFusion &&
-      ![before, last].some((plane, at) => orders.isParallel(inside(outer, [last, before][at]), plane))
-    ) {
+    const isFreeWithin = (plane: Hyperplane, other: Hyperplane) => orders.isParallel(inside(outer, other), plane);
+    if (last && !isFusion && !isFreeWithin(before, last) && !isFreeWithin(last, before)) {
       const diagonal = new Map(computations.map((s) => [s, plus(before.get(s) as Vector, last.get(s) as Vector)]));
       if (components(computations, outer.dependences).length === 1)
         options.push(this.tiled(problem, band, band.with(-1, diagonal)));
@@ -177,21 +174,16 @@ export class Scheduler {
     const { computations } = problem;
     const main = costs.heaviest(computations);
     const anyOrder = orders.any(problem, points);
+    const chunkings = new Map(band.map((plane) => [plane, orders.chunkingOf(problem, plane)]));
 
     const around = ({ planes, isWavefront }: Tiling, sizes: readonly number[], child: Search): Search => {
       const strips = planes.map((plane, at) => ({ plane, size: sizes[at] }));
       const loops = strips.slice(isWavefront ? 2 : 0).reduceRight((inner, strip) => {
         if (strip.size === Infinity) return inner;
-        const chunking = !orders.isParallel(problem, strip.plane)
-          ? undefined
-          : isUniform.get(strip.plane)
-            ? 'static'
-            : 'guided';
-        return costs.loop(computations, { ...strip, lanes: false, chunking }, inner);
+        return costs.loop(computations, { ...strip, lanes: false, chunking: chunkings.get(strip.plane) }, inner);
       }, child);
       return isWavefront ? costs.wavefront(computations, [strips[0], strips[1]], loops) : loops;
     };
-    const isUniform = new Map(band.map((plane) => [plane, orders.isUniform(problem, plane)]));
 
     return (situation) => {
       if (situation.lanes) return { ...anyOrder(situation), cost: Infinity };
@@ -211,11 +203,8 @@ export class Scheduler {
         return estimate;
       };
       const extentOf = (plane: Hyperplane) => costs.extent(main, plane, situation.boxes);
-      around(
-        { planes: band, isWavefront: false },
-        band.map((_, at) => (at === band.length - 1 ? 256 : 64)),
-        recording,
-      )({ ...situation, isShared: true });
+      const typical = band.map((_, at) => (at === band.length - 1 ? 256 : 64));
+      around({ planes: band, isWavefront: false }, typical, recording)({ ...situation, isShared: true });
       const held = costs.replay(order as Tree);
       const descend = (tiling: Tiling, child: Search, start: readonly number[]) => {
         let [sizes, best] = [start, around(tiling, start, child)(situation)];
@@ -231,13 +220,10 @@ export class Scheduler {
             (size) => mayBe(tiling, at, size) && (size === Infinity || size === 8 || size < extent),
           );
           const current = sizes[at];
+          const [larger, smaller] = [choices.filter((it) => it > current), choices.filter((it) => it < current)];
           // Each way from the size so far, until it gets worse.
-          choices.filter((size) => size > current).every((size) => tryOut(at, size));
-          if (sizes[at] === current)
-            choices
-              .filter((size) => size < current)
-              .toReversed()
-              .every((size) => tryOut(at, size));
+          for (const size of larger) if (!tryOut(at, size)) break;
+          for (const size of sizes[at] === current ? smaller.toReversed() : []) if (!tryOut(at, size)) break;
         }
         if (!tiling.isWavefront && !situation.isShared)
           for (const each of [2, 4])

@@ -9,10 +9,11 @@ import { expressionMapper, nodesOf, operationOf, variable, variableFinder } from
 import { Facts } from '../loops/facts.ts';
 import type { Body, Expr, For, Local, Statement, Variable } from '../loops/ir.ts';
 import { assignedIn, bodiesOf, boundIn, declare, expressionsOf, hasLoop, mapExpressions } from '../loops/traversal.ts';
-import { freeVariables, mapStatements, nodesIn, statementsIn } from '../loops/traversal.ts';
+import { freeVariables, mapStatements, nodesIn } from '../loops/traversal.ts';
 import { both, whereHolds, whereRuns, type Pieces, type Scope } from './conditions.ts';
+import { mentions } from './copies.ts';
 import type { Invariants } from './invariants.ts';
-import { NotTaken, type Storage } from './model.ts';
+import { TooLarge, type Storage } from './model.ts';
 
 const statementLimit = 48;
 const depthLimit = 8;
@@ -37,8 +38,6 @@ const isConversion = (e: Expr) => ['fconvert', 'sext', 'zext', 'trunc'].includes
 
 const writtenBy = (s: Statement): Set<Storage> =>
   new Set([...assignedIn([s]), ...accessesIn([s]).flatMap((it) => (it.kind === 'store' ? it.buffer : []))]);
-
-const mentions = (body: Body, local: Local) => statementsIn(body).some((s) => 'local' in s && s.local === local);
 
 export const scopeOf = (loops: readonly For[], invariants: Invariants): Scope => ({
   isCounter: (e) => loops.some((loop) => loop.variable === e),
@@ -153,8 +152,7 @@ export function separate(part: Body, invariants: Invariants): Separated {
         ...[...definitions.values()].filter((it) => needed.has(it) && !own.includes(it)),
         ...own.filter((s) => (isDefinition(s) ? needed.has(s) : s.kind !== 'declare' || !scalars.has(s.local))),
       ];
-      if (statements.push({ ...place, body }) > statementLimit)
-        throw new NotTaken(`it has more than ${statementLimit} statements`, 'move some loops to another function');
+      if (statements.push({ ...place, body }) > statementLimit) throw new TooLarge(statementLimit, 'statements');
     }
   }
 

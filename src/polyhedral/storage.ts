@@ -4,7 +4,7 @@
  */
 
 import { fitsSigned } from '../core/ranges.ts';
-import { i32, i64, index, isBool, type Buffer } from '../core/types.ts';
+import { i32, i64, index, isBool, type Buffer, type Type } from '../core/types.ts';
 import { lowerBound, upperBound } from '../loops/bounds.ts';
 import { always, apply, applyTo, integer, variable } from '../loops/expressions.ts';
 import { Facts } from '../loops/facts.ts';
@@ -70,6 +70,11 @@ function privateTo(local: Local, depth: number, model: Model, root: Tree): Tree 
   return undefined;
 }
 
+function elementFor({ type, range }: Local): Type {
+  if (type === index) return fitsSigned(range, 32) ? i32 : i64;
+  return isBool(type) ? i32 : type;
+}
+
 export class ScalarStorage {
   /** The locals to declare at the start of each node. */
   readonly declarations = new Map<Tree, Local[]>();
@@ -79,13 +84,7 @@ export class ScalarStorage {
     for (const [local, loops] of model.scalars) {
       if (!model.computations.some((s) => s.references.some(({ storage }) => storage === local))) continue;
       const owner = privateTo(local, loops.length, model, root);
-      const element = isBool(local.type)
-        ? i32
-        : local.type !== index
-          ? local.type
-          : fitsSigned(local.range, 32)
-            ? i32
-            : i64;
+      const element = elementFor(local);
       if (owner) this.declarations.set(owner, [...(this.declarations.get(owner) ?? []), local]);
       else this.arrays.set(local, { buffer: { name: `${local.name}Expanded`, element }, ...denseIndex(loops) });
     }

@@ -13,12 +13,12 @@ import { expressionOf, sumOf, sumOfConstant, type Sum } from '../loops/polynomia
 import { spend } from '../presburger/budget.ts';
 import { isAffine, type Scope } from './conditions.ts';
 
-export interface FlatAccess {
+interface FlatAccess {
   readonly index: Sum;
   readonly facts: Facts;
 }
 
-export interface Shape {
+interface Shape {
   /** For each access, outermost first. */
   readonly subscripts: readonly (readonly Sum[])[];
   readonly assumptions: readonly Expr[];
@@ -105,8 +105,8 @@ export function delinearize(
       }
       parts[at] = { quotient: quotient.plus(rows), remainder: remainder.minus(size.times(rows)) };
     }
-    const outer =
-      parts.every(({ remainder }) => isAffine(remainder, scope)) && shapeOf(parts.map(({ quotient }) => quotient));
+    if (!parts.every(({ remainder }) => isAffine(remainder, scope))) return undefined;
+    const outer = shapeOf(parts.map(({ quotient }) => quotient));
     if (!outer) return undefined;
     return {
       subscripts: parts.map(({ remainder }, at) => [...outer.subscripts[at], remainder]),

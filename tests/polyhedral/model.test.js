@@ -57,6 +57,16 @@ describe('a scalar', () => {
     ]);
   });
 
+  test.for([
+    ['goes on', 't += A[i * n + j];', 's = t;'],
+    ['is added to its first value', 't += A[i * n + j];', 's += t * 0.1;'],
+    ['runs beside its first value', 't += s * 0.1 + A[i * n + j];', 's = t;'],
+    ['is taken over only sometimes', 't += A[i * n + j];', 'if (t > 0) s = t;'],
+    ['is stored after each row', 't += A[j * n + i];', 'B[i] = s; s = t; C[i] = t;'],
+  ])('whose copy in an inner loop %s has the right value', ([, step, after]) => {
+    check(`let s = 1; ${overRows(`let t = s; ${overColumns(step)} ${after}`)} return s;`);
+  });
+
   test('that is a flag or an index can be expanded', () => {
     const search = 'if (A[k * n + j] > B[i * n + k]) { at = k; seen = !seen; }';
     const body = `let at = -1, seen = false; for (let k = 0; k < n; k++) ${search} C[i * n + j] += seen ? at : 0.5;`;

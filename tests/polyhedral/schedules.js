@@ -12,6 +12,17 @@ import { sample } from '../same-as-js.js';
 /** Values between -1 and 1 that differ from one array to the next. */
 export const doubles = (...lengths) => lengths.map((length, at) => sample(Float64Array, length + at, 1).slice(at));
 
+/** A benchmark's arguments at full size. The large arrays stay zero, and so take no time to make. */
+export function blankInputs(inputs) {
+  const lengths = new Map();
+  const allocate = (Type, length) => {
+    const array = new Type(length > 10_000 ? 0 : length);
+    lengths.set(array, length);
+    return array;
+  };
+  return inputs(undefined, allocate).map((it) => (it.length === 0 ? new it.constructor(lengths.get(it)) : it));
+}
+
 export function expectSameCall(fn, compiled, args, label = '') {
   const actual = outcome(compiled, args);
   if ('error' in actual) throw actual.error;
@@ -31,22 +42,30 @@ export const reportsOf = (compiled) =>
 export const section = (report, title) => new RegExp(`^  ${title}:\\n((?:    .*\\n?)*)`, 'm').exec(report)?.[1] ?? '';
 
 /**
- * Compiles with the real cost model, for two threads whatever the machine has, and compares the first call with
- * JavaScript. `code` is the loop IR as the optimizer left it, and `check(args)` compares one more call.
+ * Compiles for a call with the real cost model, for two threads whatever the machine has, and does not run it, so it may
+ * be large. `code` is the loop IR as the optimizer left it, and `check(args)` compares a call with JavaScript.
  */
-export function scheduled(source, args, options) {
+export function compiledFor(source, args, options) {
   const fn = typeof source === 'string' ? evaluate(source) : source;
-  let code;
+  let [code, isDry] = [undefined, true];
   const engine = {
-    ...wasmEngine,
     machine: (threads) => webAssembly(Math.min(threads, 2)),
-    inspect: (stage, { body }) => stage === 'optimizeNests' && (code = body),
+    inspect(stage, { body }) {
+      if (isDry && stage === 'optimizeNests') code = body;
+    },
+    load(region) {
+      const real = wasmEngine.load(region);
+      const run = (values, threads) =>
+        isDry ? new Float64Array(region.layout.outputCount) : real.run(values, threads);
+      return { plan: (values) => real.plan(values), run, copyBytes: 0 };
+    },
   };
   const compiled = kernelOn(engine, fn, { fallback: 'throw', threads: 2, ...options });
-  const check = (more, label) => expectSameCall(fn, compiled, more, label);
-  check(args);
+  compiled(...args);
+  isDry = false;
   const { remarks, loopNest } = compiled.explain();
   const [report = ''] = reportsOf(compiled);
+  const check = (more, label) => expectSameCall(fn, compiled, more, label);
   return { compiled, check, code, remarks, loopNest, report, schedule: section(report, 'schedule') };
 }
 
