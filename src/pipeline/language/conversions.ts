@@ -8,6 +8,7 @@ import { choose, greatest, least, notEqual } from './arithmetic.ts';
 import { isInteger, limitsOf } from './matching.ts';
 
 const { f64 } = scalarTypes;
+const largestF32 = 2 ** 128 - 2 ** 104;
 
 const significandBits = ({ type }: Expr) => (type.bits === 32 ? 24 : 53);
 const isAtLeast = (x: Expr, limit: number) => apply('fle', constant(x.type, limit), x);
@@ -71,15 +72,13 @@ export function converted(from: ScalarType, to: ScalarType, x: Expr): Expr {
 /** A value that the type cannot hold becomes the nearest that it can. */
 export function saturated(from: ScalarType, to: ScalarType, x: Expr): Expr {
   if (from.kind === 'float' && to.kind === 'float' && to.bits < from.bits) {
-    return toWidth(between(x, -largestFloat(to), largestFloat(to)), to.bits);
+    return toWidth(between(x, -largestF32, largestF32), to.bits);
   }
   if (!isInteger(from) || !isInteger(to)) return converted(from, to, x);
   const [[ownMin, ownMax], [min, max]] = [limitsOf(from), limitsOf(to)];
   const below = max < ownMax ? least(from, x, constant(x.type, max)) : x;
   return converted(from, to, min > ownMin ? greatest(from, below, constant(x.type, min)) : below);
 }
-
-export const largestFloat = ({ bits }: ScalarType): number => (bits === 32 ? 2 ** 128 - 2 ** 104 : Number.MAX_VALUE);
 
 /** Both types have the same width. */
 export function reinterpreted(from: ScalarType, to: ScalarType, x: Expr): Expr {

@@ -50,16 +50,17 @@ export type Common = {
 
 /** A shifted value keeps its sign, and is widened to the width of the amount. */
 export type Shifted = {
-  [A in TypeName]: {
-    [B in TypeName | Untyped]: A extends FloatName | 'bool'
-      ? A
-      : Named<`${A extends SignedName ? 'i' : 'u'}${Widest<WidthOf<A | B>>}`>;
+  [Amount in TypeName | Untyped]: {
+    [T in TypeName]: T extends FloatName | 'bool'
+      ? T
+      : Named<`${T extends SignedName ? 'i' : 'u'}${Widest<WidthOf<T | Amount>>}`>;
   };
 };
 
 export type Unsigned = { [T in TypeName]: T extends `i${infer Bits}` ? Named<`u${Bits}`> : T };
 export type Signed = { [T in TypeName]: T extends `u${infer Bits}` ? Named<`i${Bits}`> : T };
 export type Floating = { [T in TypeName | Untyped]: T extends 'f64' ? 'f64' : 'f32' };
+export type Natural = { [T in TypeName | Untyped]: T extends TypeName ? T : 'i32' | 'f32' };
 
 export type Widened = {
   [T in TypeName]: T extends `${infer Kind}${'8' | '16' | '32'}`

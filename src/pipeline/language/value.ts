@@ -34,25 +34,25 @@ export class Value<out T extends TypeName = TypeName> {
     return elementType(this.scalarType) as ElementType<T>;
   }
 
-  add<O extends Operand>(other: O): Value<Common[T][NameOf<O>]> {
+  add<O extends Operand>(other: O): Value<Common[NameOf<O>][T]> {
     return combine('add', 'numbers', arithmetic.add, this, other);
   }
 
-  sub<O extends Operand>(other: O): Value<Common[T][NameOf<O>]> {
+  sub<O extends Operand>(other: O): Value<Common[NameOf<O>][T]> {
     return combine('sub', 'numbers', arithmetic.subtract, this, other);
   }
 
-  mul<O extends Operand>(other: O): Value<Common[T][NameOf<O>]> {
+  mul<O extends Operand>(other: O): Value<Common[NameOf<O>][T]> {
     return combine('mul', 'numbers', arithmetic.multiply, this, other);
   }
 
   /** Integers round so that the remainder is not negative, and give 0 for a divisor of 0. */
-  div<O extends Operand>(other: O): Value<Common[T][NameOf<O>]> {
+  div<O extends Operand>(other: O): Value<Common[NameOf<O>][T]> {
     return combine('div', 'numbers', arithmetic.divide, this, other);
   }
 
   /** Of integers it is never negative, and 0 for a divisor of 0. Of floats it is `a - b * floor(a / b)`. */
-  mod<O extends Operand>(other: O): Value<Common[T][NameOf<O>]> {
+  mod<O extends Operand>(other: O): Value<Common[NameOf<O>][T]> {
     return combine('mod', 'numbers', arithmetic.modulo, this, other);
   }
 
@@ -81,15 +81,15 @@ export class Value<out T extends TypeName = TypeName> {
   }
 
   /** Logical on bool and bitwise on integers, as are `or`, `xor` and `not`. */
-  and<O extends Operand>(other: O): Value<Common[T][NameOf<O>]> {
+  and<O extends Operand>(other: O): Value<Common[NameOf<O>][T]> {
     return combine('and', 'integers or bools', arithmetic.bitwiseAnd, this, other);
   }
 
-  or<O extends Operand>(other: O): Value<Common[T][NameOf<O>]> {
+  or<O extends Operand>(other: O): Value<Common[NameOf<O>][T]> {
     return combine('or', 'integers or bools', arithmetic.bitwiseOr, this, other);
   }
 
-  xor<O extends Operand>(other: O): Value<Common[T][NameOf<O>]> {
+  xor<O extends Operand>(other: O): Value<Common[NameOf<O>][T]> {
     return combine('xor', 'integers or bools', arithmetic.bitwiseXor, this, other);
   }
 
@@ -104,12 +104,12 @@ export class Value<out T extends TypeName = TypeName> {
   }
 
   /** A negative amount shifts right, and one of the type's width or more gives 0. */
-  shl<O extends Operand>(amount: O): Value<Shifted[T][NameOf<O>]> {
+  shl<O extends Operand>(amount: O): Value<Shifted[NameOf<O>][T]> {
     return shift('shl', arithmetic.shiftLeft, this, amount);
   }
 
   /** Rounds down. A negative amount shifts left. */
-  shr<O extends Operand>(amount: O): Value<Shifted[T][NameOf<O>]> {
+  shr<O extends Operand>(amount: O): Value<Shifted[NameOf<O>][T]> {
     return shift('shr', arithmetic.shiftRight, this, amount);
   }
 
@@ -178,7 +178,8 @@ export function elementType(type: ScalarType): ElementType {
   const { name, kind, bits } = type;
   let made = elementTypes.get(type);
   if (!made) {
-    const [min, max] = kind === 'float' ? [-Infinity, Infinity] : limitsOf(type).map(bits < 64 ? Number : BigInt);
+    const [min, max] =
+      kind === 'float' ? [-Infinity, Infinity] : limitsOf(type).map((end) => (bits < 64 ? Number(end) : end));
     const cast = Object.defineProperty((operand: Operand) => castTo(type, operand, name), 'name', { value: name });
     made = Object.freeze(
       Object.assign(cast, { bits, min, max, Array: arrayTypes[name], toString: () => name }),
