@@ -41,6 +41,10 @@ export interface Loop {
   /** The variable by which schedules refer to it. */
   readonly name: Variable;
   readonly kind: LoopKind;
+  /** It was made from a reduction variable that is not proved free of races. Only a snapshot sets this and the next. */
+  readonly isReduction: boolean;
+  /** It is such a loop, and parallel or vectorized, which only an atomic stage allows. */
+  readonly isRacy: boolean;
 }
 
 export type Transformation =
@@ -100,6 +104,8 @@ export interface FuncSchedule {
   readonly folds: ReadonlyMap<number, { readonly factor: number; readonly site: CallSite }>;
   /** These depend only on arguments. */
   readonly bounds: ReadonlyMap<number, { readonly min: Expr; readonly extent: Expr; readonly site: CallSite }>;
+  /** Its values are kept from one call of the pipeline to the next. */
+  readonly isMemoized: boolean;
   /** Whether any schedule call was made on it or its stages. */
   readonly isScheduled: boolean;
 }

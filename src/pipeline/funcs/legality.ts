@@ -1,0 +1,72 @@
+/** Refuses the schedules of a stage that would change its result, and freezes the others. */
+
+import type { Variable } from '../../loops/ir.ts';
+import { stageName, type Loop } from '../definitions.ts';
+import { PipelineError, type CallSite } from '../errors.ts';
+import { listed, variablesOfDomain, type DraftFunc, type DraftLoop, type DraftSchedule } from './drafts.ts';
+import { operatorsOf, type Operator } from './operators.ts';
+import { keepsOrder, madeFrom } from './order.ts';
+import { racyVariables } from './races.ts';
+
+export const fastMathHelp = "compile with math: 'fast'";
+
+export const associativeOperations =
+  'that is known of add, sub, mul, min, max, and, or and xor, when the update reads only the element that it writes';
+
+const runsAtOnce = ({ kind }: Loop) => kind === 'parallel' || kind === 'vectorized';
+
+/** Why the points of an update cannot run in any order. */
+function obstacleTo(operators: readonly Operator[] | undefined, fastMath: boolean): [string, string] | undefined {
+  if (!operators) return ['the update is not known to be associative and commutative', associativeOperations];
+  if (operators.some((operator) => operator.kind === 'search' && operator.payloads.length > 0)) {
+    return ['the order decides which of two equal values wins', 'use rfactor, which keeps the same winner'];
+  }
+  if (fastMath || !operators.some((operator) => operator.inexact || isSignOfZeroAtStake(operator))) return undefined;
+  return ['the order changes the result on floats', fastMathHelp];
+}
+
+const isSignOfZeroAtStake = (operator: Operator) =>
+  operator.kind === 'search' && operator.identity.type.kind === 'float';
+
+/** The call after which the reduction stayed out of order. */
+function culpritOf(racy: ReadonlySet<Variable>, { history }: DraftSchedule): CallSite | undefined {
+  return history[history.findLastIndex((arrangement) => keepsOrder(racy, arrangement)) + 1]?.site;
+}
+
+/** The loops of one of the stage's schedules, marked with what the race proof found. */
+export function checkedLoops(func: DraftFunc, position: number, schedule: DraftSchedule, fastMath: boolean): Loop[] {
+  const stage = func.stages[position];
+  const subject = stageName(func, position);
+  if (stage.needsFastMath && !fastMath) {
+    throw new PipelineError(subject, stage.needsFastMath.problem, fastMathHelp, stage.needsFastMath.site);
+  }
+  const racy = racyVariables(func, stage);
+  const ordered = madeFrom(racy, schedule.transformations);
+  const isRacy = (loop: DraftLoop) => ordered.has(loop.axis) && runsAtOnce(loop);
+  const race = schedule.loops.find(isRacy);
+  if (race && !schedule.isAtomic) {
+    const free = schedule.loops.filter(({ axis }) => !ordered.has(axis)).map(({ name }) => name);
+    const origins = [...racy].filter((variable) => madeFrom([variable], schedule.transformations).has(race.axis));
+    const problem = `${race.name.name} cannot be ${race.kind}: points that differ in ${listed(origins)} may touch the same element of ${func.name}`;
+    const others = free.length > 0 ? `use ${listed(free)} instead, or ` : '';
+    const help = `${others}call atomic() or rfactor(…) if the update is associative`;
+    throw new PipelineError(subject, problem, help, race.site);
+  }
+  if (race || !keepsOrder(racy, schedule)) {
+    const obstacle = obstacleTo(operatorsOf(func, stage), fastMath);
+    if (obstacle && race) {
+      const problem = `${race.name.name} cannot be ${race.kind} even under atomic(): ${obstacle[0]}`;
+      throw new PipelineError(subject, problem, obstacle[1], race.site);
+    }
+    if (obstacle) {
+      const order = listed(variablesOfDomain(stage.domain).filter((variable) => racy.has(variable)));
+      const help = `keep ${order} in that order, innermost first, and each inner half inside its outer half; ${obstacle[1]}`;
+      const problem = `the schedule changes the order of the reduction, but ${obstacle[0]}`;
+      throw new PipelineError(subject, problem, help, culpritOf(racy, schedule) ?? stage.site);
+    }
+  }
+  return schedule.loops.map((loop) => {
+    const { axis, name, kind } = loop;
+    return Object.freeze({ axis, name, kind, isReduction: ordered.has(axis), isRacy: isRacy(loop) });
+  });
+}
