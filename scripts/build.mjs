@@ -30,14 +30,23 @@ const common = {
 const node = { ...common, platform: 'node', packages: 'external', outdir: dist };
 const browser = { ...common, platform: 'browser', outdir: join(dist, 'browser') };
 
-// Node loads the compiler as a script, which can have a code cache. It takes the runtime from the chunk that all share.
+// Node loads each compiler as a script, which can have a code cache. It takes the runtime from the chunk that all share.
+const scripts = { compiler: entries.index, pipeline: entries.pipeline };
+async function loaderOf(name) {
+  const { metafile } = await build({ ...node, entryPoints: [scripts[name]], metafile: true }).catch(() =>
+    process.exit(1),
+  );
+  const [{ exports }] = Object.values(metafile.outputs);
+  return `import { imports, loadScript } from 'generated:compiler-imports';
+    export const { ${exports.join(', ')} } = loadScript(new URL('${name}.cjs', import.meta.url), imports).exports;`;
+}
 const runtimeFiles = readdirSync(join(root, 'src/runtime')).map((file) => `./src/runtime/${file}`);
 const generated = {
   'compiler-imports': `export { loadScript } from './src/host/cached-script.ts';
     ${['#host', ...runtimeFiles].map((file, at) => `import * as m${at} from '${file}';`).join('\n')}
     export const imports = Object.assign({}, ${['#host', ...runtimeFiles].map((_, at) => `m${at}`).join(', ')});`,
-  node: `import { imports, loadScript } from 'generated:compiler-imports';
-    export const { alloc, kernel } = loadScript(new URL('compiler.cjs', import.meta.url), imports).exports;`,
+  node: await loaderOf('compiler'),
+  'pipeline-node': await loaderOf('pipeline'),
 };
 const generatedEntries = Object.fromEntries(Object.keys(generated).map((name) => [name, `generated:${name}`]));
 const generate = {
@@ -56,15 +65,14 @@ const script = { ...node, packages: 'bundle', format: 'cjs', minifyWhitespace: t
 // Entries share chunks, so that a program has one heap and one pool. Chunks lie beside the worker, which they look for.
 const results = await Promise.all([
   build({ ...node, entryPoints: { ...entries, ...cli, ...generatedEntries }, splitting: true, plugins: [generate] }),
-  build({ ...script, entryPoints: { compiler: entries.index }, plugins: [withoutRuntime] }),
+  build({ ...script, entryPoints: scripts, plugins: [withoutRuntime] }),
   build({ ...node, entryPoints: worker }),
   build({ ...browser, entryPoints: entries, splitting: true }),
   build({ ...browser, entryPoints: worker }),
 ]).catch(() => process.exit(1));
 
 // Files are replaced one by one, so that a program that is running from dist/ can still start its workers.
-const cache = join(dist, 'compiler.cjs.cache');
-rmSync(cache, { force: true });
+for (const name of Object.keys(scripts)) rmSync(join(dist, `${name}.cjs.cache`), { force: true });
 const outputs = results.flatMap((result) => result.outputFiles);
 for (const { path, text } of outputs) {
   const isCli = path === join(dist, 'cli.js');
@@ -81,8 +89,9 @@ for (const folder of [node.outdir, browser.outdir]) {
   }
 }
 
-if (spawnSync(process.execPath, [join(root, 'scripts/warm-up.mjs')], { stdio: 'inherit' }).status !== 0)
-  process.exit(1);
+for (const warmUp of ['scripts/warm-up.mjs', 'scripts/warm-up-pipelines.mjs']) {
+  if (spawnSync(process.execPath, [join(root, warmUp)], { stdio: 'inherit' }).status !== 0) process.exit(1);
+}
 
 if (!process.argv.includes('--no-types')) {
   rmSync(join(dist, 'types'), { recursive: true, force: true });

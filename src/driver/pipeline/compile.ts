@@ -1,0 +1,111 @@
+/** `compile`: takes a pipeline as it stands, and checks it. Code is made at the first call, for arguments like its own. */
+
+import { CallSite } from '../../pipeline/errors.ts';
+import { Func, type AnyFunc } from '../../pipeline/funcs/func.ts';
+import type { Value } from '../../pipeline/language/value.ts';
+import type { TypeName } from '../../pipeline/scalar-types.ts';
+import { wasmEngine, type Engine } from '../engine.ts';
+import type { Explanation } from '../explain.ts';
+import { show } from '../options.ts';
+import { checkArguments, type Need } from './arguments.ts';
+import { explanationOf } from './explain.ts';
+import type { ParamValue } from './external.ts';
+import { Graph } from './graph.ts';
+import type { ArrayOf, Image } from './image.ts';
+import { Invocation } from './invocation.ts';
+import { located, Misuse, withSite } from './misuse.ts';
+import { checkEstimates, nominalCall } from './nominal.ts';
+import { settingsOf, type PipelineOptions } from './options.ts';
+import type { Region } from './region.ts';
+import { finishLater, finishNow } from './steps.ts';
+
+/** A region without data: its extents, or those and its mins. */
+export type Size = readonly number[] | { readonly extents: readonly number[]; readonly mins?: readonly number[] };
+
+/** What to compute: a size, or an image to fill. A tuple takes a list of images, and several outputs a list of these. */
+export type Outputs = Size | Image | readonly Outputs[];
+
+export type Args<Given = Image> = Readonly<Record<string, Given | ParamValue>>;
+
+export interface CompiledPipeline<Result = Image> {
+  (args?: Args, outputs?: Outputs): Result;
+  /** Leaves the calling thread free. Calls run in order, and their images are not to be touched until they settle. */
+  async(args?: Args, outputs?: Outputs): Promise<Result>;
+  /** The loop nest for such a call. Without arguments, for the last call or else for typical sizes. Nothing is run. */
+  explain(args?: Args<Image | Size>, outputs?: Outputs): Explanation;
+  /** The region that such a call reads of each input. An input may be left out unless that depends on its size. */
+  inputBounds(args?: Args<Image | Size>, outputs?: Outputs): Record<string, Region>;
+}
+
+/** An image for each value, in lists like those of the outputs and their tuples. */
+export type ResultOf<Given> = Given extends readonly unknown[]
+  ? { -readonly [At in keyof Given]: ResultOf<Given[At]> }
+  : Given extends Func<TypeName, number, infer Values>
+    ? ResultOf<Values>
+    : Given extends Value<infer T>
+      ? Image<ArrayOf[T]>
+      : never;
+
+export function compile<const Given extends AnyFunc | readonly AnyFunc[]>(
+  outputs: Given,
+  options?: PipelineOptions,
+): CompiledPipeline<ResultOf<Given>> {
+  return located(() => compileOn(wasmEngine, outputs, options));
+}
+
+export function compileOn<Result>(engine: Engine, given: unknown, options: unknown): CompiledPipeline<Result> {
+  const settings = settingsOf(options);
+  const funcs = checkFuncs(given);
+  const graph = new Graph(engine, settings, funcs, Array.isArray(given));
+  const { signature } = graph;
+  checkEstimates(signature, settings);
+  for (const runner of graph.runners) runner.validate(nominalCall(runner.pipeline, settings));
+
+  const begin = (args: unknown, outputs: unknown, need: Need) =>
+    new Invocation(graph, checkArguments(signature, args, outputs, need));
+  const shaped = (results: Image[][]) => {
+    const each = results.map((images, at) => (images.length > 1 || funcs[at].draft.isTuple ? images : images[0]));
+    return (signature.isList ? each : each[0]) as Result;
+  };
+  let queue: Promise<unknown> = Promise.resolve();
+
+  const run = (args?: unknown, outputs?: unknown) =>
+    located(() => shaped(finishNow(begin(args, outputs, 'data').run(false))));
+
+  async function async(args?: unknown, outputs?: unknown): Promise<Result> {
+    const site = new CallSite();
+    try {
+      const invocation = begin(args, outputs, 'data');
+      const results = queue.then(() => finishLater(invocation.run(true)));
+      queue = results.then(ignore, ignore);
+      return shaped(await results);
+    } catch (error) {
+      throw withSite(error, site);
+    }
+  }
+
+  const explain = (args?: unknown, outputs?: unknown) =>
+    located(() =>
+      explanationOf(
+        args === undefined && outputs === undefined
+          ? graph.runners.map((it) => it.latest ?? it.sketch(nominalCall(it.pipeline, settings)))
+          : begin(args, outputs, 'sizes').versions(),
+      ),
+    );
+
+  const inputBounds = (args?: unknown, outputs?: unknown) =>
+    located(() => begin(args, outputs, 'nothing').inputBounds());
+
+  return Object.assign(run, { async, explain, inputBounds });
+}
+
+function checkFuncs(given: unknown): AnyFunc[] {
+  const list: unknown[] = Array.isArray(given) ? given : [given];
+  if (list.length === 0) throw new Misuse('compile', 'the list of outputs is empty');
+  return list.map((it) => {
+    if (it instanceof Func) return it;
+    throw new Misuse('compile', `expected a func, but got ${show(it)}`, 'make one with func(name, vars, value)');
+  });
+}
+
+function ignore(): void {}

@@ -1,0 +1,40 @@
+/** The options of `compile`, checked and with their defaults filled in. */
+
+import { show, type KernelOptions } from '../options.ts';
+import { Misuse } from './misuse.ts';
+
+export interface PipelineOptions extends Pick<KernelOptions, 'target' | 'threads'> {
+  /** 'exact' rounds each float operation in the written order. 'fast' allows reordered sums and vector functions. */
+  readonly math?: 'exact' | 'fast';
+  /** 'auto' schedules the funcs that have no schedule. It is the default when none has one. */
+  readonly schedule?: 'manual' | 'auto';
+  /** By name, typical extents of inputs and outputs and typical values of params. They never change a result. */
+  readonly estimates?: Readonly<Record<string, readonly number[] | number | bigint | boolean>>;
+}
+
+export type Settings = Required<Omit<PipelineOptions, 'schedule'>> & Pick<PipelineOptions, 'schedule'>;
+
+const choices = { target: ['wasm'], math: ['exact', 'fast'], schedule: ['manual', 'auto'] } as const;
+const names = ['target', 'threads', 'math', 'schedule', 'estimates'];
+
+export const isRecord = (value: unknown): value is Readonly<Record<string, unknown>> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value) && !ArrayBuffer.isView(value);
+
+export function settingsOf(options: unknown = {}): Settings {
+  if (!isRecord(options)) throw new Misuse('compile', `the options must be an object, not ${show(options)}`);
+  const unknown = Object.keys(options).find((name) => !names.includes(name) && options[name] !== undefined);
+  if (unknown)
+    throw new Misuse('compile', `there is no option ${show(unknown)}`, `the options are ${names.join(', ')}`);
+  const { target = 'wasm', threads = Infinity, math = 'exact', schedule, estimates = {} } = options as PipelineOptions;
+  const settings = { target, threads, math, schedule, estimates };
+  for (const name of ['target', 'math', 'schedule'] as const) {
+    const [value, allowed]: [string | undefined, readonly string[]] = [settings[name], choices[name]];
+    if (value === undefined || allowed.includes(value)) continue;
+    throw new Misuse('compile', `${name} cannot be ${show(value)}`, `it can be ${allowed.map(show).join(', ')}`);
+  }
+  if (threads !== Infinity && !(Number.isInteger(threads) && threads >= 1))
+    throw new Misuse('compile', `threads must be a whole number from 1 up, not ${show(threads)}`);
+  if (!isRecord(estimates))
+    throw new Misuse('compile', `estimates must be an object such as { out: [1920, 1080] }, not ${show(estimates)}`);
+  return settings;
+}

@@ -1,0 +1,216 @@
+/** Runs one pipeline: picks or compiles the version for a call, checks the call against it, and passes the images. */
+
+import { range } from '../../core/ranges.ts';
+import { nodesOf } from '../../loops/expressions.ts';
+import type { InputDefinition, Pipeline } from '../../pipeline/definitions.ts';
+import { PipelineError } from '../../pipeline/errors.ts';
+import { inferBounds } from '../../pipeline/lower/index.ts';
+import type { Refusal } from '../../runtime/executable.ts';
+import { availableThreads } from '../../runtime/pool.ts';
+import { admits, assume, exactly, generally, inBuckets, numbersOf } from './assumptions.ts';
+import type { Assumptions, Call, Policy } from './assumptions.ts';
+import { readersOf, regionOf, tooSmall, valuation } from './demands.ts';
+import type { Image } from './image.ts';
+import { Misuse } from './misuse.ts';
+import { covers, spanOf, type Region } from './region.ts';
+import { waitFor, type Steps } from './steps.ts';
+import { copyOf, newImage, scatter, shareBytes } from './storage.ts';
+import { compileVersion, valuesPerImage, type Bounds, type Job, type Version } from './version.ts';
+
+/** After this many versions, new ones are general in each number that has varied. */
+export const specialVersionLimit = 8;
+/** The most versions to keep that serve only one set of numbers. */
+const exactVersionLimit = 16;
+/** Stands for the mins and extents of an input that a bounds query was not given. */
+const unknownLimit = 2 ** 24;
+
+/** For each input. Undefined where nothing is read. */
+export type Demanded = readonly (Region | undefined)[];
+
+interface Prepared {
+  readonly numbers: readonly number[];
+  readonly version: Version;
+  readonly demanded: Demanded;
+}
+
+export const areSame = (a: readonly unknown[], b: readonly unknown[]): boolean =>
+  a.length === b.length && a.every((value, at) => Object.is(value, b[at]));
+
+export class Runner {
+  readonly pipeline: Pipeline;
+  private readonly job: Job;
+  private readonly versions: Version[] = [];
+  private readonly exactVersions: Version[] = [];
+  private last: Prepared | undefined;
+  private lastQuery: { readonly key: readonly unknown[]; readonly demanded: Demanded } | undefined;
+
+  constructor(job: Job) {
+    this.job = job;
+    this.pipeline = job.pipeline;
+  }
+
+  /** The version of the last call. */
+  get latest(): Version | undefined {
+    return this.last?.version;
+  }
+
+  /** Throws if the pipeline is at fault, whatever its checks would say of this call. */
+  validate(call: Call): void {
+    this.boundsUnder(assume(this.pipeline, inBuckets(numbersOf(call))));
+  }
+
+  /** A version for calls like this one, which is neither checked against it nor kept. */
+  sketch(call: Call): Version {
+    const numbers = numbersOf(call);
+    return compileVersion(this.job, assume(this.pipeline, inBuckets(numbers)), numbers);
+  }
+
+  /** What a call reads. The layouts that it has for the `unknown` inputs mean nothing. */
+  query(call: Call, unknown: readonly InputDefinition[]): Demanded {
+    const numbers = numbersOf(call);
+    const key = [...numbers, ...unknown];
+    if (this.lastQuery && areSame(this.lastQuery.key, key)) return this.lastQuery.demanded;
+    const policy: Policy = (quantity, position) =>
+      unknown.some((input) => input === quantity.owner)
+        ? range(quantity.role === 'extent' ? 0 : -unknownLimit, unknownLimit)
+        : exactly(numbers)(quantity, position);
+    const bounds = this.boundsUnder(assume(this.pipeline, policy));
+    const used = nodesOf(
+      [...bounds.demands.values()].flatMap(({ condition, box }) => [
+        condition,
+        ...box.flatMap((it) => [it.min, it.max]),
+      ]),
+    );
+    for (const input of unknown) {
+      const [{ mins, extents }] = bounds.binding.inputs.get(input) ?? [];
+      if (![...mins, ...extents].some((it) => used.has(it))) continue;
+      throw new Misuse(
+        input.name,
+        'what the pipeline reads depends on the mins or extents of this, which are not known',
+        'give an input as { extents, mins }, and give a boundary condition on a stage its bounds',
+      );
+    }
+    const valueOf = valuation(bounds, numbers);
+    const demanded = this.pipeline.inputs.map((input) => regionOf(bounds.demands.get(input), valueOf));
+    this.lastQuery = { key, demanded };
+    return demanded;
+  }
+
+  /** Throws unless the call may run. */
+  prepare(call: Call): Prepared {
+    const numbers = numbersOf(call);
+    if (this.last && areSame(this.last.numbers, numbers)) return this.last;
+    const fits = (version: Version) => admits(version, numbers);
+    let version = this.exactVersions.find(fits) ?? this.versions.find(fits) ?? this.addVersion(numbers);
+    let verdict = version && this.judge(version, call, numbers);
+    if (!version || !verdict || verdict instanceof Error) {
+      // Over a whole bucket an index may seem to wrap when for these numbers it does not, so they have the last word.
+      const exact = assume(this.pipeline, exactly(numbers));
+      verdict = this.judge(this.boundsUnder(exact), call, numbers);
+      if (verdict instanceof Error) throw verdict;
+      version = compileVersion(this.job, exact, numbers);
+      if (this.exactVersions.push(version) > exactVersionLimit) this.exactVersions.shift();
+    }
+    return (this.last = { numbers, version, demanded: verdict });
+  }
+
+  /** No output is empty. */
+  *run(call: Call<Image>, isAsync: boolean): Steps<void> {
+    const { numbers, version, demanded } = this.prepare(call);
+    const values: unknown[] = [...numbers];
+    const pass = (image: Image, region: Region | undefined) => {
+      const { start, end } = region ? spanOf(image, region) : { start: 0, end: 0 };
+      values.push(image.data, start, end);
+    };
+    call.inputs.forEach((images, at) => images.forEach((image) => pass(image, demanded[at])));
+    for (const images of call.outputs) for (const image of images) pass(image, image);
+
+    const runnable = version.load();
+    const threads = version.isParallel ? Math.min(this.job.settings.threads, availableThreads(!isAsync)) : 1;
+    runnable.plan(values);
+    const result = isAsync ? yield* waitFor(runnable.runAsync(values, threads)) : runnable.run(values, threads);
+    if ('reason' in result) return yield* this.recover(result, call, demanded, numbers.length, isAsync);
+    if (result[0] === 0) return;
+    throw new Misuse(
+      this.name,
+      'the heap (at most 4 GiB) has no room for an intermediate func, and the outputs may be partly written',
+      'compute large funcs at a loop of their consumer, or ask for the output in parts',
+    );
+  }
+
+  private get name(): string {
+    return this.pipeline.outputs.map(({ name }) => name).join(', ');
+  }
+
+  /** Runs again without the overlap: on a copy of an input, or into an image that stands in for an output. */
+  private *recover(
+    refusal: Refusal,
+    call: Call<Image>,
+    demanded: Demanded,
+    first: number,
+    isAsync: boolean,
+  ): Steps<void> {
+    if (refusal.reason === 'heapFull') {
+      const problem = 'the heap (at most 4 GiB) has no room for copies of the images';
+      throw new Misuse(this.name, problem, 'make them with alloc, or ask for the output in parts');
+    }
+    const sources = [...this.pipeline.inputs, ...this.pipeline.outputs];
+    const groups = [...call.inputs, ...call.outputs].map((images) => [...images]);
+    const places = groups.flatMap((images, at) => images.map((image, component) => ({ image, at, component })));
+    const [{ image, at, component }, other] = [Math.min, Math.max].map(
+      (pick) => places[(pick(refusal.first, refusal.second) - first) / valuesPerImage],
+    );
+    const { name, types } = sources[at];
+    const count = call.inputs.length;
+    if (at >= count && shareBytes(image, other.image)) {
+      const rival = other.at === at ? 'another value of its tuple' : sources[other.at].name;
+      throw new Misuse(name, `its image overlaps that of ${rival}`, 'give each output elements of its own');
+    }
+    const standIn =
+      at < count ? copyOf(image, types[component], demanded[at]) : newImage(name, types[component], image, 'any');
+    groups[at][component] = standIn;
+    yield* this.run({ ...call, inputs: groups.slice(0, count), outputs: groups.slice(count) }, isAsync);
+    if (at >= count) scatter(standIn, image);
+  }
+
+  /** Undefined if the accesses have no bounds over the ranges that the version would assume. */
+  private addVersion(numbers: readonly number[]): Version | undefined {
+    const { versions } = this;
+    const policy = versions.length < specialVersionLimit ? inBuckets(numbers) : generally(numbers, versions);
+    const assumptions = assume(this.pipeline, policy);
+    try {
+      versions.push(compileVersion(this.job, assumptions, numbers));
+      return versions.at(-1);
+    } catch (error) {
+      if (error instanceof PipelineError && !this.isBounded(assumptions)) return undefined;
+      throw error;
+    }
+  }
+
+  private isBounded(assumptions: Assumptions): boolean {
+    try {
+      this.boundsUnder(assumptions);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  private boundsUnder(assumptions: Assumptions): Bounds {
+    return { ...assumptions, ...inferBounds(this.pipeline, assumptions.binding) };
+  }
+
+  private judge(bounds: Bounds, call: Call, numbers: readonly number[]): Demanded | Error {
+    const valueOf = valuation(bounds, numbers);
+    const failed = bounds.checks.find(({ condition }) => !valueOf(condition));
+    if (failed) return failed.error(valueOf);
+    const { inputs } = this.pipeline;
+    const demanded = inputs.map((input) => regionOf(bounds.demands.get(input), valueOf));
+    for (const [at, region] of demanded.entries()) {
+      const [given] = call.inputs[at];
+      if (region && !covers(given, region))
+        return tooSmall(inputs[at], given, region, readersOf(this.pipeline, inputs[at]));
+    }
+    return demanded;
+  }
+}

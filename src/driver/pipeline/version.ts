@@ -1,0 +1,150 @@
+/** Lowers and optimizes one version of a pipeline, and wraps it in the procedures that the runtime calls. */
+
+import { nowhere, type Remark } from '../../core/diagnostics.ts';
+import { range, unsignedRange } from '../../core/ranges.ts';
+import { f64, index, type Buffer } from '../../core/types.ts';
+import type { Pass, PassContext } from '../../loops/context.ts';
+import { always, apply, applyTo, constant, integer, never, variable } from '../../loops/expressions.ts';
+import type { Footprint } from '../../loops/footprints.ts';
+import type { Body, Expr, Statement, Variable } from '../../loops/ir.ts';
+import { threadLimit } from '../../loops/passes/parallelize.ts';
+import { planVectors } from '../../loops/passes/plan-vectors.ts';
+import { simplify } from '../../loops/passes/simplify.ts';
+import { unroll } from '../../loops/passes/unroll.ts';
+import { freeVariables, statementsIn } from '../../loops/traversal.ts';
+import type { BoundImage, Check, Demand } from '../../pipeline/binding.ts';
+import type { InputDefinition, Pipeline } from '../../pipeline/definitions.ts';
+import { lower } from '../../pipeline/lower/index.ts';
+import type { Engine, Loadable, Runnable } from '../engine.ts';
+import { inFrame } from '../frame.ts';
+import { loopPasses } from '../loop-passes.ts';
+import { samplesOf, type Assumptions } from './assumptions.ts';
+import type { Settings } from './options.ts';
+import { elementNameOf } from './storage.ts';
+
+/** What has to hold of the arguments. */
+export interface Bounds extends Assumptions {
+  readonly demands: ReadonlyMap<InputDefinition, Demand>;
+  readonly checks: readonly Check[];
+}
+
+export interface Version extends Bounds {
+  /**
+   * It takes the numbers of a call, and then for each image its array and the start and end of the range that is touched.
+   * Its one result is 1 if there was no memory for an intermediate.
+   */
+  load(): Runnable;
+  readonly isParallel: boolean;
+  readonly loopNest: string;
+  readonly remarks: readonly Remark[];
+}
+
+export interface Job {
+  readonly pipeline: Pipeline;
+  readonly settings: Settings;
+  readonly engine: Engine;
+}
+
+export const valuesPerImage = 3;
+
+const results: Buffer = { name: 'failed', element: f64 };
+
+const setFailed = (value: number): Statement => ({
+  kind: 'store',
+  buffer: results,
+  index: integer(0),
+  value: constant(f64, value),
+  mask: always,
+  site: -1,
+  location: nowhere,
+});
+
+const lengthOf = ({ extents, strides }: BoundImage): Expr =>
+  extents.reduce<Expr>(
+    (sum, extent, at) => apply('add', sum, apply('mul', applyTo('sub', extent, 1), apply('abs', strides[at]))),
+    integer(1),
+  );
+
+const lacksPlan = (s: Statement) => s.kind === 'for' && (!s.schedule || (s.schedule.lanes && !s.plan));
+
+function planUnscheduled(nest: Body, context: PassContext): Body {
+  return statementsIn(nest).some(lacksPlan) ? planVectors(nest, context) : nest;
+}
+
+const passes: readonly Pass[] = [simplify, unroll, simplify, planUnscheduled, ...loopPasses];
+
+/** The passes take `numbers` for typical. */
+export function compileVersion(job: Job, assumptions: Assumptions, numbers: readonly number[]): Version {
+  const { pipeline, settings, engine } = job;
+  const threads = variable('threads', index, range(1, threadLimit));
+  const context: PassContext = {
+    samples: samplesOf(assumptions, numbers).set(threads, 1n),
+    lengths: new Map(assumptions.binding.outputs.flat().map((image) => [image.buffer, lengthOf(image)])),
+    threads: settings.threads > 1 ? threads : undefined,
+    machine: engine.machine(settings.threads),
+    fastMath: settings.math === 'fast',
+    eager: engine.eager ?? false,
+    remarks: [],
+    describe: () => 'an element',
+  };
+  const optimize = (nest: Body, lengths: PassContext['lengths']): Body => {
+    const own = { ...context, lengths: new Map([...context.lengths, ...lengths]) };
+    const parameters = engine.inspect ? [...freeVariables(nest), threads] : [];
+    engine.inspect?.('lower', { parameters, body: nest });
+    return passes.reduce((body, pass) => {
+      const result = pass(body, own);
+      engine.inspect?.(pass.name, { parameters, body: result });
+      return result;
+    }, nest);
+  };
+  const { demands, checks, body, loopNest } = lower(pipeline, assumptions.binding, {
+    failure: [setFailed(1)],
+    optimize,
+  });
+  let runnable: Runnable | undefined;
+  return {
+    ...assumptions,
+    demands,
+    checks,
+    load: () => (runnable ??= engine.load(framed(job, assumptions, threads, [setFailed(0), ...body]))),
+    isParallel: statementsIn(body).some((s) => s.kind === 'for' && s.thread),
+    loopNest,
+    // Loops that the compiler made itself have no line.
+    remarks: context.remarks.filter(({ line }) => line > 0),
+  };
+}
+
+function framed({ pipeline, engine }: Job, { binding, terms }: Assumptions, threads: Variable, body: Body): Loadable {
+  const types = [...pipeline.inputs, ...pipeline.outputs].flatMap((source) => source.types);
+  const images = [...binding.inputs.values(), ...binding.outputs].flat();
+  const written = new Set(binding.outputs.flat().map(({ buffer }) => buffer));
+  const positionOf = (at: number) => terms.length + at * valuesPerImage;
+  const scalars = new Map(terms.flatMap((it, position) => (it.kind === 'variable' ? [[it, position] as const] : [])));
+  const nothing = { start: integer(0), end: integer(0) };
+
+  const footprints = new Map(
+    images.map(({ buffer, extents }, at): [Buffer, Footprint] => {
+      const [start, end] = ['start', 'end'].map((name) => variable(name, index, unsignedRange(48)));
+      scalars.set(start, positionOf(at) + 1).set(end, positionOf(at) + 2);
+      if (!written.has(buffer))
+        return [buffer, { needed: { start, end }, written: nothing, dense: never, length: end }];
+      const size = extents.reduce<Expr>((product, extent) => apply('mul', product, extent), integer(1));
+      return [buffer, { needed: nothing, written: { start, end }, dense: apply('eq', size, end), length: end }];
+    }),
+  );
+  const table = {
+    arguments: Array.from(scalars.values(), (position) => ({ position, isLength: false })),
+    arrays: images.map(({ buffer }, at) => ({
+      position: positionOf(at),
+      array: { name: elementNameOf(types[at]), plain: false },
+      buffer,
+    })),
+  };
+  const loadable = inFrame(
+    { table, results, resultCount: 1, written },
+    { parameters: [...scalars.keys()], threads, body, assumptions: [], footprints, work: constant(f64, 0) },
+  );
+  engine.inspect?.('narrow', loadable.plan);
+  engine.inspect?.('narrow', loadable.run);
+  return loadable;
+}

@@ -1,0 +1,13 @@
+/** The entry `polyloom/pipeline`. */
+
+export type { Remark } from '../core/diagnostics.ts';
+export type { Explanation } from '../driver/explain.ts';
+export { compile, type CompiledPipeline } from '../driver/pipeline/compile.ts';
+export { external, type ExternalOptions } from '../driver/pipeline/external.ts';
+export { image, type Image, type ImageOptions } from '../driver/pipeline/image.ts';
+export type { PipelineOptions } from '../driver/pipeline/options.ts';
+export type { Region as ImageRegion } from '../driver/pipeline/region.ts';
+export { PipelineError } from '../pipeline/errors.ts';
+export * from '../pipeline/funcs/index.ts';
+export * from '../pipeline/language/index.ts';
+export { alloc } from '../runtime/alloc.ts';
