@@ -1,0 +1,99 @@
+// Runs one seed: a random algorithm under a random schedule and under the default one, against the plain reference.
+
+import { interpretedPipeline, verifiedPipeline } from '../../../src/driver/pipeline/testing.ts';
+import * as library from '../../../src/entries/pipeline.ts';
+import { Random } from '../../fuzz/random.js';
+import { randomAlgorithm, sourceOf } from './algorithms.js';
+import { inputAt, referenceOf } from './reference.js';
+import { randomSchedule } from './schedules.js';
+
+const helpers = {
+  ...library,
+  v: (name) => library.vars(name)[0],
+  pick: (value, at) => (Array.isArray(value) ? value[at] : value),
+};
+export const engines = { interpreter: interpretedPipeline, wasm: verifiedPipeline };
+
+// oxlint-disable-next-line typescript/no-implied-eval -- The program is text, so that a failure can be pasted into a test.
+const build = (text, output) =>
+  new Function(...Object.keys(helpers), `${text}\nreturn ${output};`)(...Object.values(helpers));
+
+function pointsOf(mins, extents) {
+  return extents.reduce(
+    (points, extent, at) =>
+      Array.from({ length: extent }, (_, step) => points.map((it) => [...it, mins[at] + step])).flat(),
+    [[]],
+  );
+}
+
+/** The input is exactly as large as the bounds query asks, so that reading past it shows. */
+function faultOf(algorithm, run, { parameters, mins, extents }) {
+  const { types } = algorithm.funcs.at(-1);
+  const count = extents.reduce((a, b) => a * b);
+  const images = types.map((type) => library.image(new library[type].Array(count), extents, { mins }));
+  const output = images.length > 1 ? images : images[0];
+  const needed = run.inputBounds(parameters, output).src;
+  const [type] = algorithm.input.types;
+  const args = { ...parameters };
+  if (needed)
+    args.src = library.image(
+      library[type].Array.from(pointsOf(needed.mins, needed.extents), (it) => inputAt(type, ...it)),
+      needed.extents,
+      { mins: needed.mins },
+    );
+  run(args, output);
+  const reference = referenceOf(algorithm, parameters);
+  for (const [at, point] of pointsOf(mins, extents).entries()) {
+    const [actual, expected] = [images.map(({ data }) => data[at]), reference(point)];
+    if (!actual.every((it, which) => Object.is(it, expected[which])))
+      return `at ${point.join()} it gives ${actual.join()}, not ${expected.join()}`;
+  }
+  return undefined;
+}
+
+/** Returns `{ calls, fault }`. A fault comes with the program, whose schedule is cut down to what it takes. */
+export function checkSeed(seed, engine) {
+  const random = new Random(seed);
+  const algorithm = randomAlgorithm(random);
+  const { name, rank } = algorithm.funcs.at(-1);
+  const source = sourceOf(algorithm);
+  const used = ['shift', 'count'];
+  const textOf = (calls) =>
+    [source, ...calls.map((it) => `${it};`), `${name}.addRequirement(shift.add(count).gt(-99), 'both are used');`].join(
+      '\n',
+    );
+  const compiled = (calls) =>
+    engines[engine](build(textOf(calls), name), { schedule: calls.length > 0 ? 'manual' : 'auto' });
+  const isLegal = (calls) => {
+    try {
+      return Boolean(compiled(calls));
+    } catch (error) {
+      if (error.name !== 'PipelineError') throw new Error(`seed ${seed}:\n${textOf(calls)}`, { cause: error });
+      return false;
+    }
+  };
+  const sizes = [0, 1].map((round) => ({
+    parameters: Object.fromEntries(used.map((it) => [it, random.integer(it === 'shift' ? -2 : 0, 3)])),
+    mins: [0, 0, 0].slice(0, rank).map(() => (seed % 3 === 0 ? random.integer(-5, 5) : 0)),
+    extents: [random.integer(round ? 1 : 5, 21), random.integer(5, round ? 7 : 13), 3].slice(0, rank),
+  }));
+  const faultUnder = (calls) => {
+    try {
+      const run = compiled(calls);
+      return sizes.reduce((fault, size) => fault ?? faultOf(algorithm, run, size), undefined);
+    } catch (error) {
+      return /inlining makes more/.test(error.message) ? undefined : error.stack;
+    }
+  };
+
+  let calls = seed % 8 === 0 ? [] : randomSchedule(random, algorithm, isLegal);
+  if (!faultUnder(calls)) return { calls };
+  for (const call of calls.toReversed()) {
+    const fewer = calls.filter((it) => it !== call);
+    if (isLegal(fewer) && faultUnder(fewer)) calls = fewer;
+  }
+  return {
+    calls,
+    fault: `seed ${seed} on ${engine}: ${faultUnder(calls)}\n${textOf(calls)}\n${JSON.stringify(sizes)}`,
+  };
+}

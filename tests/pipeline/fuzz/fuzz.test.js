@@ -1,0 +1,15 @@
+// A few fixed seeds of the random pipelines.
+
+import { expect, test } from 'vitest';
+import { checkSeed } from './check.js';
+
+const seeds = (first, count) => Array.from({ length: count }, (_, at) => first + at);
+
+test.each([
+  ['wasm', seeds(1, 50)],
+  ['interpreter', seeds(101, 25)],
+])('random schedules give what plain JavaScript gives, on %s', { timeout: 240_000 }, (engine, all) => {
+  const results = all.map((seed) => checkSeed(seed, engine));
+  expect(results.flatMap(({ fault }) => fault ?? [])).toEqual([]);
+  expect(results.flatMap(({ calls }) => calls).length).toBeGreaterThan(3 * all.length);
+});
