@@ -1,7 +1,7 @@
 /** What `polyloom/pipeline` exports for defining and scheduling funcs. */
 
 export { constantExterior, mirrorImage, mirrorInterior, repeatEdge, repeatImage, type Region } from './boundaries.ts';
-export { func, type AnyFunc, type Func, type Stage } from './func.ts';
+export { Func, func, type AnyFunc, type Stage } from './func.ts';
 export { argmax, argmin, maximum, minimum, product, sum } from './inline-reductions.ts';
 export type { Tail } from './loop-nest.ts';
 export { rdom, type RDom } from './rdom.ts';

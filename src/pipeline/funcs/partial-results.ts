@@ -3,7 +3,7 @@
  * them whatever it takes to find the same winner of a search, or to tell that a part had no points.
  */
 
-import { apply, applyTo, constant, integer, never } from '../../loops/expressions.ts';
+import { always, apply, applyTo, constant, integer, never } from '../../loops/expressions.ts';
 import type { Expr, Variable } from '../../loops/ir.ts';
 import { call } from '../calls.ts';
 import type { Domain, StageDefinition } from '../definitions.ts';
@@ -46,7 +46,7 @@ export class PartialResults {
       if (operator.kind === 'fold') {
         this.identities[operator.component] = operator.identity;
       } else if (operator.kind === 'overwrite') {
-        this.traces.set(operator, { taken: this.extend(constant(never.type, 1), integer(1)), position: [] });
+        this.traces.set(operator, { taken: this.extend(always, integer(1)), position: [] });
       } else {
         const { key, identity, condition, keepsFirstTie } = operator;
         this.identities[key] = identity;

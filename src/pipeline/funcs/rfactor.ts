@@ -37,7 +37,7 @@ function unfolded(domain: Domain, steps: readonly Transformation[]) {
     }
     const factor = applyTo('smax', step.factor, 1);
     add(step.outer, apply('floorDiv', apply('add', countOf(step.whole), applyTo('sub', factor, 1)), factor));
-    add(step.inner, apply('smin', factor, countOf(step.whole)));
+    add(step.inner, factor);
   }
 
   const values = new Map<Variable, Expr>();
