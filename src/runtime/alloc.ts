@@ -35,6 +35,7 @@ const ballastByBuffer = new WeakMap<ArrayBufferLike, ArrayBuffer>();
 const maximumBallastBytes = 1 << 28;
 const blocks = new FinalizationRegistry<Block>((block) => heap().arena.free(block));
 
+const resultBudgetBytes = 1 << 26;
 const results = new FinalizationRegistry<number>((bytes) => (resultBytes -= bytes));
 
 let resultBytes = 0;
@@ -84,11 +85,13 @@ interface Place {
 
 /**
  * Room for an array that a call makes for its result, if the heap can spare it. A loop that never yields leaves all its
- * results uncollected, so they take at most an eighth of the heap, and none of the half that is kept for later calls.
+ * results uncollected, and touching new pages for each costs more than a copy. So only a few lie in the heap at a time,
+ * and none in the half that is kept for later calls.
  */
 export function placeResult(bytes: number, contents: 'zero' | 'any'): Place | undefined {
   const { limit, arena } = heap();
-  if (resultBytes + bytes > limit / 8 || arena.usedBytes + bytes > limit / 2) return undefined;
+  const budget = Math.min(limit / 8, Math.max(resultBudgetBytes, 3 * bytes));
+  if (resultBytes + bytes > budget || arena.usedBytes + bytes > limit / 2) return undefined;
   const place = placeInHeap(bytes, contents);
   if (!place) return undefined;
   resultBytes += bytes;

@@ -6,14 +6,13 @@
 import { defined } from '../../core/diagnostics.ts';
 import type { Scalar } from '../../core/types.ts';
 import type { InputDefinition, ParameterDefinition } from '../../pipeline/definitions.ts';
-import type { TypeName } from '../../pipeline/scalar-types.ts';
 import { show } from '../options.ts';
 import type { Arguments } from './arguments.ts';
 import type { Call } from './assumptions.ts';
 import { readersOf, tooSmall } from './demands.ts';
 import type { ParamValue } from './external.ts';
 import type { Graph, Part } from './graph.ts';
-import { checkLayout, Image, type ArrayOf } from './image.ts';
+import { checkLayout, Image } from './image.ts';
 import type { Key } from './memo.ts';
 import { Misuse } from './misuse.ts';
 import { isRecord } from './options.ts';
@@ -112,12 +111,10 @@ export class Invocation {
   }
 
   private requestsOf(output: InputDefinition, part: External): readonly Region[] {
-    const { options } = part.definition;
+    const { bounds } = part.definition;
     const { mins, extents } = this.regionOf(output);
     const region = { mins: [...mins], extents: [...extents] };
-    const answer: unknown = options.bounds
-      ? options.bounds(region, ...this.paramValues(part))
-      : part.inputs.map(() => region);
+    const answer: unknown = bounds ? bounds(region, ...this.paramValues(part)) : part.inputs.map(() => region);
     const list: unknown[] = Array.isArray(answer) ? answer : [answer];
     const help = `return a list with a { mins, extents } for each of ${part.inputs.map(({ name }) => name).join(', ')}`;
     if (list.length !== part.inputs.length)
@@ -209,11 +206,7 @@ export class Invocation {
         images.push(source?.kind === 'compiled' && source.memo ? copyOf(view, input.types[component]) : view);
       }
     }
-    const result = part.definition.options.run(
-      output as Image<ArrayOf[TypeName]>,
-      ...images,
-      ...this.paramValues(part),
-    );
+    const result = part.definition.run(output, ...images, ...this.paramValues(part));
     if (!(result instanceof Promise)) return output;
     if (!isAsync) {
       result.catch(() => undefined);

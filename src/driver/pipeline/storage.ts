@@ -1,7 +1,7 @@
 /** The arrays behind images: which hold each type, making new ones, and copying between them. */
 
 import type { ScalarType } from '../../pipeline/scalar-types.ts';
-import { placeResult } from '../../runtime/alloc.ts';
+import { isHeapArray, placeResult } from '../../runtime/alloc.ts';
 import type { ElementName } from '../../runtime/program.ts';
 import { bufferOf, byteOffsetOf, lengthOf, setElements, viewTypes } from '../../runtime/views.ts';
 import { Image, type TypedArray } from './image.ts';
@@ -51,8 +51,9 @@ export const bytesOf = (data: TypedArray, start = 0, end = lengthOf(data)): Uint
     (end - start) * data.BYTES_PER_ELEMENT,
   );
 
-/** Whether two images in one memory have a byte in common. */
+/** Whether two images are known to have a byte in common, which of two shared buffers cannot be. */
 export function shareBytes(a: Image, b: Image): boolean {
+  if (bufferOf(a.data) !== bufferOf(b.data) && !(isHeapArray(a.data) && isHeapArray(b.data))) return false;
   const taken = new Uint8Array(spanOf(a).end);
   forEachIndex(a, (index) => (taken[index] = 1));
   const distance = byteOffsetOf(b.data) - byteOffsetOf(a.data);

@@ -145,3 +145,14 @@ test('a flag may be a boolean', () => {
     [7, 7],
   ]);
 });
+
+test('outputs with gaps may lie in two shared buffers that look alike', () => {
+  const outputs = [0, 1].map(() => image(new Int32Array(new SharedArrayBuffer(20)), [3], { strides: [2] }));
+  compile(func('pair', [x], [x, x.mul(-1)]))({}, outputs);
+  expect(outputs.flatMap(({ data }) => [...data])).toEqual([0, 0, 1, 0, 2, 0, 0, -1, 0, -2]);
+});
+
+test('an output may start far from 0', () => {
+  const run = compile(func('thrice', [x], x.mul(3)));
+  for (const min of [0, -70, 2 ** 20]) expectValues(run({}, { mins: [min], extents: [9] }), (a) => 3 * a);
+});
