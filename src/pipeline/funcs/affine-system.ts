@@ -143,7 +143,12 @@ export class AffineSystem {
       case 'sext':
       case 'zext': {
         const wrap = wrapOf(e);
-        return wrap ? isCongruent(wrap.operand, 1n << BigInt(wrap.bits)) : truth;
+        if (!wrap) return truth;
+        if (wrap.bits < 32) return isCongruent(wrap.operand, 1n << BigInt(wrap.bits));
+        // A modulus of 2^32 makes the search for integer points slow, so after an overflow the value is unknown.
+        const exact = this.value(wrap.operand);
+        const least = operation === 'sext' ? -(2n ** 31n) : 0n;
+        return { any: [isZero(exact.minus(self)), exact.times(-1n).plus(least - 1n), exact.minus(least + 2n ** 32n)] };
       }
       case 'smin':
       case 'smax': {

@@ -3,11 +3,12 @@
  * and neither writes what the other reads. The second point belongs to a renamed copy of the stage.
  */
 
-import { operationOf, variable } from '../../loops/expressions.ts';
+import { range } from '../../core/ranges.ts';
+import { isTrue, operationOf, variable } from '../../loops/expressions.ts';
 import type { Expr, Variable } from '../../loops/ir.ts';
 import { Budget, OverBudget, withBudget } from '../../presburger/budget.ts';
-import { call, callsUnder, rewriter } from '../calls.ts';
-import { expressionsOfStage, type FuncDefinition, type StageDefinition } from '../definitions.ts';
+import { call, callsUnder, nodesUnder, rewriter } from '../calls.ts';
+import { expressionsOfStage, type Domain, type FuncDefinition, type StageDefinition } from '../definitions.ts';
 import { AffineSystem, isNotZero, isZero } from './affine-system.ts';
 import { variablesOfDomain } from './drafts.ts';
 
@@ -31,16 +32,25 @@ function conjunctsOf(condition: Expr): Expr[] {
   return [...parts].filter((part) => operationOf(part) !== 'and');
 }
 
+function counterOver({ variable: { name, type, range: limits }, min, extent }: Domain['variables'][number]): Variable {
+  const last = min.range.max + Math.max(extent.range.max, 1) - 1;
+  return variable(name, type, range(Math.max(min.range.min, limits.min), Math.min(last, limits.max)));
+}
+
 function mayRace(func: FuncDefinition, stage: StageDefinition, candidate: Variable): boolean {
   const { domain, indexes } = stage;
   if (!domain) return false;
-  const renamed = (e: Variable) => variable(e.name, e.type, e.range);
-  // Points that differ in a pure variable never meet, so the copy shares those. What it reads of the func itself may
-  // have changed in between.
-  const second = rewriter(new Map(variablesOfDomain(domain).map((e) => [e, renamed(e)])), (found) => {
-    const value = call(found.source, found.indexes, found.component);
-    return found.source === func ? renamed(value) : value;
-  });
+  // Most reductions plainly write one element again and again, and are not worth a proof.
+  const repeats = domain.variables.some((it) => it.variable === candidate && it.extent.range.max > 1);
+  if (repeats && isTrue(domain.predicate) && !nodesUnder(indexes).has(candidate)) return true;
+  // Points that differ in a pure variable never meet, so the copies share those. What they read of the func itself may
+  // have changed in between. The ranges of the new variables fold most wraps away.
+  const [first, second] = [0, 1].map(() =>
+    rewriter(new Map(domain.variables.map((it) => [it.variable, counterOver(it)])), (found) => {
+      const value = call(found.source, found.indexes, found.component);
+      return found.source === func ? variable(value.name, value.type, value.range) : value;
+    }),
+  );
   const readsOf = (roots: Expr[]) => callsUnder(roots).filter(({ source }) => source === func);
   // A condition that reads the func does so where it fails too.
   const conditions = conjunctsOf(domain.predicate).filter((part) => readsOf([part]).length === 0);
@@ -57,9 +67,11 @@ function mayRace(func: FuncDefinition, stage: StageDefinition, candidate: Variab
       ...conditions.map((condition) => system.condition(copy(condition))),
     ];
     return system.isSatisfiable([
-      isNotZero(system.value(candidate).minus(system.value(second(candidate)))),
-      ...indexes.map((written, at) => isZero(system.coordinate(written).minus(system.coordinate(second(access[at]))))),
-      ...isInDomain((e) => e),
+      isNotZero(system.value(first(candidate)).minus(system.value(second(candidate)))),
+      ...indexes.map((written, at) =>
+        isZero(system.coordinate(first(written)).minus(system.coordinate(second(access[at])))),
+      ),
+      ...isInDomain(first),
       ...isInDomain(second),
     ]);
   };

@@ -149,7 +149,7 @@ export function factorReduction(nest: LoopNest, pairs: readonly unknown[]): Draf
   addStage(intermediate, { indexes: variables, values: identities, domain: undefined, site });
 
   const renamed = rewriter(new Map([...preserved].map(([{ axis }, variable]) => [axis, variable])));
-  const substitutions = new Map([...variablesOfDomain(stage.domain)].map((it) => [it, renamed(values.get(it) ?? it)]));
+  const substitutions = new Map(variablesOfDomain(stage.domain).map((it) => [it, renamed(values.get(it) ?? it)]));
   const moved = rewriter(substitutions, ({ source, indexes, component }) =>
     source === func ? call(intermediate, [...indexes, ...added], component) : call(source, indexes, component),
   );
