@@ -60,7 +60,14 @@ const withoutRuntime = {
   name: 'runtime left out',
   setup: ({ onResolve }) => onResolve({ filter: /^#host$|\/runtime\// }, () => ({ path: 'runtime', external: true })),
 };
-const script = { ...node, packages: 'bundle', format: 'cjs', minifyWhitespace: true, outExtension: { '.js': '.cjs' } };
+const script = {
+  ...node,
+  packages: 'bundle',
+  format: 'cjs',
+  minifyWhitespace: true,
+  lineLimit: 200,
+  outExtension: { '.js': '.cjs' },
+};
 
 // Entries share chunks, so that a program has one heap and one pool. Chunks lie beside the worker, which they look for.
 const results = await Promise.all([

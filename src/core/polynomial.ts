@@ -10,10 +10,15 @@ export interface Term<A extends Atom> {
   readonly factors: readonly A[];
 }
 
-const keyOf = (factors: readonly Atom[]) => factors.map((factor) => factor.id).join();
+const keyOf = (factors: readonly Atom[]) =>
+  factors.length === 1 ? String(factors[0].id) : factors.map((factor) => factor.id).join();
 
 export class Polynomial<A extends Atom> {
   private readonly byKey: ReadonlyMap<string, Term<A>>;
+
+  /** For its user to keep the polynomial's usual form in, as an atom would be. */
+  form: A | undefined = undefined;
+  private listed: readonly Term<A>[] | undefined = undefined;
 
   private constructor(byKey: ReadonlyMap<string, Term<A>>) {
     this.byKey = byKey;
@@ -33,8 +38,8 @@ export class Polynomial<A extends Atom> {
     return Polynomial.of([{ coefficient: 1n, factors: [atom] }]);
   }
 
-  get terms(): Term<A>[] {
-    return [...this.byKey.values()];
+  get terms(): readonly Term<A>[] {
+    return (this.listed ??= [...this.byKey.values()]);
   }
 
   get size(): number {

@@ -14,25 +14,45 @@ import {
 } from '../core/ranges.ts';
 import { rewrite, type Adapter, type RuleSet } from '../core/rewriting.ts';
 import { simplifier } from '../core/rules.ts';
-import { bool, float, formatScalar, index, int, normalize, withLanes, type Scalar, type Type } from '../core/types.ts';
+import { bool, float, index, int, normalize, withLanes, type Scalar, type Type } from '../core/types.ts';
 import type { Constant, Expr, Variable } from './ir.ts';
 
 let nextId = 0;
 const none: readonly Expr[] = [];
 
 /** Nodes without variables live for good. Any other is kept by one of its operands, and goes when its variables go. */
-const closed = new Map<string, Expr>();
-const users = new WeakMap<Expr, Map<string, Expr>>();
+const closed = new Map<number | string, Expr>();
+/** Stands for the table of a node with variables until that has a user. */
+const unused = new Map<number | string, Expr>();
+const constants = new Map<Type, Map<Scalar | '-0', Constant>>();
+
+interface Details {
+  readonly value?: Scalar;
+  readonly name?: string;
+  readonly operation?: Operation;
+}
+
+/** Every node has the fields of every kind, so that V8 gives them all one hidden class. */
+function node(
+  kind: Expr['kind'],
+  type: Type,
+  known: Range,
+  operands: readonly Expr[],
+  { value, name, operation }: Details = {},
+): Expr {
+  const users = kind === 'variable' || operands.some((operand) => operand.users) ? unused : undefined;
+  return { kind, id: nextId++, type, range: known, operands, users, sum: undefined, value, name, operation } as Expr;
+}
 
 export function constant(type: Type, raw: Scalar): Constant {
   const value = normalize(type, raw);
-  const key = `${type.name} ${formatScalar(type, value)}`;
-  let node = closed.get(key);
-  if (!node) {
-    node = { kind: 'constant', id: nextId++, type, range: rangeOfConstant(type, value), operands: none, value };
-    closed.set(key, node);
-  }
-  return node as Constant;
+  const key = Object.is(value, -0) ? '-0' : value;
+  let ofType = constants.get(type);
+  if (!ofType) constants.set(type, (ofType = new Map()));
+  let made = ofType.get(key);
+  if (!made)
+    ofType.set(key, (made = node('constant', type, rangeOfConstant(type, value), none, { value }) as Constant));
+  return made;
 }
 
 export const integer = (value: bigint | number): Constant => constant(index, value);
@@ -44,33 +64,32 @@ export const operationOf = (e: Expr): Operation | undefined => (e.kind === 'oper
 
 export function variable(name: string, type: Type, known = rangeOfType(type)): Variable {
   const usable = isEmpty(known) && !known.nan ? range(0, 0) : known;
-  const node: Variable = { kind: 'variable', id: nextId++, type, range: usable, operands: none, name };
-  users.set(node, new Map());
-  return node;
+  return node('variable', type, usable, none, { name }) as Variable;
 }
 
 /** The variable of a loop from `start` to `end`. */
 export const counter = (name: string, start: Expr, end: Expr): Variable =>
   variable(name, start.type, range(start.range.min, Math.max(start.range.min, end.range.max - 1)));
 
+const codes = new Map(
+  [...Object.keys(operations), 'broadcast', 'ramp', 'extract', 'any'].map((name, at) => [name, at]),
+);
+
 function intern(name: string, type: Type, operands: readonly Expr[], create: () => Expr): Expr {
-  let table = closed;
-  let newest = -1;
-  let key = `${name} ${type.name}`;
-  for (const operand of operands) {
-    key += ` ${operand.id}`;
-    const own = operand.id > newest ? users.get(operand) : undefined;
-    if (own) [table, newest] = [own, operand.id];
-  }
-  let node = table.get(key);
-  if (!node) {
-    const firstNew = nextId;
-    table.set(key, (node = create()));
-    if (table !== closed && node.id >= firstNew && node.kind !== 'constant' && !users.has(node)) {
-      if (node.operands.some((operand) => users.has(operand))) users.set(node, new Map());
-    }
-  }
-  return node;
+  let owner: Expr | undefined;
+  for (let at = 0; at < operands.length; at++)
+    if (operands[at].users && (!owner || operands[at].id > owner.id)) owner = operands[at];
+  if (owner?.users === unused) owner.users = new Map();
+  const table = owner?.users ?? closed;
+  // A number is quicker to make and to look up than a string, and the owner needs no place in it.
+  const isShort = owner !== undefined && operands.length <= 2 && type.id < 2 ** 12 && nextId < 2 ** 31;
+  const other = operands.length < 2 ? 0 : operands[0] === owner ? 2 * operands[1].id + 1 : 2 * operands[0].id + 2;
+  const key = isShort
+    ? (other * 2 ** 12 + type.id) * 2 ** 8 + (codes.get(name) as number)
+    : `${name} ${type.id} ${operands.map(({ id }) => id).join()}`;
+  let found = table.get(key);
+  if (!found) table.set(key, (found = create()));
+  return found;
 }
 
 const adapter: Adapter<Expr> = {
@@ -116,7 +135,7 @@ export function convert(operation: Operation, type: Type, ...given: Expr[]): Exp
     const only = onlyValue(known);
     if (only !== undefined) return constant(type, only);
     const simpler = rewrite(adapter, simplifier, operation, type, operands);
-    return simpler ?? { kind: 'operation', id: nextId++, type, range: known, operands, operation };
+    return simpler ?? node('operation', type, known, operands, { operation });
   });
 }
 
@@ -144,7 +163,7 @@ export function withRules(rules: RuleSet, e: Expr): Expr {
 }
 
 function shape(kind: 'broadcast' | 'ramp' | 'extract' | 'any', type: Type, known: Range, operands: Expr[]): Expr {
-  return intern(kind, type, operands, () => ({ kind, id: nextId++, type, range: known, operands }));
+  return intern(kind, type, operands, () => node(kind, type, known, operands));
 }
 
 export function broadcast(e: Expr, lanes: number): Expr {

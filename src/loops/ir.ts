@@ -5,6 +5,7 @@
 
 import type { Location } from '../core/diagnostics.ts';
 import type { Operation } from '../core/operations.ts';
+import type { Polynomial } from '../core/polynomial.ts';
 import type { Range } from '../core/ranges.ts';
 import type { Buffer, Scalar, Type } from '../core/types.ts';
 
@@ -14,6 +15,9 @@ interface Node {
   /** Of each lane. */
   readonly range: Range;
   readonly operands: readonly Expr[];
+  /** These two are caches. Weak maps in their place would cost a fifth of the time to compile, in garbage collection. */
+  users: Map<number | string, Expr> | undefined;
+  sum: Polynomial<Expr> | undefined;
 }
 
 /** The same in every lane. */

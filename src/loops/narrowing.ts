@@ -25,6 +25,7 @@ import {
   withOperands,
   withRules,
 } from './expressions.ts';
+import { cheaplyClamped } from './float-clamps.ts';
 import type { Expr, Variable } from './ir.ts';
 import { resize } from './reductions.ts';
 
@@ -181,7 +182,7 @@ export class Narrowing {
       const divided = apply('fdiv', ...quotient.operands.map((operand) => this.single(operand)));
       return convert('toInteger', type, x.kind === 'operation' && isRounding ? apply(x.operation, divided) : divided);
     }
-    return convert('toInteger', type, this.narrowest(x));
+    return convert('toInteger', type, this.narrowest(cheaplyClamped(x)));
   }
 
   private narrowest(x: Expr): Expr {
@@ -305,6 +306,23 @@ function cheapRemainder(x: Expr, by: Expr): Expr | undefined {
   return convert('bitcast', x.type, apply('or', bitsOf(rest), apply('xor', bitsOf(x), bitsOf(size))));
 }
 
+/** `(a * b + 2^14) >> 15` is one instruction on 16-bit lanes. Moving the dividend down turns its rounding into a floor. */
+function byRoundedProduct(a: Expr, divisor: number): Expr | undefined {
+  if (a.type.lanes < 8 || !fitsSigned(a.range, 16)) return undefined;
+  for (let shift = 0; 2 ** shift < divisor; shift++) {
+    const unit = 2 ** (15 + shift);
+    const factor = Math.ceil(unit / divisor);
+    const down = Math.floor(2 ** 14 / factor);
+    // The error only grows, so the largest remainder of the largest quotient is the first to go wrong.
+    const quotient = Math.floor(a.range.max / divisor);
+    if (factor >= 2 ** 15 || ((quotient + 1) * divisor - 1 - down) * factor + 2 ** 14 >= (quotient + 1) * unit)
+      continue;
+    const product = applyTo('add', applyTo('mul', applyTo('sub', a, down), factor), 2 ** 14);
+    return applyTo('ashr', applyTo('ashr', product, 15), shift);
+  }
+  return undefined;
+}
+
 /** Vectors have no integer division. A constant divisor becomes a product and a shift, and any other a float division. */
 function divideLanes(operation: Operation, a: Expr, b: Expr): Expr {
   const orZero = (e: Expr) => (includes(b.range, 0) ? apply('select', applyTo('eq', b, 0), constant(e.type, 0), e) : e);
@@ -313,14 +331,18 @@ function divideLanes(operation: Operation, a: Expr, b: Expr): Expr {
   if (b.kind === 'constant' && divisor > 0 && (operation === 'floorDiv' || a.range.min >= 0)) {
     const lift = Math.ceil(Math.max(0, -a.range.min) / divisor);
     const most = a.range.max + lift * divisor;
+    const lifted = applyTo('add', a, lift * divisor);
     // Granlund and Montgomery, "Division by Invariant Integers using Multiplication", for just the range at hand.
     for (let shift = 0; shift < 32; shift++) {
       const factor = Math.ceil(2 ** shift / divisor);
       if ((factor * divisor - 2 ** shift) * most >= 2 ** shift || factor * most >= 2 ** 32) continue;
-      return applyTo('sub', applyTo('ashr', applyTo('mul', applyTo('add', a, lift * divisor), factor), shift), lift);
+      const inHalves = factor * most >= 2 ** 16 ? byRoundedProduct(lifted, divisor) : undefined;
+      return applyTo('sub', inHalves ?? applyTo('ashr', applyTo('mul', lifted, factor), shift), lift);
     }
   }
-  const [x, y] = [a, b].map((operand) => convert('fromInteger', float(64, a.type.lanes), operand));
+  // A quotient that cannot be infinite is cheaper to convert.
+  const safe = divisor === 0 ? applyTo('smax', b, 1) : b;
+  const [x, y] = [a, safe].map((operand) => convert('fromInteger', float(64, a.type.lanes), operand));
   const quotient = apply('fdiv', x, y);
   const whole = convert('toInteger', a.type, operation === 'floorDiv' ? apply('floor', quotient) : quotient);
   const most = Math.min(magnitude(a.range), 2 ** 53);

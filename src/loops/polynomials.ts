@@ -9,22 +9,20 @@ export type Sum = Polynomial<Expr>;
 
 const termLimit = 32;
 const degreeLimit = 4;
-const sums = new WeakMap<Expr, Sum>();
 
 export const sumOfConstant = (value: bigint | number): Sum => Polynomial.constant(value);
 
 export function sumOf(e: Expr): Sum {
-  if (e.kind === 'constant') return sumOfConstant(signed(e.type, e.value));
-  let sum = sums.get(e);
+  let { sum } = e;
   if (sum) return sum;
+  if (e.kind === 'constant') return (e.sum = sumOfConstant(signed(e.type, e.value)));
   if (e.kind === 'operation' && (e.operation === 'add' || e.operation === 'sub' || e.operation === 'mul')) {
     const [a, b] = e.operands.map(sumOf);
     sum = e.operation === 'mul' ? a.times(b) : a.plus(b, e.operation === 'add' ? 1n : -1n);
   }
   if (!sum || sum.size > termLimit || sum.terms.some((term) => term.factors.length > degreeLimit))
     sum = Polynomial.atom(e);
-  sums.set(e, sum);
-  return sum;
+  return (e.sum = sum);
 }
 
 export const difference = (a: Expr, b: Expr): Sum => sumOf(a).minus(sumOf(b));
@@ -49,7 +47,14 @@ export function expressionOf(sum: Sum, type: Type = index, rank: (atom: Expr) =>
   return applyTo('add', total, sum.constantTerm);
 }
 
-export const normalized = (e: Expr): Expr => (e.type === index ? expressionOf(sumOf(e)) : e);
+export function normalized(e: Expr): Expr {
+  if (e.type !== index || e.operands.length === 0) return e;
+  const sum = sumOf(e);
+  const form = (sum.form ??= expressionOf(sum));
+  // The form stands for the same polynomial, so normalizing it again costs nothing.
+  if (form.operands.length > 0 && sumOf(form).size === sum.size) sumOf(form).form ??= form;
+  return form;
+}
 
 /** Rounds down. The terms that are multiples of the divisor are divided exactly, so that `(4 * n + 3) / 4` is n. */
 export function quotientOf(dividend: Expr, divisor: Expr): Expr {

@@ -2,9 +2,20 @@
 
 import { nowhere, type Location } from '../core/diagnostics.ts';
 
+/** The user's frame may lie deeper than the ten that V8 keeps by default. */
+function traceFromHere(): Error {
+  const engine: { stackTraceLimit?: number } = Error;
+  const limit = engine.stackTraceLimit;
+  // `Reflect.set` does not throw where the built-ins are frozen.
+  Reflect.set(engine, 'stackTraceLimit', 40);
+  const trace = new Error();
+  Reflect.set(engine, 'stackTraceLimit', limit);
+  return trace;
+}
+
 /** Where the user's code called into the library. Finding that takes a while, so it is put off until someone asks. */
 export class CallSite {
-  private readonly trace = new Error();
+  private readonly trace = traceFromHere();
   private found: (Location & { readonly file: string }) | undefined;
 
   get location(): Location & { readonly file: string } {

@@ -4,7 +4,7 @@ import { range } from '../../core/ranges.ts';
 import { nodesOf } from '../../loops/expressions.ts';
 import type { InputDefinition, Pipeline } from '../../pipeline/definitions.ts';
 import { PipelineError } from '../../pipeline/errors.ts';
-import { inferBounds } from '../../pipeline/lower/index.ts';
+import { inferBounds, mayBeUnbounded } from '../../pipeline/lower/index.ts';
 import type { Refusal } from '../../runtime/executable.ts';
 import { availableThreads } from '../../runtime/pool.ts';
 import { admits, assume, exactly, generally, inBuckets, numbersOf } from './assumptions.ts';
@@ -56,7 +56,7 @@ export class Runner {
 
   /** Throws if the pipeline is at fault, whatever its checks would say of this call. */
   validate(call: Call): void {
-    this.boundsUnder(assume(this.pipeline, inBuckets(numbersOf(call))));
+    if (mayBeUnbounded(this.pipeline)) this.boundsUnder(assume(this.pipeline, inBuckets(numbersOf(call))));
   }
 
   /** A version for calls like this one, which is neither checked against it nor kept. */

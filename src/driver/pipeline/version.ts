@@ -11,6 +11,7 @@ import { threadLimit } from '../../loops/passes/parallelize.ts';
 import { planVectors } from '../../loops/passes/plan-vectors.ts';
 import { simplify } from '../../loops/passes/simplify.ts';
 import { unroll } from '../../loops/passes/unroll.ts';
+import { difference } from '../../loops/polynomials.ts';
 import { freeVariables, statementsIn } from '../../loops/traversal.ts';
 import type { BoundImage, Check, Demand } from '../../pipeline/binding.ts';
 import type { InputDefinition, Pipeline } from '../../pipeline/definitions.ts';
@@ -71,7 +72,13 @@ function planUnscheduled(nest: Body, context: PassContext): Body {
   return statementsIn(nest).some(lacksPlan) ? planVectors(nest, context) : nest;
 }
 
-const passes: readonly Pass[] = [simplify, unroll, simplify, planUnscheduled, ...loopPasses];
+const isShort = (s: Statement) => s.kind === 'for' && !s.plan && difference(s.end, s.start).value !== undefined;
+
+function unrollShort(nest: Body, context: PassContext): Body {
+  return statementsIn(nest).some(isShort) ? simplify(unroll(nest, context)) : nest;
+}
+
+const passes: readonly Pass[] = [simplify, unrollShort, planUnscheduled, ...loopPasses];
 
 /** The passes take `numbers` for typical. */
 export function compileVersion(job: Job, assumptions: Assumptions, numbers: readonly number[]): Version {

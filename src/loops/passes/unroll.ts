@@ -18,7 +18,10 @@ export function unroll(root: Body, context: PassContext): Body {
   const visit = (body: Body, nested: boolean): Body =>
     body.flatMap((original) => {
       const s = mapBodies(original, (inner) => visit(inner, nested || isLoop(original)));
-      const trips = s.kind === 'for' && !s.thread ? Number(difference(s.end, s.start).value ?? Infinity) : Infinity;
+      const trips =
+        s.kind === 'for' && !s.thread && !s.plan && !s.schedule?.chunking
+          ? Number(difference(s.end, s.start).value ?? Infinity)
+          : Infinity;
       if (s.kind !== 'for' || trips > (nested ? tripLimit : channels)) return s;
       const size = trips * (nodesIn(s.body).size + statementsIn(s.body).length);
       const limit = trips > channels ? sizeLimit : channelSizeLimit;

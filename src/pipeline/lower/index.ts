@@ -3,7 +3,14 @@
 import { allOf, always, apply, applyTo } from '../../loops/expressions.ts';
 import type { Body, Expr } from '../../loops/ir.ts';
 import type { Binding, Check, Demand } from '../binding.ts';
-import { stageName, type InputDefinition, type Pipeline, type StageSchedule } from '../definitions.ts';
+import { callOf, callsUnder, nodesUnder } from '../calls.ts';
+import {
+  expressionsOfStage,
+  stageName,
+  type InputDefinition,
+  type Pipeline,
+  type StageSchedule,
+} from '../definitions.ts';
 import { PipelineError } from '../errors.ts';
 import { Bounds } from './bounds.ts';
 import { groupsOf } from './compute-with.ts';
@@ -66,6 +73,16 @@ function checksOf({ funcs }: Pipeline, bounds: Bounds): Check[] {
     });
   }
   return checks.filter(({ condition }) => condition !== always);
+}
+
+/** Only an index that is made from data or from floats can be bounded by nothing but its type. */
+export function mayBeUnbounded({ funcs }: Pipeline): boolean {
+  const stages = funcs.flatMap((func) => func.stages);
+  const indexes = stages.flatMap((stage) => [
+    ...stage.indexes,
+    ...callsUnder(expressionsOfStage(stage)).flatMap((it) => it.indexes),
+  ]);
+  return [...nodesUnder(indexes)].some((node) => callOf(node) || node.type.kind === 'float');
 }
 
 export function inferBounds(pipeline: Pipeline, binding: Binding): Inferred {

@@ -207,6 +207,11 @@ export class Intervals {
     if (!a || !b) return undefined;
     if (!this.varies(condition))
       return { min: apply('select', condition, a.min, b.min), max: apply('select', condition, a.max, b.max) };
+    // A cast that saturates has its greatest value only from some float on.
+    const [limit, tested] = condition.operands;
+    const reach =
+      operationOf(condition) === 'fle' && !this.varies(limit) && yes.range.min >= no.range.max && this.ofAny(tested);
+    if (reach) return { min: b.min, max: apply('select', apply('fle', limit, reach.max), a.max, b.max) };
     // The guard of a cast against NaN. One that arguments cause shows in the ends too.
     const isGuard = operationOf(condition) === 'feq' && condition.operands.every((it) => it === yes);
     const guarded = (end: Expr) => apply('select', apply('feq', end, end), end, b.min);

@@ -91,7 +91,8 @@ export class Storage {
       (dimension === storageOrder[0] && box.length > 1 && most * bytes > lineBytes ? 16 / bytes : 1);
     const sizes = box.map((interval, dimension) => {
       if (dimension === fold?.dimension) return fold.size;
-      const most = this.mostPoints(interval);
+      // At the root there is no loop counter to cancel.
+      const most = isRoot ? Math.max(1, extentOf(interval).range.max) : this.mostPoints(interval);
       const size = Math.ceil(most / multipleOf(dimension, most)) * multipleOf(dimension, most);
       // Rows that lie a power of two apart would compete for the same sets of the cache.
       return dimension === storageOrder[0] && !alignments.has(dimension) && (size * bytes) % 1024 === 0
