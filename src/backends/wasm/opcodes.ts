@@ -69,6 +69,7 @@ export const simd = {
   load64Zero: 93,
   demote: 94,
   promote: 95,
+  roundedProduct: 130,
   dot: 186,
   truncateF32: 248,
   convertToF32: 250,
@@ -78,7 +79,12 @@ export const simd = {
 /** Positions within the block of opcodes that each integer lane width has. */
 export const family = {
   narrowSigned: 5,
+  narrowUnsigned: 6,
   extendLow: 7,
+  /** The unsigned form of each of these two is the next opcode. */
+  addSaturating: 15,
+  subSaturating: 18,
+  average: 27,
   extendedMul: 28,
 } as const;
 export const familyOf = (bits: number): number => 96 + 32 * Math.log2(bits / 8);

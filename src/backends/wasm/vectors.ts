@@ -5,7 +5,7 @@
 
 import { InternalError } from '../../core/diagnostics.ts';
 import { isComparison, type Operation } from '../../core/operations.ts';
-import { asSigned, fitsSigned, fitsUnsigned, magnitude } from '../../core/ranges.ts';
+import { asSigned, fitsSigned, fitsUnsigned, magnitude, signedRange, unsignedRange } from '../../core/ranges.ts';
 import { float, i32, int, isBool, withLanes, type Type } from '../../core/types.ts';
 import {
   isUniform,
@@ -16,12 +16,14 @@ import {
   extract,
   isFalse,
   operationOf,
+  variable,
 } from '../../loops/expressions.ts';
 import type { Expr } from '../../loops/ir.ts';
 import { resize } from '../../loops/reductions.ts';
 import { anyByte, bytesIn, laneOf, registerOf, resizeLanes, zeroByte, type Bytes } from './byte-maps.ts';
 import { integerToFloat, magicLimit, wholePart, wholeToInteger, withoutHighBits, zeroForNaN } from './conversions.ts';
 import { bytesOf, valueTypes } from './encoder.ts';
+import { idiomOf, saturatedFloat, unsaturated, type Idiom } from './idioms.ts';
 import { extractOpcode, family, familyOf, simd, splatOpcode, vectorOpcode } from './opcodes.ts';
 import type { Scalars } from './scalars.ts';
 import type { Values } from './values.ts';
@@ -136,7 +138,30 @@ export class Vectors {
     }
     if (e.kind === 'ramp') return this.ramp(a, b, type);
     if (e.kind !== 'operation') throw new InternalError(`a vector ${e.kind} has no value`);
+    const idiom = idiomOf(e);
+    if (idiom) return this.idiom(idiom, e, type);
     return this.special(e, e.operation) ?? this.regular(e, e.operation) ?? this.laneByLane(e, e.operation);
+  }
+
+  /** `e` in lanes of the type. */
+  private idiom({ opcode, operands, extend, finish }: Idiom, e: Expr, type: Type): Bytes {
+    const result = variable('idiom', operands[0].type, finish ? undefined : asSigned(e.range, e.type));
+    this.values.vectors.set(result, this.zip(opcode, ...operands.map((operand) => this.bytes(operand))));
+    return this.bytes(resize(finish?.(result) ?? result, type, extend));
+  }
+
+  /** Packing takes one instruction for two registers where a shuffle takes three, and it clamps for nothing. */
+  private truncate(a: Expr, type: Type): Bytes {
+    const idiom = idiomOf(a);
+    if (idiom) return this.idiom(idiom, a, type);
+    const [from, to] = [a.type.bits / 8, type.bits / 8];
+    const asUnsigned = unsaturated(a, unsignedRange(type.bits));
+    const source = from === 8 ? undefined : (asUnsigned ?? unsaturated(a, signedRange(type.bits)));
+    const bytes = this.bytes(source ?? a);
+    const isInPlace = () => bytes.length > 16 && bytes.every((byte, at) => byte >= 0 && byte % 16 === at % 16);
+    if (!source || (source === a && !isInPlace())) return resizeLanes(bytes, from, to, (lane, at) => lane[at]);
+    const halved = from === 4 * to ? this.pack(bytes, from, family.narrowSigned) : bytes;
+    return this.pack(halved, 2 * to, asUnsigned ? family.narrowUnsigned : family.narrowSigned);
   }
 
   private ramp(base: Expr, stride: Expr, type: Type): Bytes {
@@ -220,12 +245,12 @@ export class Vectors {
       case 'within':
       case 'bitcast':
         return this.bytes(a);
-      case 'select':
-        return this.select(a, b, c);
+      case 'select': {
+        const saturated = saturatedFloat(e);
+        return saturated ? this.zip(simd.truncateF32, this.bytes(saturated)) : this.select(a, b, c);
+      }
       case 'trunc':
-        return isBool(type)
-          ? this.bytes(applyTo('ne', applyTo('and', a, 1), 0))
-          : resizeLanes(this.bytes(a), from, to, (lane, at) => lane[at]);
+        return isBool(type) ? this.bytes(applyTo('ne', applyTo('and', a, 1), 0)) : this.truncate(a, type);
       case 'zext':
       case 'sext':
         if (isBool(a.type))
@@ -248,11 +273,19 @@ export class Vectors {
         return this.toInteger(a, type, operation === 'toInt32');
       case 'mul':
         return this.multiply(a, b);
+      case 'ult':
+      case 'ule': {
+        if (from !== 8) return undefined;
+        const [x, y] = [a, b].map((operand) => applyTo('xor', operand, 1n << 63n));
+        return this.bytes(apply(operation === 'ult' ? 'slt' : 'sle', x, y));
+      }
       case 'smin':
-      case 'smax': {
+      case 'smax':
+      case 'umin':
+      case 'umax': {
         if (to !== 8) return undefined;
-        const less = this.bytes(apply('slt', a, b));
-        return this.zip(simd.bitselect, ...(operation === 'smin' ? [a, b] : [b, a]).map((it) => this.bytes(it)), less);
+        const less = apply(operation[0] === 's' ? 'slt' : 'ult', a, b);
+        return operation.endsWith('min') ? this.select(less, a, b) : this.select(less, b, a);
       }
       default:
         return undefined;
@@ -296,10 +329,9 @@ export class Vectors {
   private toInteger(x: Expr, type: Type, wraps: boolean): Bytes | undefined {
     const size = magnitude(x.range);
     if (x.type.bits === 32) {
-      if (type.bits === 32 && size < 2 ** 31 && (size >= 2 ** 22 || (wraps && x.range.nan)))
-        return this.zip(simd.truncateF32, this.bytes(x));
-      if (type.bits !== 32 || size >= 2 ** 31)
+      if (type.bits !== 32 || !fitsSigned(x.range, 32))
         return this.toInteger(convert('fconvert', float(64, type.lanes), x), type, wraps);
+      if (size >= 2 ** 22 || (wraps && x.range.nan)) return this.zip(simd.truncateF32, this.bytes(x));
     } else if (type.bits === 64 && size >= 2 ** 51) return undefined;
     let whole = wholePart(x);
     if (wraps && size >= magicLimit(x.type)) whole = withoutHighBits(whole);
