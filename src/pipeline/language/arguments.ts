@@ -18,6 +18,14 @@ const owners = new WeakMap<Expr, ParameterDefinition | InputDefinition>();
 /** The parameter that a variable stands for, or the input whose min or extent it is. */
 export const argumentOf = (node: Expr): ParameterDefinition | InputDefinition | undefined => owners.get(node);
 
+type CoordinateName = 'u8' | 'u16' | 'u32' | 'i8' | 'i16' | 'i32';
+
+/** An expression whose type TypeScript does not know may be a coordinate too, which is found out when it is used. */
+type Coordinate<Given> = Given extends Value<infer T> ? ([T & CoordinateName] extends [never] ? never : Given) : number;
+
+/** Refuses operands that cannot be coordinates. */
+export type AsCoordinates<Given> = { [K in keyof Given]: Coordinate<Given[K]> };
+
 /** One operand for each dimension. */
 export type Coordinates<Rank extends number, Found extends Operand[] = []> = number extends Rank
   ? Operand[]
@@ -58,7 +66,10 @@ export class Input<out T extends TypeName = TypeName, out Rank extends number = 
     for (const own of [...definition.mins, ...definition.extents]) owners.set(own, definition);
   }
 
-  at<R extends number>(this: { readonly rank: R }, ...indexes: Coordinates<R>): Value<T>;
+  at<R extends number, Given extends Operand[]>(
+    this: { readonly rank: R },
+    ...indexes: Given & AsCoordinates<Given> & Coordinates<R>
+  ): Value<T>;
   at(...indexes: Operand[]): Value<T> {
     const { name, rank, definition } = this;
     if (indexes.length !== rank) {

@@ -1,6 +1,7 @@
 /**
  * Arithmetic that does not wrap on the way: saturating, widening, halving and rounding operations, and interpolation.
- * Up to 16 bits they are written as in mathematics, which the back end knows. Wider ones stay within their width.
+ * Those that vectors have an instruction for are written as in mathematics, which the back end knows. The others stay
+ * within their operands' width.
  */
 
 import { apply, applyTo, constant } from '../../loops/expressions.ts';
@@ -39,6 +40,8 @@ import {
 const { f32, f64, i32 } = scalarTypes;
 
 const isNarrow = (type: ScalarType) => type.bits <= 16;
+/** Vectors have an average only of these. */
+const isNarrowUnsigned = (type: ScalarType) => isNarrow(type) && type.kind === 'unsigned';
 const halved = ({ name }: ScalarType, x: Expr) => applyTo(name === 'u64' ? 'lshr' : 'ashr', x, 1);
 
 const onIntegers =
@@ -64,7 +67,7 @@ export const saturatingAdd = onIntegers('saturatingAdd', saturating('add'));
 export const saturatingSub = onIntegers('saturatingSub', saturating('sub'));
 
 const meanRoundedUp: Binary = (type, a, b) =>
-  isNarrow(type)
+  isNarrowUnsigned(type)
     ? halved(type, applyTo('add', apply('add', a, b), 1))
     : subtract(type, apply('or', a, b), halved(type, apply('xor', a, b)));
 
@@ -73,7 +76,9 @@ export const roundingHalvingAdd = onIntegers('roundingHalvingAdd', meanRoundedUp
 
 /** `(a + b) / 2`, rounded down. */
 export const halvingAdd = onIntegers('halvingAdd', (type, a, b) =>
-  isNarrow(type) ? halved(type, apply('add', a, b)) : add(type, apply('and', a, b), halved(type, apply('xor', a, b))),
+  isNarrowUnsigned(type)
+    ? halved(type, apply('add', a, b))
+    : add(type, apply('and', a, b), halved(type, apply('xor', a, b))),
 );
 
 /** `(a - b) / 2`, rounded down. A negative result wraps in an unsigned type. */

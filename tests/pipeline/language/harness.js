@@ -151,7 +151,7 @@ export function faultsOf(name, types, build, reference, { limits = [], rows: giv
     ...[1, 4, 8, 16].map((lanes) => [`${lanes} lanes`, () => byWasm(value, operands, rows, lanes, limits)]),
   ];
   return ways.flatMap(([way, run]) => {
-    const title = `${name}(${types.join()})${limits.length > 0 ? ` in ${JSON.stringify(limits)}` : ''}, ${way}`;
+    const title = `${name}(${types.join()})${limits.length > 0 ? ` in ${JSON.stringify(limits)}` : ''}, ${String(way)}`;
     try {
       const actual = run();
       const at = expected.findIndex((cell, place) => !Object.is(cell, actual[place]));
