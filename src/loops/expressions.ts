@@ -30,6 +30,7 @@ interface Details {
   readonly value?: Scalar;
   readonly name?: string;
   readonly operation?: Operation;
+  readonly isKept?: boolean;
 }
 
 /** Every node has the fields of every kind, so that V8 gives them all one hidden class. */
@@ -38,10 +39,22 @@ function node(
   type: Type,
   known: Range,
   operands: readonly Expr[],
-  { value, name, operation }: Details = {},
+  { value, name, operation, isKept = operands.some((operand) => operand.isKept) }: Details = {},
 ): Expr {
   const users = kind === 'variable' || operands.some((operand) => operand.users) ? unused : undefined;
-  return { kind, id: nextId++, type, range: known, operands, users, sum: undefined, value, name, operation } as Expr;
+  return {
+    kind,
+    id: nextId++,
+    type,
+    range: known,
+    operands,
+    isKept,
+    users,
+    sum: undefined,
+    value,
+    name,
+    operation,
+  } as Expr;
 }
 
 export function constant(type: Type, raw: Scalar): Constant {
@@ -62,9 +75,10 @@ export const isTrue = (e: Expr): boolean => e.kind === 'constant' && e.value ===
 export const isFalse = (e: Expr): boolean => e.kind === 'constant' && e.value === 0n;
 export const operationOf = (e: Expr): Operation | undefined => (e.kind === 'operation' ? e.operation : undefined);
 
-export function variable(name: string, type: Type, known = rangeOfType(type)): Variable {
+/** With `isKept`, an expression that has the variable goes on having it, even where it makes no difference. */
+export function variable(name: string, type: Type, known = rangeOfType(type), isKept = false): Variable {
   const usable = isEmpty(known) && !known.nan ? range(0, 0) : known;
-  return node('variable', type, usable, none, { name }) as Variable;
+  return node('variable', type, usable, none, { name, isKept }) as Variable;
 }
 
 /** The variable of a loop from `start` to `end`. */
@@ -133,9 +147,9 @@ export function convert(operation: Operation, type: Type, ...given: Expr[]): Exp
     const found = rangeOfOperation(operation, ranges, operands[operands.length - 1].type, type, first === second);
     const known = isEmpty(found) && !found.nan ? rangeOfType(type) : found;
     const only = onlyValue(known);
-    if (only !== undefined) return constant(type, only);
-    const simpler = rewrite(adapter, simplifier, operation, type, operands);
-    return simpler ?? node('operation', type, known, operands, { operation });
+    const simpler = only === undefined ? rewrite(adapter, simplifier, operation, type, operands) : constant(type, only);
+    const isLoss = simpler !== undefined && !simpler.isKept && operands.some((operand) => operand.isKept);
+    return simpler && !isLoss ? simpler : node('operation', type, known, operands, { operation });
   });
 }
 

@@ -15,6 +15,8 @@ interface Node {
   /** Of each lane. */
   readonly range: Range;
   readonly operands: readonly Expr[];
+  /** It has a variable that is not to be simplified away. */
+  readonly isKept: boolean;
   /** These two are caches. Weak maps in their place would cost a fifth of the time to compile, in garbage collection. */
   users: Map<number | string, Expr> | undefined;
   sum: Polynomial<Expr> | undefined;

@@ -26,7 +26,18 @@ export function call(source: Source, indexes: readonly Expr[], component = 0): V
   let result = known.get(key);
   if (!result) {
     const { value, range } = source.types[component];
-    made.set(source, known.set(key, (result = variable(source.name, value, range))));
+    made.set(
+      source,
+      known.set(
+        key,
+        (result = variable(
+          source.name,
+          value,
+          range,
+          indexes.some(({ isKept }) => isKept),
+        )),
+      ),
+    );
     calls.set(result, { source, indexes, component });
   }
   return result;

@@ -9,10 +9,20 @@ import { bool, index } from '../../core/types.ts';
 import type { PassContext } from '../context.ts';
 import { iterationCost, tripsOf } from '../costs.ts';
 import { analyzeDivergence } from '../divergence.ts';
-import { always, anyLane, apply, applyTo, broadcast, integer, never, operationOf } from '../expressions.ts';
+import {
+  always,
+  anyLane,
+  apply,
+  applyTo,
+  broadcast,
+  integer,
+  never,
+  operationOf,
+  variableFinder,
+} from '../expressions.ts';
 import type { Body, Expr, For, Label, Local, Statement } from '../ir.ts';
 import { Lockstep } from '../lockstep.ts';
-import { declare, duplicate, hasLoop, mapBodies, readInto, statementsIn, when } from '../traversal.ts';
+import { boundIn, declare, duplicate, hasLoop, mapBodies, readInto, statementsIn, when } from '../traversal.ts';
 import { removeDeadCode } from './remove-dead-code.ts';
 
 const leastTrips = 64;
@@ -69,7 +79,9 @@ function testOf(body: Body): { prefix: Body; fires: Expr } | undefined {
     if (!condition) return undefined;
     fires = apply('or', fires, condition);
   }
-  return { prefix, fires };
+  // Only a test of data has quiet stretches that partitioning would not find.
+  const data = boundIn(prefix);
+  return variableFinder((it) => data.has(it))(fires) ? { prefix, fires } : undefined;
 }
 
 function skipping(loop: For, context: PassContext): Body | undefined {

@@ -19,7 +19,8 @@ const owners = new WeakMap<Expr, RDom>();
 export const domainOf = (node: Expr): RDom | undefined => owners.get(node);
 
 /** Its range is that of its type, since a tighter one could fold its last use away, and the domain with it. */
-export const reductionVariable = (name: string): Variable => variable(name, i32.value, i32.range);
+/** An update runs over the domain whose variables it mentions, even if only as in `r.x * 0`. */
+export const reductionVariable = (name: string): Variable => variable(name, i32.value, i32.range, true);
 
 /** A domain of one dimension is also that dimension's variable. */
 export class RDom extends Var {

@@ -53,19 +53,15 @@ export class Bounds {
     const requests: Requests = new Map();
     pipeline.outputs.forEach((func, at) => {
       const [{ mins, extents }] = binding.outputs[at];
-      requests.set(
-        func,
-        hullOfBoxes(
-          requests.get(func),
-          mins.map((min, dimension) => spanOf(min, extents[dimension])),
-        ),
-      );
+      const image = mins.map((min, dimension) => spanOf(min, extents[dimension]));
+      requests.set(func, hullOfBoxes(requests.get(func), image));
+      this.checkBounds(func, image, 'its image');
       this.conditions.set(func, always);
     });
     for (const func of pipeline.funcs.toReversed()) {
       const wanted = requests.get(func);
       if (!wanted) continue;
-      this.checkBounds(func, wanted);
+      this.checkBounds(func, wanted, 'what is needed of it');
       const region = this.regionOf(func, wanted, requests);
       this.regions.set(func, region);
       this.checkSize(func, region.storage);
@@ -140,20 +136,16 @@ export class Bounds {
     return bound && spanOf(this.bind(bound.min), this.bind(bound.extent));
   }
 
-  private checkBounds(func: FuncDefinition, wanted: Box): void {
+  /** A bound covers what is needed. That of an output is its image, so that the func can be computed in place. */
+  private checkBounds(func: FuncDefinition, box: Box, what: 'its image' | 'what is needed of it'): void {
     for (const [dimension, { site }] of func.schedule.bounds) {
-      const [given, needed] = [this.boundOf(func, dimension) as Interval, wanted[dimension]];
+      const [given, needed] = [this.boundOf(func, dimension) as Interval, box[dimension]];
       this.checks.push({
-        condition: covers(given, needed),
+        condition: allOf([covers(given, needed), what === 'its image' ? covers(needed, given) : always]),
         error: (valueOf) => {
           const [has, needs] = [given, needed].map(({ min, max }) => `${valueOf(min)} to ${valueOf(max)}`);
-          const name = func.variables[dimension].name;
-          return new PipelineError(
-            func.name,
-            `${name} is bound to ${has}, and is needed from ${needs}`,
-            'widen the bound, or ask for a smaller output',
-            site,
-          );
+          const problem = `${func.variables[dimension].name} is bound to ${has}, and ${what} runs from ${needs}`;
+          return new PipelineError(func.name, problem, 'change the bound, or the size of the output', site);
         },
       });
     }

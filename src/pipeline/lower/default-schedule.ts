@@ -1,11 +1,13 @@
 /**
  * A schedule that is safe for any pipeline and computes nothing twice that is worth keeping. What is cheap or used at
- * one place is inlined. The rest is computed at the root, on lanes along its first variable and on threads along its second.
+ * one place is inlined. The rest is computed at the root, on lanes along its first long dimension and on
+ * threads along its last.
  */
 
 import { index } from '../../core/types.ts';
 import { integer, variable } from '../../loops/expressions.ts';
 import type { Expr } from '../../loops/ir.ts';
+import type { Box } from '../binding.ts';
 import { call, callsUnder, nodesUnder, rewriter } from '../calls.ts';
 import {
   expressionsOfStage,
@@ -14,10 +16,11 @@ import {
   type Loop,
   type Pipeline,
   type Source,
-  type StageDefinition,
   type StageSchedule,
 } from '../definitions.ts';
+import { extentOf } from './intervals.ts';
 
+const channelLimit = 4;
 /** A func with one call and no more operations than this on its value costs less to compute again than to store. */
 const cheapOperations = 4;
 /** Inlining stops after so many funcs in a row, which bounds the depth of expressions. */
@@ -39,22 +42,39 @@ function isCheap({ stages }: FuncDefinition): boolean {
   return stages.length === 1 && calls.length <= 1 && work.length <= cheapOperations && !isSlow;
 }
 
-function loopsFor(func: FuncDefinition, { schedule }: StageDefinition): StageSchedule {
+/** The loops of a stage that is computed over `box`. Channels are unrolled innermost, where they share work and stores. */
+export function defaultLoops(func: FuncDefinition, schedule: StageSchedule, box: Box): StageSchedule {
+  const as =
+    (kind: Loop['kind']) =>
+    (loop: Loop): Loop => ({ ...loop, kind });
   const pure = schedule.loops.filter(({ axis }) => func.variables.includes(axis));
   const reduced = schedule.loops.filter((it) => !pure.includes(it));
-  const as = (loop: Loop, kind: Loop['kind']): Loop => ({ ...loop, kind });
-  // With no pure variable, the loop passes may still find that it is a histogram.
-  if (pure.length === 0) return { ...schedule, loops: reduced.map((it) => ({ ...it, isRacy: true })) };
-  const [first, second, ...others] = pure;
-  if (second) return { ...schedule, loops: [...reduced, as(first, 'vectorized'), ...others, as(second, 'parallel')] };
-  const [inner, outer] = [first.name.name, 'piece'].map((name) => variable(name, index));
+  const isChannel = ({ axis }: Loop) => extentOf(box[func.variables.indexOf(axis)]).range.max <= channelLimit;
+  const inner = [...reduced, ...pure.filter(isChannel).map(as('unrolled'))];
+  const [first, ...others] = pure.filter((it) => !isChannel(it));
+  // With no long pure variable, the loop passes may still find that it is a histogram or a sum.
+  if (!first) return { ...schedule, loops: inner.map((it) => ({ ...it, isRacy: reduced.includes(it) })) };
+  if (others.length > 0)
+    return {
+      ...schedule,
+      loops: [...inner, as('vectorized')(first), ...others.slice(0, -1), ...others.slice(-1).map(as('parallel'))],
+    };
+  const [within, piece] = [first.name.name, 'piece'].map((name) => variable(name, index));
   return {
     ...schedule,
-    transformations: [{ kind: 'split', whole: first.axis, outer, inner, factor: integer(pieceLength) }],
+    transformations: [
+      {
+        kind: 'split',
+        whole: first.axis,
+        outer: piece,
+        inner: within,
+        factor: integer(reduced.length > 0 ? pieceLength / 64 : pieceLength),
+      },
+    ],
     loops: [
-      ...reduced,
-      { ...first, axis: inner, kind: 'vectorized' },
-      { ...first, axis: outer, name: outer, kind: 'parallel' },
+      ...inner,
+      { ...first, axis: within, kind: 'vectorized' },
+      { ...first, axis: piece, name: piece, kind: 'parallel' },
     ],
   };
 }
@@ -127,7 +147,7 @@ export function withDefaultSchedule(pipeline: Pipeline): Pipeline {
         indexes: stage.indexes.map(map),
         values: stage.values.map(map),
         domain: stage.domain && { ...stage.domain, predicate: map(stage.domain.predicate) },
-        schedule: isChosen && !hosts.has(func) ? loopsFor(func, stage) : kept,
+        schedule: isChosen && !hosts.has(func) ? { ...kept, isOpen: true } : kept,
       };
     });
   }

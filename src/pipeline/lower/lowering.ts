@@ -10,6 +10,7 @@ import type { Binding, BoundImage, Box, Interval } from '../binding.ts';
 import type { FuncDefinition, Pipeline, Source, StageSchedule } from '../definitions.ts';
 import type { Bounds, Region, Requests } from './bounds.ts';
 import { groupsOf, merged, sharedDepth, type Member } from './compute-with.ts';
+import { defaultLoops } from './default-schedule.ts';
 import { realizationIn, type Frame, type Realization } from './frames.ts';
 import { spanOf } from './intervals.ts';
 import { Outline } from './outline.ts';
@@ -85,7 +86,10 @@ export class Lowering {
       if (!region || this.places.isInlined(func) || !this.places.isComputedAt(func, undefined)) continue;
       const outputs = binding.outputs.filter((_, at) => pipeline.outputs[at] === func);
       const isExact = ([image]: readonly BoundImage[]) =>
-        boxOf(image).every(({ min, max }, at) => min === region.storage[at].min && max === region.storage[at].max);
+        boxOf(image).every((interval, at) => {
+          const { min, max } = bounds.boundOf(func, at) ?? interval;
+          return min === region.storage[at].min && max === region.storage[at].max;
+        });
       // An output that is needed outside its image is computed apart, so that nothing is written there.
       const direct = outputs.find(isExact);
       const condition = bounds.conditionOf(func);
@@ -177,8 +181,13 @@ export class Lowering {
     const { location } = func.stages[stage].site;
     const build = (schedule: StageSchedule, first = 0): Body => {
       const branch = schedule.specializations[first];
+      const box = region.stages[stage];
       if (!branch)
-        return schedule.failure ? [] : new StageNest(this, func, stage, schedule, region.stages[stage]).emit(frame);
+        return schedule.failure
+          ? []
+          : new StageNest(this, func, stage, schedule.isOpen ? defaultLoops(func, schedule, box) : schedule, box).emit(
+              frame,
+            );
       const applies = bounds.bind(branch.condition);
       if (applies.kind === 'constant') return isTrue(applies) ? build(branch.schedule) : build(schedule, first + 1);
       const special = outline.nested(`if specialization ${first + 1} applies`, () => build(branch.schedule));
