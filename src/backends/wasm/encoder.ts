@@ -119,9 +119,13 @@ export class Code implements Callee {
     return local;
   }
 
+  intoGlobal(type: ValueType): this {
+    return this.emit(0x24, valueTypes.i32 - type);
+  }
+
   /** Sets the module's global of this type to the top of the stack, and gets it again. */
   throughGlobal(type: ValueType): this {
-    return this.emit(0x24, valueTypes.i32 - type, 0x23, valueTypes.i32 - type);
+    return this.intoGlobal(type).emit(0x23, valueTypes.i32 - type);
   }
 
   /** The immediates of a memory instruction. No alignment is promised. */

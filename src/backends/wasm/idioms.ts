@@ -106,3 +106,16 @@ export function saturatedFloat({ type, operands: [condition, top, rest] }: Expr)
   const [, given] = x.operands;
   return operationOf(x) === 'select' && x === zeroForNaN(given) ? given : x;
 }
+
+/** The u16 and the factor f for which a product and a shift are `((x + 1) * f) >> 16`: a division by a divisor of 65535. */
+export function shortQuotient(e: Expr): { dividend: Expr; factor: number } | undefined {
+  const [product, shift] = e.operands;
+  if (operationOf(e) !== 'lshr' || e.type.bits !== 32 || operationOf(product) !== 'mul') return undefined;
+  const [wide, scale] = product.operands;
+  const [unit, factor] = [2 ** valueOf(shift), valueOf(scale)];
+  const divisor = Math.round(unit / factor);
+  const excess = factor * divisor - unit;
+  const isDivision = excess >= 0 && excess * 0xffff < unit && factor < 2 ** 16 && divisor > 1 && 0xffff % divisor === 0;
+  const isShort = operationOf(wide) === 'zext' && wide.operands[0].type.bits === 16;
+  return isDivision && isShort ? { dividend: wide.operands[0], factor: 0xffff / divisor } : undefined;
+}

@@ -7,6 +7,7 @@ import { hoistInvariants } from '../../loops/passes/hoist-invariants.ts';
 import { baseBias, lowerAddresses } from './addresses.ts';
 import { Code, ModuleBuilder, op, valueTypes } from './encoder.ts';
 import { loadOpcode, scalarOpcode } from './opcodes.ts';
+import { relieveRegisters } from './register-pressure.ts';
 import { FunctionEmitter, type Unit } from './statements.ts';
 
 export interface ModuleSource {
@@ -53,7 +54,7 @@ export function compileModule(source: ModuleSource): CompiledModule {
   };
 
   const define = (code: Code, { body }: Procedure, addressSlots: ModuleSource['addressSlots']) => {
-    const lowered = hoistInvariants(lowerAddresses(body, (buffer) => unit.baseOf(buffer)));
+    const lowered = relieveRegisters(hoistInvariants(lowerAddresses(body, (buffer) => unit.baseOf(buffer))));
     const emitter = new FunctionEmitter(unit, module.define(code, true), lowered);
     const bindBase = (buffer: Buffer, offset: number) => {
       code.constant(i32, offset - baseBias).emit(scalarOpcode('add', i32) ?? 0);

@@ -168,8 +168,10 @@ export class FunctionEmitter {
    * V8 moves pure operations to where they are used, and out of a loop again only from blocks that always run. A value
    * that has been through a global is pinned in place.
    */
-  private emitLet({ variable, value, pinned }: Let): void {
+  private emitLet({ variable, value, pinned, forced }: Let): void {
     const { code, values } = this;
+    if (forced)
+      return this.vectors.registers(value).forEach((register) => code.get(register).intoGlobal(valueTypes.v128));
     const pin = (local: number) =>
       pinned ? code.get(local).throughGlobal(valueTypeOf(value.type)).keep(valueTypeOf(value.type)) : local;
     if (value.type.lanes === 1) return void values.locals.set(variable, pin(this.scalars.localOf(value)));

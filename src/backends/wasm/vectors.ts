@@ -23,7 +23,7 @@ import { resize } from '../../loops/reductions.ts';
 import { anyByte, bytesIn, laneOf, registerOf, resizeLanes, zeroByte, type Bytes } from './byte-maps.ts';
 import { integerToFloat, magicLimit, wholePart, wholeToInteger, withoutHighBits, zeroForNaN } from './conversions.ts';
 import { bytesOf, valueTypes } from './encoder.ts';
-import { idiomOf, saturatedFloat, unsaturated, type Idiom } from './idioms.ts';
+import { idiomOf, saturatedFloat, shortQuotient, unsaturated, type Idiom } from './idioms.ts';
 import { extractOpcode, family, familyOf, simd, splatOpcode, vectorOpcode } from './opcodes.ts';
 import type { Scalars } from './scalars.ts';
 import type { Values } from './values.ts';
@@ -154,6 +154,8 @@ export class Vectors {
   private truncate(a: Expr, type: Type): Bytes {
     const idiom = idiomOf(a);
     if (idiom) return this.idiom(idiom, a, type);
+    const quotient = type.bits === 16 && shortQuotient(a);
+    if (quotient) return this.divideShorts(this.bytes(quotient.dividend), quotient.factor);
     const [from, to] = [a.type.bits / 8, type.bits / 8];
     const asUnsigned = unsaturated(a, unsignedRange(type.bits));
     const source = from === 8 ? undefined : (asUnsigned ?? unsaturated(a, signedRange(type.bits)));
@@ -162,6 +164,25 @@ export class Vectors {
     if (!source || (source === a && !isInPlace())) return resizeLanes(bytes, from, to, (lane, at) => lane[at]);
     const halved = from === 4 * to ? this.pack(bytes, from, family.narrowSigned) : bytes;
     return this.pack(halved, 2 * to, asUnsigned ? family.narrowUnsigned : family.narrowSigned);
+  }
+
+  /** A dot product with one factor of 0 multiplies the even or the odd lanes where they stand, if they are signed. */
+  private divideShorts(bytes: Bytes, factor: number): Bytes {
+    const words = (value: number) => this.constantRegister([bytesOf(i32, BigInt(value))]);
+    const quotients = this.values.shuffler.registers(bytes).map((register) => {
+      const signed = this.combine(vectorOpcode('xor', i32) ?? 0, register, words(0x8000_8000));
+      const [even, odd] = [factor, factor * 2 ** 16].map((by) =>
+        this.combine(vectorOpcode('add', i32) ?? 0, this.combine(simd.dot, signed, words(by)), words(factor * 0x8001)),
+      );
+      const [low] = this.values.shuffler.registers(this.shift('lshr', i32, bytesIn([even]), constant(i32, 16)));
+      const blend = Array.from({ length: 16 }, (_, at) => at + (at & 2) * 8);
+      return this.values.code
+        .get(low)
+        .get(odd)
+        .simd(simd.shuffle, ...blend)
+        .keep(valueTypes.v128);
+    });
+    return bytesIn(quotients, bytes.length);
   }
 
   private ramp(base: Expr, stride: Expr, type: Type): Bytes {

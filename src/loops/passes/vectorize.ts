@@ -6,6 +6,7 @@
 import type { Location } from '../../core/diagnostics.ts';
 import { i32, i64 } from '../../core/types.ts';
 import type { PassContext } from '../context.ts';
+import { tripsOf } from '../costs.ts';
 import { apply, applyTo, broadcast, convert, counter, extract, integer, never } from '../expressions.ts';
 import type { Body, Expr, For, Local, Statement, VectorPlan } from '../ir.ts';
 import { Lockstep } from '../lockstep.ts';
@@ -18,6 +19,9 @@ import { isRepeatable } from './plan-vectors.ts';
 
 /** A sum too wide for i32 is still kept in i32 lanes if it can go this many steps before it has to be emptied. */
 const leastBlock = 32;
+
+/** A loop with so many steps gains more from shorter steps than it loses to a second entry. */
+const longSteps = 48;
 
 export function vectorize(root: Body, context: PassContext): Body {
   const visit = (body: Body, outer: readonly For[]): Body =>
@@ -51,15 +55,36 @@ function vectorizeLoop(filled: For, plan: VectorPlan, outer: readonly For[], con
     ? apply('select', applyTo('slt', available, lanes), integer(0), available)
     : applyTo('mul', applyTo('floorDiv', available, lanes), lanes);
   const steps = applyTo('floorDiv', applyTo('add', covered, lanes - 1), lanes);
-  const firstOf = (step: Expr) => {
-    const offset = applyTo('mul', step, lanes);
-    if (!overlaps) return apply('add', start, offset);
-    const shifted = apply('smin', offset, applyTo('smax', applyTo('add', available, -lanes), 0));
-    return apply('add', start, shifted);
-  };
-
   const vector: Statement[] = [];
-  const undone = emitSteps(loop, steady.body, reductions, { lanes, steps, firstOf }, vector, context);
+  const emit = (count: Expr, offsetOf: (step: Expr) => Expr, into: Statement[]) =>
+    emitSteps(
+      loop,
+      steady.body,
+      reductions,
+      { lanes, steps: count, firstOf: (step) => apply('add', start, offsetOf(step)) },
+      into,
+      context,
+    );
+  const inOrder = (step: Expr) => applyTo('mul', step, lanes);
+  const latest = applyTo('smax', applyTo('add', available, -lanes), 0);
+  let undone: Expr = never;
+  if (!overlaps) undone = emit(steps, inOrder, vector);
+  else if (context.eager ? lanes === 4 : tripsOf(loop, outer, context) < longSteps * lanes)
+    emit(steps, (step) => apply('smin', inOrder(step), latest), vector);
+  else {
+    // The same loop runs a second time for the last step, so that no other step has to test whether it is the last.
+    const whole = applyTo('floorDiv', available, lanes);
+    const passes = apply('select', apply('slt', whole, steps), integer(2), integer(1));
+    const pass = counter('part', integer(0), passes);
+    const isFirst = applyTo('eq', pass, 0);
+    const body: Statement[] = [];
+    emit(
+      apply('select', isFirst, whole, integer(1)),
+      (step) => apply('add', apply('select', isFirst, integer(0), latest), inOrder(step)),
+      body,
+    );
+    vector.push({ kind: 'for', variable: pass, start: integer(0), end: passes, body, location: loop.location });
+  }
   const resume = apply('add', start, apply('select', undone, integer(0), covered));
   return aroundSteadyState(loop, start, vector, resume);
 }

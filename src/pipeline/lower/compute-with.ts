@@ -84,6 +84,17 @@ export function merged(
   const tests = nests.map(([only, ...others]) =>
     only?.kind === 'if' && only.otherwise.length + others.length === 0 ? only : undefined,
   );
+  const [shared] = tests;
+  if (depth > 0 && shared && tests.every((it) => it?.condition === shared.condition))
+    return guarded(
+      shared.condition,
+      merged(
+        tests.map((it) => it?.then ?? []),
+        depth,
+        conditions,
+      ),
+      shared.location,
+    );
   if (depth > 0 && tests.some(Boolean))
     return merged(
       nests.map((nest, at) => tests[at]?.then ?? nest),

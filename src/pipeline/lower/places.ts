@@ -52,11 +52,12 @@ export class Places {
 
   constructor({ funcs, outputs }: Pipeline) {
     const hosts = new Set(funcs.flatMap(({ schedule: { compute } }) => (compute.kind === 'loop' ? compute.func : [])));
+    const rows = funcs.flatMap(rowOf);
     const uses = new Map<FuncDefinition, Set<Chain>>(outputs.map((func) => [func, new Set([[]])]));
     for (const func of funcs.toReversed()) {
       const chains = [...(uses.get(func) ?? [[]])];
       const level = levelOf(func, outputs.includes(func), hosts.has(func), chains);
-      const around = level.kind === 'inline' ? undefined : this.place(func, level, chains);
+      const around = level.kind === 'inline' ? undefined : this.place(func, level, chains, rows);
       if (!around) requireNoStorage(func);
       func.stages.forEach(({ schedule }, stage) => {
         const own = around
@@ -92,7 +93,7 @@ export class Places {
   }
 
   /** Returns the loops around the func's own. */
-  private place(func: FuncDefinition, level: Level, chains: readonly Chain[]): Chain {
+  private place(func: FuncDefinition, level: Level, chains: readonly Chain[], rows: readonly Row[]): Chain {
     const upTo = (at: Level, within: readonly Chain[], verb: string, problem: string): Chain => {
       if (at.kind !== 'loop') return [];
       const ends = within.map((chain) => chain.findIndex((it) => samePlace(it, at)));
@@ -107,11 +108,39 @@ export class Places {
     const around = upTo(level, chains, 'compute', 'is not a loop around all its uses');
     for (const outer of [func.schedule.store, func.schedule.hoist])
       if (outer) upTo(outer, [around], 'store', 'is not a loop around where it is computed');
-    this.computed.set(func, level.kind === 'loop' ? level : undefined);
-    if (level.kind === 'loop')
-      this.byFunc.set(level.func, (this.byFunc.get(level.func) ?? new Set<Variable>()).add(level.name));
+    const row = level.kind === 'loop' ? rows.find(({ vectors }) => samePlace(vectors, level))?.row : undefined;
+    const place = row ?? (level.kind === 'loop' ? level : undefined);
+    this.computed.set(func, place);
+    if (place) this.byFunc.set(place.func, (this.byFunc.get(place.func) ?? new Set<Variable>()).add(place.name));
     return around;
   }
+}
+
+/** A loop over the vectors of a row, and the loop around it. */
+interface Row {
+  readonly vectors: Place;
+  readonly row: Place;
+}
+
+/**
+ * A func that is computed for each vector, and stored outside the loop over rows, is meant to slide along both. A window
+ * slides along one dimension, so such a func is computed a row at a time, as are all others at the same place.
+ */
+function rowOf({ schedule: { compute, store } }: FuncDefinition): Row[] {
+  if (compute.kind !== 'loop' || !store || store.kind === 'inline') return [];
+  const { func } = compute;
+  const outers = func.stages
+    .flatMap(({ schedule }) => variantsOf(schedule))
+    .flatMap(({ loops }) => {
+      const at = loops.findIndex(({ name }) => name === compute.name);
+      const isVectors =
+        loops[at - 1]?.kind === 'vectorized' && loops[at].kind === 'serial' && loops[at + 1]?.kind === 'serial';
+      return at < 0 ? [] : [isVectors ? loops[at + 1].name : undefined];
+    });
+  const [name] = outers;
+  if (!name || outers.some((it) => it !== name)) return [];
+  const isInside = store.kind === 'loop' && store.func === func && (store.name === name || store.name === compute.name);
+  return isInside ? [] : [{ vectors: compute, row: { func, name } }];
 }
 
 /** An inlined func with updates is a set of accumulators where it is used, if one point of it can be computed alone. */

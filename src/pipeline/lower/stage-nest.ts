@@ -15,7 +15,7 @@ import {
 } from '../../loops/expressions.ts';
 import type { Body, Expr, For } from '../../loops/ir.ts';
 import { expressionOf, normalized, sumOf, type Sum } from '../../loops/polynomials.ts';
-import { when } from '../../loops/traversal.ts';
+import { hasLoop, when } from '../../loops/traversal.ts';
 import { index } from '../../core/types.ts';
 import type { Box, Interval } from '../binding.ts';
 import { callOf, nodesUnder, rewriter } from '../calls.ts';
@@ -33,6 +33,9 @@ const [unrollLimit, copyLimit] = [64, 256];
 const hostLimit = 4;
 /** The most lanes in one step, and the most bytes that one value of them should take. */
 const [laneLimit, stepBytes] = [16, 64];
+
+/** Sixteen registers. */
+const operandBytes = 256;
 
 interface Planned extends Loop {
   /** Set for the loop that runs in lockstep. */
@@ -59,6 +62,15 @@ export const guarded = (condition: Expr, body: Body, location: Location): Body =
   isTrue(condition) ? body : isFalse(condition) ? [] : [when(condition, body, location)];
 
 const holds = (sum: Sum) => apply('sle', integer(0), expressionOf(sum));
+
+/** Wide steps save on the loop's own work, which counts for little once their operands no longer fit in registers. */
+function fewerIfTight(lanes: number, body: Body): number {
+  const sizes = hasLoop(body) ? [] : body.flatMap((s) => (s.kind === 'load' ? s.buffer.element.bits / 8 : []));
+  const bytes = sizes.reduce((a, b) => a + b, 0);
+  let result = lanes;
+  while (result > 4 && result * Math.min(...sizes) > 16 && result * bytes > operandBytes) result /= 2;
+  return result;
+}
 
 export class StageNest {
   private readonly lowering: Lowering;
@@ -259,7 +271,9 @@ export class StageNest {
         }
         const position = counter(name.name, start, end);
         const body = bodyAt(position, lanes ? { lane: position } : {});
-        const plan = lanes ? { lanes, condition: always, gain: lanes / 2, start, end } : undefined;
+        const plan = lanes
+          ? { lanes: fewerIfTight(lanes, body), condition: always, gain: lanes / 2, start, end }
+          : undefined;
         // The loop passes look for a way to run an atomic loop in parallel, and leave it serial if there is none.
         const schedule = loop.isRacy
           ? undefined

@@ -36,14 +36,17 @@ export interface Allocation extends Realization {
   around(body: Body): Body;
 }
 
-export interface Window {
-  readonly allocation: Allocation;
-  readonly dimension: number;
+interface Move {
   /** Runs first in each iteration. */
   readonly advance: Body;
   /** What is new in this iteration, or else its last point. */
   readonly fresh: Interval;
   readonly hasFresh: Expr;
+}
+
+export interface Window extends Move {
+  readonly allocation: Allocation;
+  readonly dimension: number;
 }
 
 export const imageRealization = (images: readonly BoundImage[], box: Box): Realization => ({
@@ -62,6 +65,7 @@ export class Storage {
   readonly lengths = new Map<Buffer, Expr>();
   private readonly failure: Body;
   private frameBytes = 0;
+  private readonly moves: { frame: Frame; outer: Frame; wanted: Interval; move: Move }[] = [];
   /** For where each window's fresh part starts, where the whole window does. */
   private readonly starts = new Map<Variable, Expr>();
   private readonly whole = substituter(this.starts);
@@ -206,7 +210,17 @@ export class Storage {
     const fold = size < this.mostPoints(all) && !isShortRow ? { dimension, size } : undefined;
     const allocation = this.allocate(func, box.with(dimension, all), isUsed, false, fold);
 
-    const { location } = func.stages[0].site;
+    outer.wrappers.push((body) => allocation.around(body));
+    // Funcs that move alike share their locals, so that their loops have the same bounds and can be merged.
+    const alike = this.moves.find(
+      (it) => it.frame === frame && it.outer === outer && it.wanted.min === wanted.min && it.wanted.max === wanted.max,
+    );
+    const move = alike ? { ...alike.move, advance: [] } : this.move(wanted, frame, outer, func.stages[0].site.location);
+    if (!alike) this.moves.push({ frame, outer, wanted, move });
+    return { allocation: { ...allocation, box }, dimension, ...move };
+  }
+
+  private move(wanted: Interval, frame: Frame, outer: Frame, location: Location): Move {
     const known = rangeOfInterval(wanted);
     const [first, past] = ['first', 'past'].map((name): Local => ({
       name,
@@ -214,9 +228,7 @@ export class Storage {
       range: range(known.min, known.max + 1),
     }));
     const nothing = integer(known.min);
-    outer.wrappers.push((body) =>
-      allocation.around([...declare(first, nothing, location), ...declare(past, nothing, location), ...body]),
-    );
+    outer.wrappers.push((body) => [...declare(first, nothing, location), ...declare(past, nothing, location), ...body]);
     const advance: Statement[] = [];
     const [from, to] = [readInto(advance, first, location), readInto(advance, past, location)];
     const start = variable('fresh', index, past.range);
@@ -231,12 +243,6 @@ export class Storage {
     advance.push({ kind: 'let', variable: min, value: least(start, wanted.max), location });
     this.starts.set(min, this.whole(wanted.min));
     frame.variables.push(min);
-    return {
-      allocation: { ...allocation, box },
-      dimension,
-      advance,
-      fresh: { min, max: wanted.max },
-      hasFresh: apply('slt', start, end),
-    };
+    return { advance, fresh: { min, max: wanted.max }, hasFresh: apply('slt', start, end) };
   }
 }
