@@ -8,7 +8,7 @@ const { alloc, compile, expr, func, image, input, param, rdom, repeatEdge, vars 
 const { abs, clamp, exp, lerp, max, min, select, sum, f32, i32, u8, u16 } = script.exports;
 
 const [x, y, c, xi, yi] = vars('x', 'y', 'c', 'xi', 'yi');
-const [width, height] = [200, 120];
+const [width, height] = [1000, 120];
 
 function blur() {
   const src = input('src', u16, 2);
@@ -46,6 +46,34 @@ function sharpen(isScheduled) {
   compile(out)({ src: image(data, [width, height, 3]), amount: 1.5 }, [width, height, 3]);
 }
 
+function edges() {
+  const src = input('src', f32, 2);
+  const window = [-2, -1, 0, 1].flatMap((dy) => [-2, -1, 0, 1].map((dx) => [x.add(dx), y.add(dy)]));
+  const [p, q] = ['p', 'q'].map((name, at) =>
+    func(
+      name,
+      [x, y],
+      src
+        .at(x.add(at), y)
+        .sub(src.at(x, y.add(1)))
+        .mul(0.3),
+    ),
+  );
+  const out = func(
+    'out',
+    [x, y],
+    window.map((at) => p.at(...at).mul(q.at(...at))).reduce((a, b) => a.add(b)),
+  );
+  out.split(y, y, yi, 32).parallel(y).vectorize(x, 8);
+  for (const stage of [p, q]) stage.storeAt(out, y).computeAt(out, yi).vectorize(x, 8);
+  p.computeWith(q, x);
+  const extents = [width + 6, height + 6];
+  compile(out)({ src: image(alloc(Float32Array, extents[0] * extents[1]), extents, { mins: [-2, -2] }) }, [
+    width,
+    height,
+  ]);
+}
+
 function equalize() {
   const src = input('src', u8, 2);
   const r = rdom([
@@ -64,5 +92,6 @@ function equalize() {
 blur();
 sharpen(true);
 sharpen(false);
+edges();
 equalize();
 writeFileSync(new URL(`${bundle.href}.cache`), script.createCache());
