@@ -106,6 +106,18 @@ export type Instruction = ValueBase &
 export type Phi = Instruction & { kind: 'phi' };
 export type Value = Literal | Parameter | Instruction;
 
+/**
+ * What a block heads in a structured function: a selection, or with `continuation` a loop. A merge block or continuation
+ * that no path reaches is dropped from `fn.blocks`, and stays here, with no predecessor. A writer makes of the one a block
+ * that is only unreachable, and of the other a block that only jumps to the header, bringing its phis undefined values.
+ */
+export interface Construct {
+  merge: Block;
+  continuation?: Block;
+  /** The remaining words of SPIR-V's merge instruction. */
+  control: readonly number[];
+}
+
 /** A block has no successor if it returns, one if it jumps and two if it branches on its operand, true first. */
 export interface Block {
   /** Below its function's `blockCount`. */
@@ -123,6 +135,9 @@ export interface Block {
   loopLocation?: Location;
   /** Those that stand after its last instruction. */
   records?: DebugRecord[];
+  construct?: Construct;
+  /** Stands in place of a return, such as OpKill or OpUnreachable, and takes the block's operands. It is an effect. */
+  ending?: { readonly name: string; readonly opcode: number };
 }
 
 export class SsaFunction {
@@ -130,6 +145,10 @@ export class SsaFunction {
   readonly parameters: Parameter[] = [];
   /** The entry comes first. */
   blocks: Block[] = [];
+  /** Its control flow obeys SPIR-V's structured rules, and passes keep it so. */
+  isStructured = false;
+  /** A select may choose between matrices, arrays and structs, or between vectors by one condition. */
+  selectsComposites = true;
   /** What builders simplify this function's operations by. */
   readonly rules: RuleSet;
   /** Where a pass has left the code as it was, to stay within a limit. */
@@ -216,6 +235,8 @@ export class SsaFunction {
       cases: undefined,
       loopLocation: undefined,
       records: undefined,
+      construct: undefined,
+      ending: undefined,
     };
     this.blocks.push(block);
     return block;
