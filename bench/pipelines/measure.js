@@ -1,0 +1,77 @@
+// Measures one row of the table, and prints it as JSON: `node measure.js <case> [--quick]`. Each row has a process of its
+// own, so that it starts with a compiler that has not run and an empty heap.
+
+import { compile } from 'polyloom/pipeline';
+import { bytesOf } from '../contender.js';
+import { recall, remember } from '../polybench/cache.js';
+import { bestTimes } from '../polybench/race.js';
+import { chainCases, furtherCases, mainCases } from './cases.js';
+import { halideSources, withHalide } from './halide.js';
+
+/** Compiles and makes the first call. The time runs from `compile` until the last module is instantiated. */
+function compiled({ output, inputs, target }) {
+  const { Instance } = WebAssembly;
+  let instantiated = NaN;
+  WebAssembly.Instance = new Proxy(Instance, {
+    construct(constructor, args) {
+      const instance = new constructor(...args);
+      instantiated = performance.now();
+      return instance;
+    },
+  });
+  const start = performance.now();
+  const pipeline = compile(output);
+  pipeline(inputs, target);
+  WebAssembly.Instance = Instance;
+
+  function run() {
+    const start = performance.now();
+    pipeline(inputs, target);
+    return performance.now() - start;
+  }
+  return { compile: instantiated - start, run };
+}
+
+/** The mean difference, relative to the mean value. A last bit can move a pixel to another bin, so not the largest. */
+function relativeError(expected, actual) {
+  let [difference, scale] = [0, 0];
+  for (let i = 0; i < expected.length; i++) {
+    difference += Math.abs(expected[i] - actual[i]);
+    scale += Math.abs(expected[i]);
+  }
+  return difference / scale;
+}
+
+/** A run takes a few milliseconds, so one race is over too soon to outlast a noisy moment. */
+async function bestOfRaces(contenders) {
+  const races = [];
+  const end = performance.now() + 1500;
+  while (races.length === 0 || performance.now() < end) races.push(await bestTimes(contenders));
+  return Object.fromEntries(
+    Object.keys(contenders).map((name) => [name, Math.min(...races.map((race) => race[name]))]),
+  );
+}
+
+async function rowOf(name, quick) {
+  const benchmark = await { ...mainCases, ...furtherCases, ...chainCases }[name]();
+  const polyloom = compiled(benchmark);
+  const expected = benchmark.expected();
+  const own = (times) => ({
+    time: times.polyloom,
+    compile: polyloom.compile,
+    wrong: !bytesOf(expected).equals(bytesOf(benchmark.target.data)),
+  });
+
+  if (name in chainCases) return own(await bestTimes({ polyloom }));
+  const cacheEntry = [`halide-${name}`, halideSources()];
+  if (quick) return { ...own(await bestOfRaces({ polyloom })), halide: recall(...cacheEntry) };
+  return withHalide(name, benchmark.inputs, benchmark.target, async (twin) => {
+    const times = await bestOfRaces({ polyloom, twin });
+    const halide = remember(...cacheEntry, { time: times.twin, compile: twin.compile, schedule: twin.schedule });
+    // JSON has no NaN.
+    return { ...own(times), halide, error: String(relativeError(expected, await twin.result())) };
+  });
+}
+
+const [name, mode] = process.argv.slice(2);
+console.log(JSON.stringify(await rowOf(name, mode === '--quick')));

@@ -1,0 +1,256 @@
+"""The pipelines of examples/pipelines in Halide. Each takes its inputs by name, and the settings of one schedule."""
+
+import halide as hl
+
+x, y, z, c, k, xi, yi = (hl.Var(name) for name in ("x", "y", "z", "c", "k", "xi", "yi"))
+repeat_edge = hl.BoundaryConditions.repeat_edge
+
+
+def number(value):
+    """An f32 constant. Halide warns about a Python float that it has to round."""
+    return hl.f32(hl.f64(value))
+
+
+def define(variables, value):
+    func = hl.Func()
+    func[variables] = value
+    return func
+
+
+def luma(source):
+    return source[x, y, 0] * number(0.299) + source[x, y, 1] * number(0.587) + source[x, y, 2] * number(0.114)
+
+
+def mix(a, b, t):
+    return a + (b - a) * t
+
+
+def blur(photo, rows, lanes, placement):
+    across = define((x, y), (photo[x - 1, y] + photo[x, y] + photo[x + 1, y]) / 3)
+    down = define((x, y), (across[x, y - 1] + across[x, y] + across[x, y + 1]) / 3)
+
+    down.split(y, y, yi, rows).parallel(y).vectorize(x, lanes)
+    if placement == "rows":
+        across.store_at(down, y).compute_at(down, yi).vectorize(x, lanes)
+    elif placement == "vectors":
+        across.store_at(down, y).compute_at(down, x).vectorize(x, lanes)
+    return down
+
+
+def unsharp(photo, rows, lanes, inline_gain=False):
+    def gaussian(at):
+        total = at(0) * number(0.2707)
+        for distance, weight in enumerate((0.2167, 0.1113, 0.03665), 1):
+            total += (at(-distance) + at(distance)) * number(weight)
+        return total
+
+    grey = define((x, y), luma(repeat_edge(photo)))
+    down = define((x, y), gaussian(lambda d: grey[x, y + d]))
+    across = define((x, y), gaussian(lambda d: down[x + d, y]))
+    gain = define((x, y), (grey[x, y] * 2 - across[x, y]) / (grey[x, y] + 2**-12))
+    sharp = define((x, y, c), gain[x, y] * photo[x, y, c])
+
+    sharp.split(y, y, yi, rows).parallel(y).vectorize(x, lanes)
+    if inline_gain:
+        sharp.bound(c, 0, 3).reorder(c, x, yi, y).unroll(c)
+    else:
+        sharp.reorder(x, c, yi, y)
+    for stage in (grey, down) if inline_gain else (grey, down, gain):
+        stage.store_at(sharp, y).compute_at(sharp, yi).vectorize(x, lanes)
+    return sharp
+
+
+def harris(photo, rows, lanes, fused=True):
+    def sobel(step):
+        return (step(-1) + step(0) * 2 + step(1)) * number(1 / 12)
+
+    grey = define((x, y), luma(photo))
+    slopes = (
+        sobel(lambda d: grey[x + 1, y + d] - grey[x - 1, y + d]),
+        sobel(lambda d: grey[x + d, y + 1] - grey[x + d, y - 1]),
+    )
+    # These bindings cannot pass a func to compute_with. A tuple gives the same loop.
+    stages = [define((x, y), slopes)] if fused else [define((x, y), slope) for slope in slopes]
+
+    def windowed(a, b):
+        def slope(axis, dx, dy):
+            return stages[0][x + dx, y + dy][axis] if fused else stages[axis][x + dx, y + dy]
+
+        terms = [slope(a, dx, dy) * slope(b, dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
+        return sum(terms[1:], terms[0])
+
+    xx, yy, xy = windowed(0, 0), windowed(1, 1), windowed(0, 1)
+    response = define((x, y), xx * yy - xy * xy - (xx + yy) * (xx + yy) * number(0.04))
+
+    response.split(y, y, yi, rows).parallel(y).vectorize(x, lanes)
+    for stage in (grey, *stages):
+        stage.store_at(response, y).compute_at(response, yi).vectorize(x, lanes)
+    return response
+
+
+def histogram_equalization(photo):
+    red, green, blue = (hl.u16(photo[x, y, channel]) for channel in range(3))
+    grey = define((x, y), hl.u8((red * 77 + green * 150 + blue * 29) / 256))
+    column, row, darker = hl.RDom([(0, photo.width())]), hl.RDom([(0, photo.height())]), hl.RDom([(1, 255)])
+    in_row = define((x, y), 0)
+    in_row[hl.i32(grey[column.x, y]), y] += 1
+    histogram = define((x,), 0)
+    histogram[x] += in_row[x, row.x]
+    at_most = define((x,), histogram[x])
+    at_most[darker.x] = at_most[darker.x - 1] + at_most[darker.x]
+    shift = define((x,), hl.i16(hl.f32(at_most[x]) / hl.f32(photo.width() * photo.height()) * 255) - hl.i16(x))
+    change = define((x, y), shift[hl.i32(grey[x, y])])
+    equalized = define((x, y, c), hl.u8_sat(hl.i16(photo[x, y, c]) + change[x, y]))
+
+    grey.compute_root().parallel(y, 16).vectorize(x, 32)
+    in_row.compute_root().vectorize(x, 8).update().parallel(y, 16)
+    histogram.compute_root().update().reorder(x, row.x).vectorize(x, 8)
+    at_most.compute_root()
+    shift.compute_root()
+    change.compute_at(equalized, y)
+    equalized.reorder(x, c, y).parallel(y, 16).vectorize(x, 32)
+    return equalized
+
+
+def bilateral_grid(photo):
+    def binomial(at):
+        return at(-2) + at(-1) * 4 + at(0) * 6 + at(1) * 4 + at(2)
+
+    cell, steps = 8, 10
+    r = hl.RDom([(0, cell), (0, cell)])
+    sample = hl.clamp(repeat_edge(photo)[x * cell + r.x - cell // 2, y * cell + r.y - cell // 2], 0, 1)
+    grid = define((x, y, z, c), hl.f32(0))
+    grid[x, y, hl.i32(sample * steps + 0.5), c] += hl.select(c == 0, sample, 1.0)
+    blur_z = define((x, y, z, c), binomial(lambda d: grid[x, y, z + d, c]))
+    blur_x = define((x, y, z, c), binomial(lambda d: blur_z[x + d, y, z, c]))
+    blur_y = define((x, y, z, c), binomial(lambda d: blur_x[x, y + d, z, c]))
+    depth = hl.clamp(photo[x, y], 0, 1) * steps
+
+    def sliced(channel):
+        def line(dy, dz):
+            ends = (blur_y[x / cell + dx, y / cell + dy, hl.i32(depth) + dz, channel] for dx in (0, 1))
+            return mix(*ends, hl.f32(x % cell) / cell)
+
+        layers = (mix(line(0, dz), line(1, dz), hl.f32(y % cell) / cell) for dz in (0, 1))
+        return mix(*layers, depth - hl.i32(depth))
+
+    smooth = define((x, y), sliced(0) / sliced(1))
+
+    grid.compute_at(blur_z, y).update().reorder(c, r.x, r.y, x, y).unroll(c)
+    for stage in (blur_z, blur_x, blur_y):
+        stage.compute_root().reorder(c, x, z, y).parallel(y).vectorize(x, 8).unroll(c)
+    smooth.parallel(y, 8).vectorize(x, 8)
+    return smooth
+
+
+def local_laplacian(photo, strength, stored_rows):
+    scales, brightnesses, fine = 6, 8, 256
+    span = fine * (brightnesses - 1)
+
+    def shrink(source, *rest):
+        def taps(at):
+            return (at(-1) + (at(0) + at(1)) * 3 + at(2)) * 0.125
+
+        rows = define((x, y, *rest), taps(lambda d: source[(x, y * 2 + d, *rest)]))
+        small = define((x, y, *rest), taps(lambda d: rows[(x * 2 + d, y, *rest)]))
+        small.compute_root().reorder(x, *rest, y).parallel(y).vectorize(x, 8)
+        if stored_rows:
+            rows.compute_at(small, rest[0] if rest else y).vectorize(x, 8)
+        return small
+
+    def enlarged(source, *rest):
+        def along(v, at):
+            return mix(at((v - 1) / 2), at((v + 1) / 2), 0.75 - hl.f32(v % 2) * 0.5)
+
+        return along(y, lambda row: along(x, lambda column: source[(column, row, *rest)]))
+
+    grey = define((x, y), hl.clamp(luma(repeat_edge(photo)), 0, 1))
+    distance = hl.f32(x) / fine
+    boost = define((x,), strength * distance * hl.exp(distance * distance * -0.5))
+    guides = [grey]
+    remapped = [define((x, y, k), grey[x, y] + boost[hl.clamp(hl.i32(grey[x, y] * span), 0, span) - k * fine])]
+    for _ in range(1, scales):
+        guides.append(shrink(guides[-1]))
+        remapped.append(shrink(remapped[-1], k))
+
+    merged = None
+    for scale in reversed(range(scales)):
+        position = guides[scale][x, y] * (brightnesses - 1)
+        below = hl.clamp(hl.i32(position), 0, brightnesses - 2)
+        details = [remapped[scale][x, y, below + d] for d in (0, 1)]
+        if merged is not None:
+            details = [detail - enlarged(remapped[scale + 1], below + d) for d, detail in enumerate(details)]
+        detail = mix(*details, position - below)
+        merged = define((x, y), detail if merged is None else enlarged(merged) + detail)
+        if scale > 0:
+            merged.compute_root().parallel(y).vectorize(x, 8)
+    gain = define((x, y), (merged[x, y] + number(0.01)) / (grey[x, y] + number(0.01)))
+    detailed = define((x, y, c), photo[x, y, c] * gain[x, y])
+
+    boost.compute_root()
+    grey.compute_root().parallel(y, 16).vectorize(x, 8)
+    gain.compute_at(detailed, yi).vectorize(x, 8)
+    detailed.split(y, y, yi, 16).reorder(x, c, yi, y).parallel(y).vectorize(x, 8)
+    return detailed
+
+
+def resize(photo, scale):
+    narrowing = hl.min(scale, 1)
+    radius = 2 / narrowing
+    tap = hl.RDom([(0, hl.i32(hl.ceil(radius * 2)))])
+
+    def centre(v):
+        return (hl.f32(v) + 0.5) / scale - 0.5
+
+    def first(v):
+        return hl.i32(hl.ceil(centre(v) - radius))
+
+    def weights():
+        t = hl.abs((hl.f32(first(x) + k) - centre(x)) * narrowing)
+        near, far = (t * 1.5 - 2.5) * t * t + 1, ((t * -0.5 + 2.5) * t - 4) * t + 2
+        cubic = define((x, k), hl.select(t < 1, near, hl.select(t < 2, far, 0.0)))
+        total = define((x,), hl.sum(cubic[x, tap.x])).compute_root()
+        return define((x, k), cubic[x, k] / total[x]).compute_root()
+
+    rows = define((x, y, c), hl.sum(weights()[y, tap.x] * repeat_edge(photo)[x, first(y) + tap.x, c]))
+    resized = define((x, y, c), hl.sum(weights()[x, tap.x] * rows[first(x) + tap.x, y, c]))
+
+    rows.compute_at(resized, c).vectorize(x, 32)
+    resized.reorder(x, c, y).parallel(y, 8).vectorize(x, 8)
+    return resized
+
+
+def with_edges(build):
+    return lambda photo, **settings: build(repeat_edge(photo), **settings)
+
+
+BLUR_SCHEDULES = [
+    dict(rows=32, lanes=16, placement="rows"),
+    dict(rows=32, lanes=32, placement="rows"),
+    dict(rows=32, lanes=16, placement="vectors"),
+    dict(rows=32, lanes=32, placement="inline"),
+]
+HARRIS_SCHEDULES = [
+    dict(rows=32, lanes=8),
+    dict(rows=120, lanes=8),
+    dict(rows=64, lanes=16),
+    dict(rows=64, lanes=8, fused=False),
+]
+UNSHARP_SCHEDULES = [
+    dict(rows=32, lanes=8),
+    dict(rows=120, lanes=16),
+    dict(rows=64, lanes=8, inline_gain=True),
+]
+
+# For each row of the table, its builder and the schedules to try. The first is of the same kind as Polyloom's.
+TWINS = {
+    "blur": (blur, BLUR_SCHEDULES),
+    "unsharp": (unsharp, UNSHARP_SCHEDULES),
+    "harris": (harris, HARRIS_SCHEDULES),
+    "blur-edges": (with_edges(blur), BLUR_SCHEDULES[:3]),
+    "harris-edges": (with_edges(harris), HARRIS_SCHEDULES[:2]),
+    "histogram-equalization": (histogram_equalization, [{}]),
+    "bilateral-grid": (bilateral_grid, [{}]),
+    "local-laplacian": (local_laplacian, [dict(stored_rows=True), dict(stored_rows=False)]),
+    "resize": (resize, [{}]),
+}
