@@ -68,7 +68,9 @@ export class Aliases {
 
   reads(it: Instruction): Regions {
     if (it.kind === 'load' || it.kind === 'read') return bits[this.regionOf(it)];
-    const isOpen = it.kind === 'call' || (it.kind === 'foreign' && (it.effects !== 'none' || it.mayNotReturn));
+    const isOpen =
+      it.kind === 'call' ||
+      (it.kind === 'foreign' && (it.effects === 'reads' || it.effects === 'writes' || it.mayNotReturn));
     return isOpen ? this.visible : 0n;
   }
 

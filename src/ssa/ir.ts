@@ -44,6 +44,8 @@ export type Literal = Constant | Undef | Null | Composite;
 export interface Parameter extends ValueBase {
   readonly kind: 'parameter';
   readonly name: string;
+  /** Of what a pointer points at: nothing writes it while the function runs, or it overlaps no other parameter's. */
+  memory?: 'readOnly' | 'separate';
 }
 
 export type Action =
@@ -75,7 +77,8 @@ export type Action =
   | {
       readonly kind: 'foreign';
       readonly name: string;
-      readonly effects: 'none' | 'reads' | 'writes';
+      /** With `none` it has to stay where it is, as a derivative does, and with `pure` it may be computed anywhere. */
+      readonly effects: 'pure' | 'none' | 'reads' | 'writes';
       readonly mayNotReturn: boolean;
     };
 
@@ -149,6 +152,7 @@ export class SsaFunction {
   isStructured = false;
   /** A select may choose between matrices, arrays and structs, or between vectors by one condition. */
   selectsComposites = true;
+  isInlinable = true;
   /** What builders simplify this function's operations by. */
   readonly rules: RuleSet;
   /** Where a pass has left the code as it was, to stay within a limit. */
@@ -271,8 +275,10 @@ export const hasEffect = (instruction: Instruction): boolean =>
   (instruction.kind === 'foreign' && (instruction.effects === 'writes' || instruction.mayNotReturn));
 
 /** It depends on its operands alone, so it may be computed anywhere that they are. */
-export const isPure = ({ kind }: Instruction): boolean =>
-  kind === 'operation' || kind === 'aggregate' || kind === 'offset' || kind === 'access';
+export const isPure = (it: Instruction): boolean =>
+  it.kind === 'foreign'
+    ? it.effects === 'pure'
+    : it.kind === 'operation' || it.kind === 'aggregate' || it.kind === 'offset' || it.kind === 'access';
 
 export const accessesBuffer = (it: Instruction): it is Instruction & { kind: 'load' | 'store' } =>
   it.kind === 'load' || it.kind === 'store';

@@ -10,6 +10,7 @@ import { inlineCalls } from './passes/inline-calls.ts';
 import { peelLoops } from './passes/peel-loops.ts';
 import { propagateConstants } from './passes/propagate-constants.ts';
 import { removeDeadBranches } from './passes/remove-dead-branches.ts';
+import { removeDeadCode } from './passes/remove-dead-code.ts';
 import { removeDeadStores } from './passes/remove-dead-stores.ts';
 import { simplifyControlFlow } from './passes/simplify-control-flow.ts';
 import { simplify } from './passes/simplify.ts';
@@ -41,4 +42,12 @@ export const optimizingPasses: readonly ((fn: SsaFunction) => void)[] = [
 export function optimize(fn: SsaFunction): Remark[] {
   for (const pass of optimizingPasses) pass(fn);
   return fn.remarks.splice(0);
+}
+
+export type Goal = 'speed' | 'size' | 'legalize';
+
+/** For a function with `isStructured`. */
+export function optimizeStructured(fn: SsaFunction, goal: Goal): void {
+  for (const pass of [...promote, simplify, ...(goal === 'legalize' ? [] : [removeDeadStores]), removeDeadCode])
+    pass(fn);
 }

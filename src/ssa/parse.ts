@@ -191,7 +191,9 @@ class Parser {
         ? { kind, callee: tokens.read('a known function', (word) => this.callees.find((it) => it.name === word)) }
         : {
             kind,
-            effects: tokens.read('effects', (word) => (['none', 'reads', 'writes'] as const).find((it) => it === word)),
+            effects: tokens.read('effects', (word) =>
+              (['pure', 'none', 'reads', 'writes'] as const).find((it) => it === word),
+            ),
             mayNotReturn: tokens.accept('mayNotReturn'),
             name: tokens.name(),
           };
