@@ -1,12 +1,18 @@
 // Measures one row of the table, and prints it as JSON: `node measure.js <case> [--quick]`. Each row has a process of its
-// own, so that it starts with a compiler that has not run and an empty heap.
+// own, so that it starts with a compiler that has hardly run and an empty heap.
 
-import { compile } from 'polyloom/pipeline';
+import { compile, func, vars } from 'polyloom/pipeline';
 import { bytesOf } from '../contender.js';
 import { recall, remember } from '../polybench/cache.js';
 import { bestTimes } from '../polybench/race.js';
 import { chainCases, furtherCases, mainCases } from './cases.js';
 import { halideSources, withHalide } from './halide.js';
+
+/** Halide's time leaves out its first pipeline, f(x) = x, which sets its compiler up. So does this one. */
+function setCompilerUp() {
+  const [x] = vars('x');
+  compile(func('first', [x], x))({}, [1]);
+}
 
 /** Compiles and makes the first call. The time runs from `compile` until the last module is instantiated. */
 function compiled({ output, inputs, target }) {
@@ -54,6 +60,7 @@ async function bestOfRaces(contenders) {
 
 async function rowOf(name, quick) {
   const benchmark = await { ...mainCases, ...furtherCases, ...chainCases }[name]();
+  setCompilerUp();
   const polyloom = compiled(benchmark);
   const expected = benchmark.expected();
   const own = (times) => ({

@@ -72,8 +72,8 @@ const cached = quick ? '*' : '';
 console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores, Node ${process.version}
 Hand-scheduled pipelines on ${width} x ${height} images, into preallocated outputs. Best times in milliseconds.
 Halide has AVX2 and FMA, and the fastest of the schedules in twins.py, whose settings end the row. "speed" is its time over
-Polyloom's. "compile" runs from \`compile\` in a fresh process until the first call's code can run. "JIT" is Halide's
-compile_jit, without the time for its runtime. A chain is 100 stencils on a small image, with no schedule or all at the root.`);
+Polyloom's. "compile" runs from \`compile\` until the first call's code can run, and "JIT" is Halide's compile_jit.
+Each is the second pipeline of a fresh process, after f(x) = x. A chain is 100 stencils on a small image, with no schedule or all at the root.`);
 if (quick) console.log('* Not measured now, but by the last full run of that pipeline, if there was one.');
 console.log();
 printLine('pipeline', [

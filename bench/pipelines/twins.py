@@ -225,18 +225,20 @@ def with_edges(build):
 
 
 BLUR_SCHEDULES = [
+    dict(rows=120, lanes=16, placement="rows"),
     dict(rows=32, lanes=16, placement="rows"),
     dict(rows=32, lanes=32, placement="rows"),
     dict(rows=32, lanes=16, placement="vectors"),
     dict(rows=32, lanes=32, placement="inline"),
 ]
 HARRIS_SCHEDULES = [
-    dict(rows=32, lanes=8),
     dict(rows=120, lanes=8),
+    dict(rows=32, lanes=8),
     dict(rows=64, lanes=16),
     dict(rows=64, lanes=8, fused=False),
 ]
 UNSHARP_SCHEDULES = [
+    dict(rows=120, lanes=8, inline_gain=True),
     dict(rows=32, lanes=8),
     dict(rows=120, lanes=16),
     dict(rows=64, lanes=8, inline_gain=True),
@@ -247,7 +249,7 @@ TWINS = {
     "blur": (blur, BLUR_SCHEDULES),
     "unsharp": (unsharp, UNSHARP_SCHEDULES),
     "harris": (harris, HARRIS_SCHEDULES),
-    "blur-edges": (with_edges(blur), BLUR_SCHEDULES[:3]),
+    "blur-edges": (with_edges(blur), BLUR_SCHEDULES[:4]),
     "harris-edges": (with_edges(harris), HARRIS_SCHEDULES[:2]),
     "histogram-equalization": (histogram_equalization, [{}]),
     "bilateral-grid": (bilateral_grid, [{}]),

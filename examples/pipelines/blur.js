@@ -10,7 +10,7 @@ export function blur(source) {
   const across = func('across', [x, y], mean(source.at(x.sub(1), y), source.at(x, y), source.at(x.add(1), y)));
   const down = func('down', [x, y], mean(across.at(x, y.sub(1)), across.at(x, y), across.at(x, y.add(1))));
 
-  down.split(y, y, yi, 32).parallel(y).vectorize(x, 16);
+  down.split(y, y, yi, 120).parallel(y).vectorize(x, 16);
   across.storeAt(down, y).computeAt(down, yi).vectorize(x, 16);
   return down;
 }

@@ -37,7 +37,7 @@ export function cornerResponse(source) {
   const trace = xx.add(yy);
   const response = func('response', [x, y], expr`${xx} * ${yy} - ${xy} * ${xy} - ${trace} * ${trace} * ${sensitivity}`);
 
-  response.split(y, y, yi, 64).parallel(y).vectorize(x, 4);
+  response.split(y, y, yi, 120).parallel(y).vectorize(x, 4);
   for (const stage of [grey, slopeX, slopeY]) stage.storeAt(response, y).computeAt(response, yi).vectorize(x, 4);
   slopeX.computeWith(slopeY, x);
   return response;

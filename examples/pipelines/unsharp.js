@@ -32,10 +32,9 @@ const across = func(
 const gain = func('gain', [x, y], expr`(${grey.at(x, y)} * 2 - ${across.at(x, y)}) / (${grey.at(x, y)} + ${tiny})`);
 const sharp = func('sharp', [x, y, c], gain.at(x, y).mul(photo.at(x, y, c)));
 
-sharp.split(y, y, yi, 64).reorder(x, c, yi, y).parallel(y).vectorize(x, 8);
+sharp.bound(c, 0, 3).split(y, y, yi, 120).reorder(c, x, yi, y).unroll(c).parallel(y).vectorize(x, 8);
 grey.storeAt(sharp, y).computeAt(sharp, yi).vectorize(x, 8);
 down.computeAt(sharp, yi).vectorize(x, 8);
-gain.computeAt(sharp, yi).vectorize(x, 8);
 
 export default sharp;
 

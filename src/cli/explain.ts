@@ -1,6 +1,7 @@
-/** `polyloom explain`: prints each kernel's remarks, at their places in the file, and its loop nest. */
+/** `polyloom explain`: prints each kernel's remarks, at their places in the file, and its loop nest, or a pipeline's. */
 import { formatRemark, type Remark } from '../core/diagnostics.ts';
 import { blaming } from './failures.ts';
+import { pipelineWorkload } from './pipeline-workload.ts';
 import {
   type ExportedKernel,
   exportedKernels,
@@ -8,6 +9,7 @@ import {
   type ModuleOptions,
   type UserModule,
 } from './user-module.ts';
+import { exportedPipeline } from './user-pipeline.ts';
 import { workloadsFor } from './workload.ts';
 
 /** A remark counts from its function's first character. A function from another file keeps that numbering. */
@@ -23,14 +25,19 @@ function formatInFile(remark: Remark, kernel: ExportedKernel, module: UserModule
 
 export async function explain(file: string, options: ModuleOptions): Promise<void> {
   const module = await loadModule(file, options);
-  const workloads = await workloadsFor(module, exportedKernels(module, options.export), options);
+  const pipeline = exportedPipeline(module, options.export);
+  const workloads = pipeline
+    ? [await pipelineWorkload(module, pipeline, options)]
+    : await workloadsFor(module, exportedKernels(module, options.export), options);
   for (const [i, { kernel, compiledArguments }] of workloads.entries()) {
     const { compiled, remarks, loopNest } = blaming(`${kernel.name} threw`, () =>
       kernel.compiled.explain(...compiledArguments),
     );
     const paragraphs = [
       `${kernel.name}: ${compiled ? 'compiled' : 'not compiled'}`,
-      ...remarks.map((remark) => formatInFile(remark, kernel, module)),
+      ...remarks.map((remark) =>
+        pipeline ? formatRemark(remark, module.name, module.text) : formatInFile(remark, kernel, module),
+      ),
       ...(loopNest ? [`loop nest:\n${loopNest.trimEnd()}`] : []),
     ];
     console.log(`${i > 0 ? '\n' : ''}${paragraphs.join('\n\n')}`);

@@ -7,6 +7,8 @@ export class InputError extends Error {}
 export class UsageError extends Error {}
 
 export function messageOf(error: unknown): string {
+  // The line that gives a pipeline's place would pass for a stack trace.
+  if (error instanceof Error && error.name === 'PipelineError') return error.message.replace(/^ {2}at /m, '  in ');
   return error instanceof Error && error.name === 'Error' ? error.message : String(error);
 }
 

@@ -1,11 +1,8 @@
 /** The `polyloom` command: its subcommands, and how failures become messages and exit statuses. */
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
-import { bench } from './bench.ts';
-import { explain } from './explain.ts';
 import { InputError, messageOf, UsageError } from './failures.ts';
-import { run } from './run.ts';
-import { exampleNames } from './user-module.ts';
+import { exampleNames, type ModuleOptions } from './user-module.ts';
 
 const { version } = createRequire(import.meta.url)('polyloom/package.json') as { version: string };
 
@@ -27,9 +24,13 @@ function moduleCommand(name: string, description: string): Command {
 
 moduleCommand('run', 'filter an image, as plain JavaScript and compiled, and compare the two')
   .option('-o, --output <image>', 'write a .png or .jpg file, or - for PNG on standard output')
-  .action(run);
-moduleCommand('explain', 'show what was done to each loop, and why not more').action(explain);
-moduleCommand('bench', 'time each kernel beside plain JavaScript, and compare the results').action(bench);
+  .action(async (file: string, options: ModuleOptions) => (await import('./run.ts')).run(file, options));
+moduleCommand('explain', 'show what was done to each loop, and why not more').action(
+  async (file: string, options: ModuleOptions) => (await import('./explain.ts')).explain(file, options),
+);
+moduleCommand('bench', 'time each kernel beside plain JavaScript, and compare the results').action(
+  async (file: string, options: ModuleOptions) => (await import('./bench.ts')).bench(file, options),
+);
 program
   .command('scev')
   .description("print the scalar evolution of LLVM IR, as opt -passes='print<scalar-evolution>' does")

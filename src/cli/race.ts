@@ -6,6 +6,7 @@ import type { Callable } from './user-module.ts';
 import type { Workload } from './workload.ts';
 
 export interface RaceResult {
+  readonly baseline: string;
   readonly plainMilliseconds: number;
   readonly compiledMilliseconds: number;
   /** The kernel's first call, which may have had to compile it and start threads. */
@@ -47,6 +48,7 @@ export async function race(workload: Workload, milliseconds: number): Promise<Ra
   plain.before.restore();
   const compiled = await measure(kernel.name, kernel.compiled, compiledArguments, kernel.captures, milliseconds);
   return {
+    baseline: workload.baseline ?? 'plain JavaScript',
     plainMilliseconds: plain.median,
     compiledMilliseconds: compiled.median,
     firstMilliseconds: compiled.first,
@@ -65,7 +67,7 @@ export function formatRace(result: RaceResult): string {
   const speedUp = `${(result.plainMilliseconds / result.compiledMilliseconds).toFixed(2)}x`;
   const note = result.ranCompiled ? '' : ' (it was not compiled; `polyloom explain` says why)';
   return [
-    `  plain JavaScript  ${showTime(result.plainMilliseconds)}`,
+    `  ${result.baseline.padEnd(16)}  ${showTime(result.plainMilliseconds)}`,
     `  Polyloom          ${showTime(result.compiledMilliseconds)} (first call ${showTime(result.firstMilliseconds)})`,
     `  speed-up          ${speedUp}${note}`,
     `  outputs           ${result.identical ? 'identical' : 'DIFFERENT'}`,

@@ -4,6 +4,7 @@ import { blaming, InputError, UsageError } from './failures.ts';
 import { nameOfInput, writeOutput } from './files.ts';
 import { encoderFor, readImage } from './images/formats.ts';
 import type { Image } from './images/image.ts';
+import { photoWorkload } from './pipeline-workload.ts';
 import { formatRace, race, whyDifferent } from './race.ts';
 import {
   type ExportedKernel,
@@ -12,14 +13,19 @@ import {
   type ModuleOptions,
   type UserModule,
 } from './user-module.ts';
-import { imageWorkload } from './workload.ts';
+import { exportedPipeline } from './user-pipeline.ts';
+import { imageWorkload, type Workload } from './workload.ts';
 
 const millisecondsPerSide = 500;
 
+/** A workload on an image, and the image that its compiled side has made. */
+type Filtering = Workload & { result(returned: unknown): Image };
+
+const notAFilter = ({ name }: UserModule) =>
+  new InputError(`${name} is not an image filter, since it exports its own inputs; try polyloom bench`);
+
 function chooseFilter(module: UserModule, chosen: string | undefined): ExportedKernel {
-  if (chosen === undefined && 'inputs' in module.exports && !('default' in module.exports)) {
-    throw new InputError(`${module.name} is not an image filter, since it exports its own inputs; try polyloom bench`);
-  }
+  if (chosen === undefined && 'inputs' in module.exports && !('default' in module.exports)) throw notAFilter(module);
   const kernels = exportedKernels(module, chosen ?? ('default' in module.exports ? 'default' : undefined));
   if (kernels.length === 1) return kernels[0];
   const names = kernels.map(({ exportName }) => exportName).join(', ');
@@ -44,6 +50,26 @@ function warnIfSuspect(name: string, pixels: Image['data'], input: Image): void 
   }
 }
 
+function kernelFiltering(filter: ExportedKernel, image: Image): Filtering {
+  const workload = imageWorkload(filter, image);
+  return {
+    ...workload,
+    result(returned) {
+      const data = filteredPixels(returned, workload.compiledArguments, image.data.length);
+      warnIfSuspect(filter.name, data, image);
+      return { width: image.width, height: image.height, data };
+    },
+  };
+}
+
+function chooseFiltering(module: UserModule, chosen: string | undefined): (image: Image) => Filtering {
+  const pipeline = exportedPipeline(module, chosen);
+  if (pipeline && 'inputs' in module.exports) throw notAFilter(module);
+  if (pipeline) return (image) => photoWorkload(module, pipeline, image);
+  const filter = chooseFilter(module, chosen);
+  return (image) => kernelFiltering(filter, image);
+}
+
 export async function run(file: string, options: ModuleOptions & { readonly output?: string }): Promise<void> {
   const output =
     options.output === undefined ? undefined : { path: options.output, encode: encoderFor(options.output) };
@@ -54,21 +80,19 @@ export async function run(file: string, options: ModuleOptions & { readonly outp
   }
 
   const module = await loadModule(file, options);
-  const filter = chooseFilter(module, options.export);
+  const filtering = chooseFiltering(module, options.export);
   const image = await readImage(options.input);
-  const workload = imageWorkload(filter, image);
+  const workload = filtering(image);
   const source = options.input === undefined ? 'a generated photo' : nameOfInput(options.input);
-  console.log(`${filter.name} on ${source}, ${image.width} x ${image.height}`);
+  console.log(`${workload.kernel.name} on ${source}, ${image.width} x ${image.height}`);
 
   const result = await race(workload, millisecondsPerSide);
   console.log(formatRace(result));
   if (!result.identical) throw new InputError(whyDifferent);
 
-  const data = filteredPixels(result.returned, workload.compiledArguments, image.data.length);
-  warnIfSuspect(filter.name, data, image);
+  const filtered = workload.result(result.returned);
   if (output === undefined) return;
-  const { width, height } = image;
-  const bytes = blaming(`cannot write ${output.path}`, () => output.encode({ width, height, data }));
+  const bytes = blaming(`cannot write ${output.path}`, () => output.encode(filtered));
   writeOutput(output.path, bytes);
   if (output.path !== '-') console.log(`wrote ${output.path}`);
 }

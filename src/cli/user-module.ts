@@ -1,11 +1,12 @@
 /** Loads the module that a command names, and finds the kernels among its exports. */
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import nodeModule from 'node:module';
-import { basename, join } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { parse } from 'acorn';
 import { describeKernel, kernel } from '../driver/kernel.ts';
 import type { Remark } from '../core/diagnostics.ts';
+
 import { InputError, messageOf, UsageError } from './failures.ts';
 import { nameOfInput, readInput } from './files.ts';
 
@@ -35,26 +36,45 @@ export interface ExportedKernel {
   readonly captures: object;
 }
 
-const exampleFolder = fileURLToPath(new URL('examples', import.meta.resolve('polyloom/package.json')));
+const packageUrl = import.meta.resolve('polyloom/package.json');
+const exampleFolder = fileURLToPath(new URL('examples', packageUrl));
 
-export function exampleNames(): string[] {
-  return existsSync(exampleFolder) ? readdirSync(exampleFolder).map((file) => basename(file, '.js')) : [];
+/** Paths within the folder of examples, the kernels' before the pipelines'. */
+function exampleFiles(): string[] {
+  const files = existsSync(exampleFolder) ? readdirSync(exampleFolder, { recursive: true, encoding: 'utf8' }) : [];
+  return files.filter((file) => file.endsWith('.js'));
 }
+
+export const exampleNames = (): string[] => exampleFiles().map((file) => basename(file, '.js'));
 
 function locate(file: string): string {
   if (file === '-' || statSync(file, { throwIfNoEntry: false })?.isFile()) return file;
-  const examples = exampleNames();
-  if (examples.includes(file)) return join(exampleFolder, `${file}.js`);
+  const example = exampleFiles().find((path) => basename(path, '.js') === file);
+  if (example !== undefined) return join(exampleFolder, example);
   if (existsSync(file)) return file;
-  throw new InputError(`${file} is neither a file nor an example (${examples.join(', ')})`);
+  throw new InputError(`${file} is neither a file nor an example (${exampleNames().join(', ')})`);
 }
 
 const moduleUrl = (text: string) => `data:text/javascript,${encodeURIComponent(text)}`;
 
+/** The key under which a compiled pipeline holds the arguments of `compile`. */
+export const compiledFrom = Symbol.for('polyloom.compiledFrom');
+
+/** The build of 'polyloom/pipeline' that shares its classes with this command, and marks what it compiles. */
+function pipelineEntryUrl(): string {
+  const entry = JSON.stringify(new URL('dist/pipeline.js', packageUrl).href);
+  return moduleUrl(`export * from ${entry};
+    import { compile as unmarked } from ${entry};
+    const key = Symbol.for(${JSON.stringify(compiledFrom.description)});
+    export const compile = (outputs, options) => Object.assign(unmarked(outputs, options), { [key]: { outputs, options } });`);
+}
+
 /** Makes 'polyloom' mean this copy, so that a module needs no install beside it and shares the command's heap. */
 async function resolveToThisCopy(): Promise<void> {
   const hooks = moduleUrl(`export const resolve = (specifier, context, next) =>
-    next(specifier, /^polyloom($|\\/)/.test(specifier) ? { ...context, parentURL: ${JSON.stringify(import.meta.url)} } : context);`);
+    specifier === 'polyloom/pipeline' && context.conditions.includes('import')
+      ? { url: ${JSON.stringify(pipelineEntryUrl())}, shortCircuit: true }
+      : next(specifier, /^polyloom($|\\/)/.test(specifier) ? { ...context, parentURL: ${JSON.stringify(import.meta.url)} } : context);`);
   // Later versions of Node have `registerHooks`, which needs no thread.
   const { registerHooks } = nodeModule as { registerHooks?: (hooks: unknown) => void };
   if (registerHooks) registerHooks(await import(hooks));
@@ -79,7 +99,7 @@ function whyNotLoaded(error: unknown, name: string, text: string): string {
 export async function loadModule(file: string, options: ModuleOptions): Promise<UserModule> {
   if (file === '-' && options.input === '-') throw new UsageError('the module and the image cannot both be -');
   const path = locate(file);
-  const name = path === file ? nameOfInput(file) : `examples/${basename(path)}`;
+  const name = path === file ? nameOfInput(file) : join('examples', relative(exampleFolder, path));
   const text = new TextDecoder().decode(await readInput(path));
   await resolveToThisCopy();
   try {
@@ -88,8 +108,8 @@ export async function loadModule(file: string, options: ModuleOptions): Promise<
     )) as UserModule['exports'];
     // The exports of a CommonJS module arrive as one default object.
     const { default: main, 'module.exports': _, ...named } = namespace;
-    const exports =
-      typeof main === 'function' ? { ...named, default: main } : { ...(Object(main) as object), ...named };
+    const isBundle = main === undefined || main === null || Object.getPrototypeOf(main) === Object.prototype;
+    const exports = isBundle ? { ...(Object(main) as object), ...named } : { ...named, default: main };
     return { name, text, exports };
   } catch (error) {
     throw new InputError(`cannot load ${name}: ${whyNotLoaded(error, name, text)}`);

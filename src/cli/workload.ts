@@ -7,6 +7,8 @@ import type { ExportedKernel, ModuleOptions, UserModule } from './user-module.ts
 
 export interface Workload {
   readonly kernel: ExportedKernel;
+  /** What `kernel.original` is, if not plain JavaScript. */
+  readonly baseline?: string;
   readonly plainArguments: readonly unknown[];
   readonly compiledArguments: readonly unknown[];
 }
@@ -33,7 +35,7 @@ export function imageWorkload(kernel: ExportedKernel, { data, width, height }: I
   };
 }
 
-async function exportedInputs({ name, exports: { inputs } }: UserModule): Promise<unknown> {
+export async function exportedInputs({ name, exports: { inputs } }: UserModule): Promise<unknown> {
   try {
     return await (typeof inputs === 'function' ? (inputs as () => unknown)() : inputs);
   } catch (error) {

@@ -1,0 +1,85 @@
+// Each example gives its reference's result bit for bit, at sizes that no split or vector divides.
+
+import { join } from 'node:path';
+import { compile, func, image, vars } from 'polyloom/pipeline';
+import { describe, expect, test, vi } from 'vitest';
+import { projectRoot } from '../../scratch.js';
+
+const product = (extents) => extents.reduce((a, b) => a * b);
+const blank = (Type, extents) => image(new Type(product(extents)), extents);
+
+function noise(Type, extents) {
+  const result = blank(Type, extents);
+  const white = Type === Float32Array ? 1 : 2 ** (8 * Type.BYTES_PER_ELEMENT);
+  result.data.forEach((_, i) => (result.data[i] = white * ((Math.abs(Math.sin(i)) * 1e4) % 1)));
+  return result;
+}
+
+const sizes = [
+  [37, 71],
+  [1, 1],
+  [13, 5],
+];
+
+/** The calls of an image example, each as its arguments and the output's extents. */
+const onPhotos =
+  (Type, ...planes) =>
+  ({ parameters, outputSize }) =>
+    sizes.map((size) => [
+      { photo: noise(Type, [...size, ...planes]), ...parameters },
+      [...(outputSize?.(...size) ?? size), ...planes],
+    ]);
+
+const enlarging = () => [{ photo: noise(Float32Array, [13, 5, 3]), scale: 2.3 }, [29, 11, 3]];
+
+const examples = {
+  blur: onPhotos(Uint16Array),
+  unsharp: onPhotos(Float32Array, 3),
+  harris: (example) => onPhotos(Float32Array, 3)({ ...example, parameters: { threshold: 1e-3 } }),
+  'histogram-equalization': onPhotos(Uint8Array, 3),
+  'bilateral-grid': onPhotos(Float32Array),
+  'local-laplacian': onPhotos(Float32Array, 3),
+  resize: (example) => [...onPhotos(Float32Array, 3)(example), enlarging()],
+  'matrix-product': ({ inputs }) => [inputs(13, 7, 19), inputs(1, 1, 1)],
+  convolution: ({ inputs }) => [inputs(11, 7, 5), inputs(1, 1, 1)],
+};
+
+const scheduleCalls = [
+  'split',
+  'tile',
+  'reorder',
+  'parallel',
+  'vectorize',
+  'unroll',
+  'computeAt',
+  'computeRoot',
+  'computeWith',
+  'storeAt',
+];
+
+/** 'auto' keeps the schedules that it is given, so the example is loaded again with its schedule calls doing nothing. */
+function importUnscheduled(path) {
+  const [x] = vars('x');
+  const sample = func('sample', [x], x);
+  const stage = sample.update([0], 1);
+  for (const prototype of [sample, stage].map(Object.getPrototypeOf)) {
+    for (const call of scheduleCalls.filter((call) => call in prototype)) vi.spyOn(prototype, call).mockReturnThis();
+  }
+  vi.spyOn(Object.getPrototypeOf(stage), 'rfactor').mockReturnValue(sample);
+  return import(`${path}?unscheduled`);
+}
+
+describe.for(['manual', 'auto'])('with the %s schedule', (schedule) => {
+  test.for(Object.keys(examples))('%s equals its reference', async (name) => {
+    const path = join(projectRoot, `examples/pipelines/${name}.js`);
+    const example = await (schedule === 'auto' ? importUnscheduled(path) : import(path));
+    const run = compile(example.default, { schedule });
+    for (const [inputs, extents] of examples[name](example)) {
+      const { data } = run(inputs, extents);
+      const expected = blank(data.constructor, extents);
+      example.reference(inputs, expected);
+      expect(expected.data.every(Number.isFinite)).toBe(true);
+      expect([...data], `extents ${extents.join()}`).toEqual([...expected.data]);
+    }
+  });
+});
