@@ -29,6 +29,13 @@ const [rootFrameBytes, innerFrameBytes, totalFrameBytes] = [64 << 10, 1 << 20, 8
 const lineBytes = 64;
 const tooLong = 2 ** 31;
 
+/** Rows that lie about a power of two apart would compete for the same sets of the cache, and seem to alias. */
+function paddedRow(bytes: number): number {
+  const nearest = Math.round(bytes / 1024) * 1024;
+  if (nearest === 0 || Math.abs(bytes - nearest) >= 2 * lineBytes) return bytes;
+  return nearest + (nearest < 4096 ? 3 : 5) * lineBytes;
+}
+
 export interface Allocation extends Realization {
   /** Those that can be given back early. */
   readonly onHeap: readonly Buffer[];
@@ -98,9 +105,8 @@ export class Storage {
       // At the root there is no loop counter to cancel.
       const most = isRoot ? Math.max(1, extentOf(interval).range.max) : this.mostPoints(interval);
       const size = Math.ceil(most / multipleOf(dimension, most)) * multipleOf(dimension, most);
-      // Rows that lie a power of two apart would compete for the same sets of the cache.
-      return dimension === storageOrder[0] && !alignments.has(dimension) && (size * bytes) % 1024 === 0
-        ? size + lineBytes / bytes
+      return dimension === storageOrder[0] && !alignments.has(dimension) && box.length > 1
+        ? paddedRow(size * bytes) / bytes
         : size;
     });
     const total = sizes.reduce((a, b) => a * b, bytes * func.types.length);
