@@ -39,6 +39,11 @@ const enumerations = [
   ...extendedSets.flatMap(({ ownKinds, rename }) => ownKinds.map((own) => ({ ...own, kind: rename(own.kind) }))),
 ];
 
+const registry = readFileSync(join(folder, '../spir-v.xml'), 'utf8');
+const generators = [...registry.matchAll(/<id value="(\d+)"\s+vendor="(.*?)"(?:\s+tool="(.*?)")?/g)].map(
+  ([, number, vendor, tool]) => [number, tool ? `${vendor} ${tool}` : vendor],
+);
+
 const quote = JSON.stringify;
 const object = (pairs) => `{${pairs.map(([key, value]) => `${quote(key)}: ${value}`).join(', ')}}`;
 const nameOf = (entry) => entry.opname ?? entry.enumerant;
@@ -89,6 +94,9 @@ await write(
   `export type Rows = Readonly<Record<number, string | undefined>>;
 
   export const instructionRows: Rows = ${rows(core.instructions)};
+
+  /** The tools that the upper half of a header's third word names. */
+  export const generators: Rows = ${object(generators.map(([number, name]) => [number, quote(name)]))};
 
   export const maskKinds = ${quote(enumerations.filter((it) => it.category === 'BitEnum').map((it) => it.kind))};
 

@@ -59,6 +59,10 @@ export function forEachIdOperand(
 const hasOnlyIds = (set: string | undefined) =>
   set !== 'OpenCL.DebugInfo.100' && set !== 'DebugInfo' && set !== 'OpenCL.std';
 
+/** Whether the instructions of an imported set are non-semantic or debug information. */
+export const isDebugSet = (set: string) =>
+  set.startsWith('NonSemantic.') || set === 'OpenCL.DebugInfo.100' || set === 'DebugInfo';
+
 const encoder = new TextEncoder();
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
 
