@@ -44,7 +44,7 @@ const signsMayDiffer = (a: Range, b: Range) => (mayBeNegative(a) && b.max >= 0) 
 /** The extremes of a function that is monotonic in each operand. `indefinite` stands in where it gives NaN. */
 function corners(a: Range, b: Range, f: (x: number, y: number) => number, indefinite: number[]): [number, number] {
   const ends = [f(a.min, b.min), f(a.min, b.max), f(a.max, b.min), f(a.max, b.max)];
-  const values = ends.flatMap((end) => (Number.isNaN(end) ? indefinite : end));
+  const values = ends.includes(NaN) ? ends.flatMap((end) => (Number.isNaN(end) ? indefinite : end)) : ends;
   return [Math.min(...values), Math.max(...values)];
 }
 

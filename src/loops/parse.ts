@@ -165,7 +165,8 @@ class Parser {
 
   private binding(location: Location): Statement {
     const { tokens } = this;
-    const [pinned, name, range] = [tokens.accept('pinned'), tokens.name(), tokens.range()];
+    const [pinned, forced] = [tokens.accept('pinned'), tokens.accept('forced')];
+    const [name, range] = [tokens.name(), tokens.range()];
     tokens.expect('=');
     if (tokens.accept('random')) return { kind: 'random', variable: this.bind(name, f64, range), location };
     if (tokens.accept('read')) {
@@ -180,7 +181,14 @@ class Parser {
       return { kind: 'load', variable: loaded, ...element, mask, location };
     }
     const value = this.expression();
-    return { kind: 'let', variable: this.bind(name, value.type, range ?? value.range), value, pinned, location };
+    return {
+      kind: 'let',
+      variable: this.bind(name, value.type, range ?? value.range),
+      value,
+      pinned,
+      forced,
+      location,
+    };
   }
 
   private loop(location: Location): For {

@@ -27,24 +27,33 @@ export function sumOf(e: Expr): Sum {
 
 export const difference = (a: Expr, b: Expr): Sum => sumOf(a).minus(sumOf(b));
 
+/** An operation on anything else gives a constant. */
+const varies = ({ range }: Expr) => range.min < range.max;
+
 /**
  * The terms are added in the order of `rank`, lowest first and the constant last, so that what is invariant in a loop
  * forms a subexpression of its own and sums that differ by a constant share the rest.
  */
 export function expressionOf(sum: Sum, type: Type = index, rank: (atom: Expr) => number = (atom) => atom.id): Expr {
   if (sum.value !== undefined) return constant(type, sum.value);
-  const terms = sum.terms
-    .filter((term) => term.factors.length > 0)
-    .map(({ coefficient, factors }) => ({ coefficient, factors: factors.toSorted((a, b) => rank(a) - rank(b)) }))
-    .map((term) => ({ ...term, rank: rank(term.factors[term.factors.length - 1]) }))
-    .toSorted((a, b) => a.rank - b.rank || a.factors.length - b.factors.length || a.factors[0].id - b.factors[0].id);
-  let total: Expr = constant(type, 0);
+  const terms = [];
+  for (const { coefficient, factors: unsorted } of sum.terms) {
+    if (unsorted.length === 0) continue;
+    const factors = unsorted.length > 1 ? unsorted.toSorted((a, b) => rank(a) - rank(b)) : unsorted;
+    terms.push({ coefficient, factors, rank: rank(factors[factors.length - 1]) });
+  }
+  terms.sort((a, b) => a.rank - b.rank || a.factors.length - b.factors.length || a.factors[0].id - b.factors[0].id);
+  const zero = constant(type, 0);
+  let total: Expr = zero;
   for (const { coefficient, factors } of terms) {
     const size = coefficient < 0n ? -coefficient : coefficient;
-    const product = factors.slice(1).reduce((a, b) => apply('mul', a, b), applyTo('mul', factors[0], size));
-    total = apply(coefficient < 0n ? 'sub' : 'add', total, product);
+    let product = size === 1n && varies(factors[0]) ? factors[0] : applyTo('mul', factors[0], size);
+    for (let at = 1; at < factors.length; at++) product = apply('mul', product, factors[at]);
+    if (coefficient < 0n) total = apply('sub', total, product);
+    else total = total === zero ? product : apply('add', total, product);
   }
-  return applyTo('add', total, sum.constantTerm);
+  const { constantTerm } = sum;
+  return constantTerm === 0n ? total : applyTo('add', total, constantTerm);
 }
 
 export function normalized(e: Expr): Expr {

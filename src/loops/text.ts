@@ -13,7 +13,7 @@ import { expressionsOf, statementsIn } from './traversal.ts';
 
 const keywords = [
   ...commonKeywords,
-  ...'let pinned var for in parallel on while if else block exit allocate free assert random read'.split(' '),
+  ...'let pinned forced var for in parallel on while if else block exit allocate free assert random read'.split(' '),
 ];
 
 /** The type of a node that is written without one. */
@@ -84,7 +84,9 @@ export function printBody(body: Body, namer = new Namer(keywords)): string {
     const print = (s: Statement): unknown => {
       switch (s.kind) {
         case 'let':
-          return line(`let ${s.pinned ? 'pinned ' : ''}${bound(s.variable, s.value.range)} = ${show(s.value)}`);
+          return line(
+            `let ${s.pinned ? 'pinned ' : ''}${s.forced ? 'forced ' : ''}${bound(s.variable, s.value.range)} = ${show(s.value)}`,
+          );
         case 'load':
           return line(`let ${bound(s.variable, rangeOfType(s.variable.type))} = ${element(s)}${masked(s.mask)}`);
         case 'random':

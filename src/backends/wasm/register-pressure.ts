@@ -62,7 +62,7 @@ function interleaved(loads: readonly Load[], roots: readonly Expr[]): Body {
     for (const value of pending)
       result.push({
         kind: 'let',
-        variable: fresh('forced', value.type),
+        variable: fresh('partial', value.type),
         value,
         forced: true,
         location: best.load.location,
