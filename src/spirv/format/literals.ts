@@ -1,5 +1,5 @@
 /** Numbers of 8 to 64 bits between text and words, spelled as spirv-as reads them and spirv-dis prints them. */
-import { type Instruction, SpirvError } from '../module.ts';
+import { SpirvError } from '../module.ts';
 import { enums, op } from './grammar.ts';
 
 interface IntegerFormat {
@@ -31,7 +31,13 @@ const fractionBitsByType: Record<string, number | undefined> = {
 };
 
 /** The format of the literals of the type that an instruction declares, if it has any. */
-export function formatOfType({ opcode, operands }: Pick<Instruction, 'opcode' | 'operands'>): NumberFormat | undefined {
+export function formatOfType({
+  opcode,
+  operands,
+}: {
+  opcode: number;
+  operands: readonly number[];
+}): NumberFormat | undefined {
   const [width] = operands;
   if (opcode === op.TypeInt && width > 0 && width <= 64) return { kind: 'integer', width, isSigned: operands[1] !== 0 };
   const fractionBits = opcode === op.TypeFloat ? fractionBitsByType[operands.join()] : undefined;

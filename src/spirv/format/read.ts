@@ -3,6 +3,7 @@ import type { BasicBlock, Instruction, Module, SpirvFunction } from '../module.t
 import { headerSize, parseBinary, type ParsedBinary, sizeOfInstruction, WordError } from './binary.ts';
 import { grammarOfOpcode, nameOfOpcode, op } from './grammar.ts';
 import { isDebugSet, isTerminator, mergeInstruction, sections } from './operands.ts';
+import { movedPastLabel } from './write.ts';
 
 type Section = (typeof sections)[number];
 
@@ -176,7 +177,9 @@ class Reader {
     }
     const instructions = this.instructions.slice(start, ++this.at);
     if (strays.length === 0) return { label, instructions };
-    const place = instructions.findLastIndex(({ opcode }) => opcode === op.Phi) + 1;
+    for (const stray of strays) movedPastLabel.add(stray);
+    const mayLead = strays.every(({ opcode }) => isLine(opcode));
+    const place = mayLead ? 0 : instructions.findLastIndex(({ opcode }) => opcode === op.Phi) + 1;
     return { label, instructions: [...instructions.slice(0, place), ...strays, ...instructions.slice(place)] };
   }
 }

@@ -4,11 +4,14 @@ import { headerSize, magicNumber, sizeOfInstruction } from './binary.ts';
 import { nameOfOpcode, op } from './grammar.ts';
 import { sections } from './operands.ts';
 
+/** Lines that a file had just before a label. A block holds them, and while they lead it they are written as read. */
+export const movedPastLabel = new WeakSet<Instruction>();
+
 /** All that the file has after its header, with labels and the ends of functions. */
 export function instructionsInFile(module: Module): Instruction[] {
   const all: Instruction[] = [];
-  const append = (instructions: readonly Instruction[]) => {
-    for (let at = 0; at < instructions.length; at++) all.push(instructions[at]);
+  const append = (instructions: readonly Instruction[], start = 0) => {
+    for (let at = start; at < instructions.length; at++) all.push(instructions[at]);
   };
   const operands: number[] = [];
   for (const section of sections) append(module[section]);
@@ -17,8 +20,10 @@ export function instructionsInFile(module: Module): Instruction[] {
     all.push(definition);
     append(header);
     for (const { label, instructions } of blocks) {
+      let start = 0;
+      while (movedPastLabel.has(instructions[start])) all.push(instructions[start++]);
       all.push({ opcode: op.Label, type: 0, result: label, operands });
-      append(instructions);
+      append(instructions, start);
     }
     all.push({ opcode: op.FunctionEnd, type: 0, result: 0, operands });
   }
