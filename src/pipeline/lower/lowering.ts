@@ -139,7 +139,7 @@ export class Lowering {
     const { bounds, storage } = this;
     const condition = bounds.conditionOf(func);
     const whole = bounds.regionOf(func, wanted);
-    const window = storage.slide(func, whole.storage, frame, condition);
+    const window = storage.slide(func, whole, frame, condition);
     const allocation = window?.allocation ?? storage.allocate(func, whole.storage, condition, false);
     frame.realizations.set(func, allocation);
     const region = bounds.regionOf(func, window ? wanted.with(window.dimension, window.fresh) : wanted, requests);

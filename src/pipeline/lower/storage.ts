@@ -20,6 +20,7 @@ import { declare, readInto, when } from '../../loops/traversal.ts';
 import type { BoundImage, Box, Interval } from '../binding.ts';
 import { isPure, type FuncDefinition } from '../definitions.ts';
 import { PipelineError } from '../errors.ts';
+import type { Region } from './bounds.ts';
 import type { Frame, Realization } from './frames.ts';
 import { atMost, extentOf, least, rangeOfInterval } from './intervals.ts';
 import { samePlace } from './places.ts';
@@ -178,7 +179,7 @@ export class Storage {
    * Two locals say which part of that dimension is held. Testing them in each iteration needs no proof that the region
    * moves forwards: wherever it does not, it is simply computed afresh.
    */
-  slide(func: FuncDefinition, box: Box, frame: Frame, isUsed: Expr): Window | undefined {
+  slide(func: FuncDefinition, { stages, storage: box }: Region, frame: Frame, isUsed: Expr): Window | undefined {
     const { store, folds, bounds, storageOrder } = func.schedule;
     if (!store || store.kind === 'inline') return undefined;
     let [outer, dimension]: [Frame, number | undefined] = [frame, undefined];
@@ -190,7 +191,9 @@ export class Storage {
     ) {
       const { variables } = outer;
       const changes = variableFinder((it) => variables.includes(it));
-      const moving = [...box.keys()].filter((at) => at !== dimension && (changes(box[at].min) || changes(box[at].max)));
+      // What is computed may move within storage that stands still, as when an update scatters over all of it.
+      const moves = (at: number) => [box, ...stages].some((it) => changes(it[at].min) || changes(it[at].max));
+      const moving = [...box.keys()].filter((at) => at !== dimension && moves(at));
       if (moving.length > (dimension === undefined ? 1 : 0) || !moving.every(canSlide)) break;
       [outer, dimension] = [outer.parent, dimension ?? moving[0]];
     }

@@ -88,6 +88,15 @@ describe.each([
     expect(memory).toEqual(table(32, (i) => (i < 25 ? Math.floor(100 / (27 - i)) : -1)));
   });
 
+  test('what is needed may move within storage that an update fills', () => {
+    const r = rdom([[0, 50]]);
+    const f = func('f', [x, y], x.add(100));
+    f.update([r.x.mul(2), y], r.x);
+    const g = func('g', [x, y], f.at(x, y));
+    f.storeRoot().computeAt(g, x);
+    expect(compile(g)({}, [6, 2]).data).toEqual(table(12, (i) => (i % 2 ? (i % 6) + 100 : (i % 6) / 2)));
+  });
+
   test('a domain counts even where its variable makes no difference', () => {
     const r = rdom([[0, 6]]);
     const other = func('other', [x], x);
