@@ -1,0 +1,50 @@
+/** Repairs what HLSL compilers knowingly leave illegal, once inlining has shown where each pointer comes from. */
+import { glsl, op } from '../format/grammar.ts';
+import type { Id, Instruction, Module, ModulePass } from '../module.ts';
+import { ImportedSets } from './debug-info.ts';
+import { Declarations, isAccessChain, typesOfValues } from './declarations.ts';
+import { append } from './editing.ts';
+
+const codeOf = ({ functions }: Module): Instruction[] =>
+  functions.flatMap(({ blocks }) => blocks.flatMap(({ instructions }) => instructions));
+
+function sourcePointers({ opcode, operands }: Instruction): readonly Id[] {
+  if (isAccessChain(opcode) || opcode === op.CopyObject) return operands.slice(0, 1);
+  if (opcode === op.Select) return operands.slice(1);
+  return opcode === op.Phi ? operands.filter((_, at) => at % 2 === 0) : [];
+}
+
+/** Gives each pointer that is derived from a variable the storage class of that variable. */
+export const fixStorageClasses: ModulePass = (module, options) => {
+  const declarations = new Declarations(module, options);
+  const code = codeOf(module);
+  const derived = new Map<Id, Instruction[]>();
+  for (const instruction of code)
+    if (declarations.pointeeOf(instruction.type) !== 0)
+      for (const source of sourcePointers(instruction)) append(derived, source, instruction);
+  const reached = new Set(module.globals.concat(code).filter(({ opcode }) => opcode === op.Variable));
+  for (const source of reached) {
+    const storageClass = declarations.get(source.type)?.operands[0];
+    for (const pointer of derived.get(source.result) ?? []) {
+      if (reached.has(pointer) || storageClass === undefined) continue;
+      reached.add(pointer);
+      const [oldClass, pointee] = declarations.get(pointer.type)!.operands;
+      if (oldClass !== storageClass) pointer.type = declarations.pointerType(storageClass, pointee);
+    }
+  }
+};
+
+const interpolations = [glsl.InterpolateAtCentroid, glsl.InterpolateAtSample, glsl.InterpolateAtOffset];
+
+/** An interpolation takes a pointer to an input, and glslang gives it the value that was loaded from one. */
+export const fixInterpolants: ModulePass = (module, options) => {
+  const sets = new ImportedSets(module, (name) => name === 'GLSL.std.450');
+  const code = codeOf(module);
+  const calls = code.filter((instruction) => interpolations.some((number) => sets.has(instruction, number)));
+  if (calls.length === 0) return;
+  const [declarations, types] = [new Declarations(module, options), typesOfValues(module)];
+  const loads = new Map(code.filter(({ opcode }) => opcode === op.Load).map((load) => [load.result, load]));
+  for (const { operands } of calls)
+    if (declarations.pointeeOf(types.get(operands[2])) === 0)
+      operands[2] = loads.get(operands[2])?.operands[0] ?? operands[2];
+};
