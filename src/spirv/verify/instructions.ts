@@ -13,12 +13,20 @@ import { checkReferences } from './preamble.ts';
 import { boolean, type Check, integer, signature, anything, type Typed } from './signatures.ts';
 import { noType, Type, TypeDeclarations } from './types.ts';
 
+/** The operation of a specialization constant is typed as the instruction of that name is. */
+function specialized({ instruction, result, types, ids }: Typed): void {
+  const [opcode, ...operands] = instruction.operands;
+  if (opcode === op.FunctionCall || opcode === op.Variable) fail('that cannot be its operation');
+  checks.get(opcode)?.({ instruction: { ...instruction, opcode, operands }, result, types: types.slice(1), ids });
+}
+
 const checks = new Map<number, Check>([
   ...arithmeticChecks,
   ...compositeChecks,
   ...memoryChecks,
   [op.BranchConditional, signature(anything, boolean)],
   [op.Switch, signature(anything, integer)],
+  [op.SpecConstantOp, specialized],
   [op.Line, ({ ids, instruction }) => ids.madeBy(instruction.operands[0], op.String)],
 ]);
 
@@ -40,7 +48,7 @@ const rulesByOpcode = Array.from<Rules | undefined>({ length: 512 });
 function rulesOf(opcode: number): Rules {
   const { name, hasResult, class: group } = grammarOfOpcode(opcode) ?? fail('the opcode is unknown');
   const declaresType = hasResult && name.startsWith('OpType');
-  const takesOthers = [op.Line, op.Function, op.SpecConstantOp].includes(opcode);
+  const takesOthers = opcode === op.Line || opcode === op.Function || opcode === op.SpecConstantOp;
   const isOpen = declaresType || takesOthers || group === 'Device-Side_Enqueue' || opcode >= firstOfExtensions;
   return { operands: isOpen ? 'earlier' : 'values', declaresType, check: checks.get(opcode) };
 }

@@ -24,6 +24,8 @@ interface Construct {
   readonly continueTarget: number;
   /** Whether it is a continue construct, or lies in one. */
   readonly isContinuing: boolean;
+  /** The header of the innermost loop, if it is that loop's continue construct or lies in it. */
+  readonly continued: number;
 }
 
 const wholeFunction: Construct = {
@@ -36,6 +38,7 @@ const wholeFunction: Construct = {
   loopMerge: -1,
   continueTarget: -1,
   isContinuing: false,
+  continued: -1,
 };
 
 class Structure {
@@ -101,7 +104,7 @@ class Structure {
     if (construct.header !== dominator) return construct;
     if (block === construct.merge) return this.outer[dominator];
     if (construct.kind === 'loop' && block === construct.continueTarget)
-      return { ...construct, kind: 'continue', entry: block, isContinuing: true };
+      return { ...construct, kind: 'continue', entry: block, isContinuing: true, continued: dominator };
     return this.switches[block] === dominator ? { ...construct, kind: 'case', entry: block } : construct;
   }
 
@@ -123,7 +126,7 @@ class Structure {
     };
     if (continueTarget >= 0) {
       if (continueTarget !== header) this.owns(header, continueTarget, 'continue target');
-      return { ...construct, kind: 'loop', switchMerge: -1, loopMerge: merge, continueTarget };
+      return { ...construct, kind: 'loop', switchMerge: -1, loopMerge: merge, continueTarget, continued: -1 };
     }
     if (!isSwitch) return construct;
     for (const target of this.edges[header]) {
@@ -191,11 +194,11 @@ class Structure {
 
   /** Every path from a continue target reaches the back edge. */
   private continuation(block: number): void {
-    const { isContinuing, header, loopMerge } = this.inner[block];
+    const { isContinuing, continued, loopMerge } = this.inner[block];
     if (!isContinuing) return;
     const targets = this.edges[block];
-    const leavesLoop = targets.includes(loopMerge) && !this.outer[loopMerge].isContinuing;
-    if (targets.length === 0 || (leavesLoop && this.latches[header] !== block))
+    const leavesLoop = continued >= 0 && targets.includes(loopMerge);
+    if (targets.length === 0 || (leavesLoop && this.latches[continued] !== block))
       this.fail(block, 'only the block with the back edge may leave a continue construct');
   }
 
