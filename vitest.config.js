@@ -9,5 +9,7 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 60_000,
     restoreMocks: true,
+    // Child processes inherit it. A test that wants a cache names a folder of its own.
+    env: { POLYLOOM_CACHE: 'off' },
   },
 });

@@ -2,11 +2,10 @@
  * Loads a CommonJS bundle with V8's code cache, in Node. Parsing the compiler and turning it into bytecode takes longer
  * than compiling a kernel with it. V8 ignores a cache that another version made, and then only that time is lost.
  */
-import { createRequire } from 'node:module';
+import { load } from './built-ins.ts';
 
-const require = createRequire(process.execPath);
-const { readFileSync } = require('node:fs') as typeof import('node:fs');
-const { Script } = require('node:vm') as typeof import('node:vm');
+const { readFileSync } = load('node:fs');
+const { Script } = load('node:vm');
 
 type Bundle = (module: { exports: unknown }, require: () => unknown) => void;
 

@@ -1,16 +1,6 @@
-/** The host in Node. Built-in modules load on first use, since most programs' first call needs none of them. */
-import { createRequire } from 'node:module';
+/** The host in Node. */
+import { load } from './built-ins.ts';
 import type { Host } from './host.ts';
-
-interface BuiltIns {
-  'node:fs': typeof import('node:fs');
-  'node:os': typeof import('node:os');
-  'node:worker_threads': typeof import('node:worker_threads');
-}
-
-function load<Name extends keyof BuiltIns>(name: Name): BuiltIns[Name] {
-  return createRequire(process.execPath)(name) as BuiltIns[Name];
-}
 
 /** A container's share of the processor, in cores. Node 20 counts the whole machine's instead. */
 function containerQuota(): number {

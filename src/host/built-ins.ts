@@ -1,0 +1,15 @@
+/** Loads Node's modules on first use, since most programs' first call needs few of them. */
+import { createRequire } from 'node:module';
+
+interface BuiltIns {
+  'node:child_process': typeof import('node:child_process');
+  'node:fs': typeof import('node:fs');
+  'node:os': typeof import('node:os');
+  'node:path': typeof import('node:path');
+  'node:vm': typeof import('node:vm');
+  'node:worker_threads': typeof import('node:worker_threads');
+}
+
+const require = createRequire(process.execPath);
+
+export const load = <Name extends keyof BuiltIns>(name: Name): BuiltIns[Name] => require(name) as BuiltIns[Name];

@@ -1,0 +1,169 @@
+/**
+ * The disk cache's store. An entry is one file: a checksum, the key's length, the whole key, and the data. Hashes only
+ * name files and find damage. Keys are compared in full, and nobody else can write here, so none has to be cryptographic,
+ * which spares loading `node:crypto`.
+ */
+import { load } from './built-ins.ts';
+import { cacheFolder, folderForWriting, inspectFolder, isPrivate } from './disk-cache-folder.ts';
+import { account, tryToRemove } from './disk-cache-space.ts';
+
+const hashLength = 16;
+const headerBytes = hashLength + 4;
+
+/** Each step is a bijection of the state, so a change within one word always changes the hash. */
+function hashOf(bytes: Uint8Array): string {
+  const words = new Int32Array((bytes.length >>> 2) + 3);
+  new Uint8Array(words.buffer).set(bytes);
+  let [low, high] = [bytes.length | 0, 0x6a09e667];
+  for (let at = 0; at < words.length; at++) {
+    low = Math.imul(low ^ words[at], 0x9e3779b1);
+    high = (Math.imul(high, 0x85ebca6b) + low) | 0;
+    high = (high << 13) | (high >>> 19);
+    low = (low ^ (low >>> 15)) + high;
+  }
+  return [low, high].map((half) => (half >>> 0).toString(16).padStart(hashLength / 2, '0')).join('');
+}
+
+/** JSON keeps the parts apart, and spells out the lone surrogates that UTF-8 would lose. */
+const encodeKey = (key: readonly string[]) => Buffer.from(JSON.stringify(key));
+
+/** Also marks the file as used. */
+function readPrivate(path: string): Buffer | undefined {
+  const fs = load('node:fs');
+  let file: number | undefined;
+  try {
+    file = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
+    const stats = fs.fstatSync(file);
+    if (!stats.isFile() || !isPrivate(stats)) return undefined;
+    const bytes = fs.readFileSync(file);
+    try {
+      fs.futimesSync(file, Date.now() / 1000, Date.now() / 1000);
+    } catch {
+      // A cache on a read-only disk still serves.
+    }
+    return bytes;
+  } catch {
+    return undefined;
+  } finally {
+    if (file !== undefined) fs.closeSync(file);
+  }
+}
+
+/** A reader sees the old file or the new one. What a power cut leaves half written fails its checksum. */
+function writeAtomically(folder: string, name: string, bytes: Uint8Array): boolean {
+  const fs = load('node:fs');
+  // Not `Math.random`, whose sequence a program may have seeded.
+  const temporary = `${folder}/${name}.${process.pid}_${process.hrtime.bigint()}.tmp`;
+  try {
+    fs.writeFileSync(temporary, bytes, { flag: 'wx', mode: name.endsWith('.entry') ? 0o600 : 0o700 });
+    fs.utimesSync(temporary, Date.now() / 1000, Date.now() / 1000);
+    fs.renameSync(temporary, `${folder}/${name}`);
+    account(folder, name, bytes.length);
+    return true;
+  } catch {
+    tryToRemove(temporary);
+    return false;
+  }
+}
+
+function readFrom(folder: string, key: Buffer, stem: string): Buffer | undefined {
+  const entry = readPrivate(`${folder}/${stem}.entry`);
+  const start = headerBytes + key.length;
+  if (!entry || entry.length < start || entry.readUInt32LE(hashLength) !== key.length) return undefined;
+  const data = entry.subarray(start);
+  const isSound =
+    key.equals(entry.subarray(headerBytes, start)) && entry.toString('latin1', 0, hashLength) === hashOf(data);
+  return isSound ? data : undefined;
+}
+
+function writeTo(folder: string, key: Buffer, stem: string, data: Uint8Array): boolean {
+  const header = Buffer.alloc(headerBytes, hashOf(data), 'latin1');
+  header.writeUInt32LE(key.length, hashLength);
+  return writeAtomically(folder, `${stem}.entry`, Buffer.concat([header, key, data]));
+}
+
+const stemOf = (key: Buffer) => `polyloom-${hashOf(key)}`;
+
+/** The text that was stored under a key, unless it is gone or damaged. */
+export function readCached(key: readonly string[]): string | undefined {
+  const folder = cacheFolder();
+  if (folder.state !== 'usable') return undefined;
+  const encoded = encodeKey(key);
+  return readFrom(folder.path, encoded, stemOf(encoded))?.toString();
+}
+
+/** Does nothing where there is no usable cache. */
+export function writeCached(key: readonly string[], text: string): void {
+  const folder = folderForWriting();
+  const encoded = encodeKey(key);
+  if (folder) writeTo(folder, encoded, stemOf(encoded), Buffer.from(text));
+}
+
+/** The files that the cache could not take, by key. Each has a folder of its own, which goes when the program ends. */
+const uncached = new Map<string, { readonly folder: string; readonly path: string }>();
+
+const removeFolder = (folder: string) => {
+  try {
+    load('node:fs').rmSync(folder, { recursive: true, force: true });
+  } catch {
+    // Windows does not remove a library that is loaded.
+  }
+};
+
+function privateFolder(): string {
+  const attempt = (parent: string) => {
+    const made = load('node:fs').mkdtempSync(load('node:path').join(parent, 'polyloom-'));
+    const folder = inspectFolder(made);
+    if (folder.state !== 'unusable') return folder.path;
+    removeFolder(made);
+    throw new Error(`the temporary folder is not private: ${folder.reason}`);
+  };
+  try {
+    return attempt(load('node:os').tmpdir());
+  } catch (error) {
+    const cache = folderForWriting();
+    if (!cache) throw error;
+    return attempt(cache);
+  }
+}
+
+/**
+ * The path of a verified file with this key. If there is none, `make` writes it at the path it is given, in an empty
+ * private folder that it may use for other files too. What `make` throws is passed on, and nothing is kept.
+ */
+export function cachedFile(key: readonly string[], extension: string, make: (path: string) => void): string {
+  const fs = load('node:fs');
+  const suffix = extension.replace(/^\.?/, '.');
+  const encoded = encodeKey(['file', suffix, ...key]);
+  const stem = stemOf(encoded);
+  // The file is named after its contents, so two processes that make different ones do not overwrite each other's.
+  const nameOf = (hash: string) => `${stem}-${hash}${suffix}`;
+  const found = cacheFolder();
+  if (found.state === 'usable') {
+    const hash = readFrom(found.path, encoded, stem)?.toString();
+    const path = hash && load('node:path').join(found.path, nameOf(hash));
+    const bytes = path && readPrivate(path);
+    if (bytes && hashOf(bytes) === hash) return path;
+  }
+  const earlier = uncached.get(encoded.toString());
+  if (earlier && fs.existsSync(earlier.path)) return earlier.path;
+
+  const scratch = privateFolder();
+  const path = load('node:path').join(scratch, stem + suffix);
+  let isNeeded = false;
+  try {
+    make(path);
+    const bytes = fs.readFileSync(path);
+    const hash = hashOf(bytes);
+    const folder = folderForWriting();
+    // The file comes last, so that making room for its entry cannot remove it.
+    if (folder && writeTo(folder, encoded, stem, Buffer.from(hash)) && writeAtomically(folder, nameOf(hash), bytes))
+      return load('node:path').join(folder, nameOf(hash));
+    if (uncached.size === 0) process.once('exit', () => uncached.forEach((it) => removeFolder(it.folder)));
+    uncached.set(encoded.toString(), { folder: scratch, path });
+    isNeeded = true;
+    return path;
+  } finally {
+    if (!isNeeded) removeFolder(scratch);
+  }
+}
