@@ -1,15 +1,15 @@
 /** The one way in which code is duplicated: copies of blocks, and of loops whose values are used after them. */
 
 import { remark, type Location } from '../core/diagnostics.ts';
-import { bool, pointerTo } from '../core/types.ts';
-import type { Variable } from './aliases.ts';
 import type { ControlFlow, Loop } from './control-flow.ts';
-import { mendRecords, rewriteInstructions } from './debug-records.ts';
-import { redirect } from './edges.ts';
-import { isInstruction, makeInstruction, withValue } from './ir.ts';
+import { mendRecords } from './debug-records.ts';
+import { gatherEdges, nestingOf, redirect } from './edges.ts';
+import { demoteEscapes } from './escapes.ts';
+import { duplicate, isInstruction, withValue } from './ir.ts';
 import type { Block, DebugRecord, Instruction, Literal, SsaFunction, Value } from './ir.ts';
 import { promoteVariables } from './passes/construct-ssa.ts';
-import { addTo, IdMap } from './tables.ts';
+import { unreachedBlock, type Nesting } from './structure.ts';
+import { IdMap } from './tables.ts';
 
 export function sizeOf(blocks: Iterable<Block>): number {
   let size = 0;
@@ -32,9 +32,8 @@ export class Copy {
     this.values = values;
     for (const original of originals) {
       const block = fn.addBlock(original.location);
-      const duplicate = <T extends Instruction>(it: T): T => {
-        const copy = makeInstruction(fn, block, it.location, it, it.type, it.operands, it.range);
-        copy.licences = it.licences;
+      const copyOf = <T extends Instruction>(it: T): T => {
+        const copy = duplicate(fn, block, it, it.operands);
         copy.records = it.records;
         copy.replacement = it.replacement;
         values.set(it, copy);
@@ -44,8 +43,9 @@ export class Copy {
       block.cases = original.cases?.slice();
       block.loopLocation = original.loopLocation;
       block.records = original.records;
-      block.phis = original.phis.map(duplicate);
-      block.instructions = original.instructions.map(duplicate);
+      block.ending = original.ending;
+      block.phis = original.phis.map(copyOf);
+      block.instructions = original.instructions.map(copyOf);
       this.blocks.set(original, block);
     }
     for (const [original, block] of this.blocks) this.connect(original, block);
@@ -101,6 +101,11 @@ export class Copy {
     update(block);
     block.predecessors = original.predecessors.map((from) => this.block(from));
     block.successors = original.successors.map((next) => this.block(next));
+    if (original.construct) {
+      const { merge, continuation, control } = original.construct;
+      const named = (it: Block) => (it.predecessors.length > 0 ? this.block(it) : unreachedBlock(this.fn, block));
+      block.construct = { merge: named(merge), continuation: continuation && named(continuation), control };
+    }
     for (const exit of original.successors) {
       if (this.blocks.has(exit)) continue;
       const at = exit.phis.length > 0 ? exit.predecessors.indexOf(original) : -1;
@@ -113,6 +118,8 @@ export class Copy {
 /** A loop with a preheader and one latch. */
 export interface SimpleLoop {
   readonly loop: Loop;
+  /** What a copy of it takes: in a structured function also the blocks on the way to a break or a return. */
+  readonly body: ReadonlySet<Block>;
   readonly header: Block;
   readonly preheader: Block;
   readonly latch: Block;
@@ -124,27 +131,37 @@ export interface SimpleLoop {
 }
 
 /** The innermost loops of a function that `normalizeLoops` has seen. They share no block. */
-export function innermostLoops(flow: ControlFlow): SimpleLoop[] {
+export function innermostLoops(fn: SsaFunction, flow: ControlFlow): SimpleLoop[] {
+  const nesting = nestingOf(fn, flow);
   const outer = new Set(flow.loops.map((loop) => loop.parent));
-  return flow.loops
-    .filter((loop) => !outer.has(loop))
-    .map((loop) => {
-      const {
-        header,
-        latches: [latch],
-      } = loop;
-      const back = header.predecessors.indexOf(latch);
-      return {
-        loop,
-        header,
-        preheader: header.predecessors[1 - back],
-        latch,
-        entry: 1 - back,
-        back,
-        size: sizeOf(loop.blocks),
-        location: header.loopLocation ?? header.location,
-      };
-    });
+  const bodies = nesting && innermostBodies(flow, nesting);
+  return flow.loops.flatMap((loop) => {
+    const body = bodies ? bodies.get(loop.header) : outer.has(loop) ? undefined : loop.blocks;
+    if (!body) return [];
+    const { header } = loop;
+    const [latch] = loop.latches;
+    const back = header.predecessors.indexOf(latch);
+    const [preheader, location] = [header.predecessors[1 - back], header.loopLocation ?? header.location];
+    return { loop, body, header, preheader, latch, entry: 1 - back, back, size: sizeOf(body), location };
+  });
+}
+
+/** By header, the blocks of each loop construct that holds no other that repeats, and whose merge is reached. */
+function innermostBodies(flow: ControlFlow, nesting: Nesting): Map<Block, Set<Block>> {
+  const bodies = new Map<Block, Set<Block>>();
+  /** For each loop header, the innermost one at or around it that repeats. */
+  const repeating = new Map<Block | undefined, Block | undefined>();
+  for (const block of flow.order) {
+    const around = repeating.get(nesting.scopeOf(block).loop);
+    const repeats = flow.loopHeadedBy(block) !== undefined;
+    const { construct } = block;
+    if (construct?.continuation) repeating.set(block, repeats ? block : around);
+    if (around && repeats) bodies.delete(around);
+    else if (around) bodies.get(around)?.add(block);
+    if (repeats && construct && flow.isReachable(construct.merge) && !nesting.isRigid(block))
+      bodies.set(block, new Set([block]));
+  }
+  return bodies;
 }
 
 /** Bounds the growth of a function in one pass: it may double, and a small one may gain `least` instructions. */
@@ -176,78 +193,63 @@ export class Budget {
  * Runs a change that duplicates each of these innermost loops. Meanwhile the values that leave a loop pass through
  * variables, so that SSA construction then joins their copies, for all the loops at once.
  */
-export function duplicateLoops(fn: SsaFunction, flow: ControlFlow, changes: ReadonlyMap<Loop, () => void>): void {
+export function duplicateLoops(fn: SsaFunction, flow: ControlFlow, changes: ReadonlyMap<SimpleLoop, () => void>): void {
   if (changes.size === 0) return;
-  const variables = demoteEscapes(fn, flow, changes);
+  const homes = new IdMap<Block, SimpleLoop>(fn.blockCount);
+  for (const loop of changes.keys()) for (const block of loop.body) homes.set(block, loop);
+  const variables = demoteEscapes(fn, flow, (value, block) => {
+    const home = homes.get(value.block);
+    return home !== undefined && home !== homes.get(block);
+  });
   for (const change of changes.values()) change();
   promoteVariables(fn, variables, true);
   mendRecords(fn);
 }
 
-function demoteEscapes(fn: SsaFunction, flow: ControlFlow, loops: ReadonlyMap<Loop, unknown>): Variable[] {
-  const [entry] = fn.blocks;
-  const homes = new IdMap<Block, Loop>(fn.blockCount);
-  for (const loop of loops.keys()) for (const block of loop.blocks) homes.set(block, loop);
-  const variables: Variable[] = [];
-  const variableOf = new IdMap<Instruction, Variable>(fn.valueCount);
-  const readsBefore = new IdMap<Instruction, Instruction[]>(fn.valueCount);
-  const readsAtEnd = new IdMap<Block, Instruction[]>(fn.blockCount);
-  const touched = new Set<Block>();
-  const declare = (value: Instruction): Variable => {
-    const action = { kind: 'variable', name: value.kind === 'phi' ? value.name : 'exit', held: value.type } as const;
-    const variable = makeInstruction(fn, entry, value.location, action, pointerTo(value.type), []);
-    variableOf.set(value, variable);
-    variables.push(variable);
-    return variable;
-  };
-  /** The use is in `block`: by `user`, or else at its end. */
-  const reroute = (operands: Value[], at: number, block: Block, user?: Instruction): void => {
-    const value = operands[at];
-    if (!isInstruction(value) || value.block === block) return;
-    const home = homes.get(value.block);
-    if (!home || home === homes.get(block)) return;
-    const variable = variableOf.get(value) ?? declare(value);
-    const read = makeInstruction(fn, block, (user ?? block).location, { kind: 'read' }, value.type, [variable]);
-    if (user) addTo(readsBefore, user, read);
-    else addTo(readsAtEnd, block, read);
-    touched.add(block).add(value.block);
-    operands[at] = read;
-  };
-  for (const block of flow.order) {
-    for (const { operands } of block.phis)
-      for (let at = 0; at < operands.length; at++) reroute(operands, at, block.predecessors[at]);
-    for (const it of block.instructions)
-      for (let at = 0; at < it.operands.length; at++) reroute(it.operands, at, block, it);
-    for (let at = 0; at < block.operands.length; at++) reroute(block.operands, at, block);
-  }
-  const addWrite = (value: Instruction, list: Instruction[]): void => {
-    const variable = variableOf.get(value);
-    if (variable)
-      list.push(makeInstruction(fn, value.block, value.location, { kind: 'write' }, bool, [variable, value]));
-  };
-  const surround = (it: Instruction, list: Instruction[]): void => {
-    readsBefore.get(it)?.forEach((read) => list.push(read));
-    list.push(it);
-    addWrite(it, list);
-  };
-  for (const block of touched) {
-    rewriteInstructions(block, surround);
-    const writes: Instruction[] = [];
-    for (const phi of block.phis) addWrite(phi, writes);
-    block.instructions = writes.concat(block.instructions, readsAtEnd.get(block) ?? []);
-  }
-  entry.instructions = [...variables, ...entry.instructions];
-  return variables;
+/** Gives a structured loop a merge of its own, before the one that it now shares with its copies. */
+export function separateMerge(fn: SsaFunction, { construct }: Block, body: ReadonlySet<Block>): void {
+  if (construct) construct.merge = gatherEdges(fn, construct.merge, (from) => body.has(from));
+}
+
+/** A peeled iteration is a switch that each `continue` breaks out of, which one inside another switch could not. */
+export function canPeel(nesting: Nesting | undefined, { header }: SimpleLoop): boolean {
+  const continuation = header.construct?.continuation;
+  if (!nesting || !continuation || continuation === header) return true;
+  return continuation.predecessors.every(
+    (from) =>
+      from === header ||
+      nesting.scopeOf(from).breakable === header ||
+      nesting.scopeOf(from).loop === continuation ||
+      from === continuation,
+  );
 }
 
 /** Runs the first `count` iterations in copies before the loop. */
-export function peel(fn: SsaFunction, { loop, header, latch, entry, back }: SimpleLoop, count: number): Copy[] {
-  return Array.from({ length: count }, () => {
-    const copy = new Copy(fn, loop.blocks);
-    redirect(header.predecessors[entry], header, copy.block(header));
-    redirect(copy.block(latch), copy.block(header), header);
+export function peel(fn: SsaFunction, { body, header, latch, entry, back }: SimpleLoop, count: number): Copy[] {
+  const { construct } = header;
+  /** Puts a new block on the edge that enters `next`. */
+  const precede = (next: Block): Block => {
+    const block = fn.addBlock(header.location);
+    const from = next.predecessors[entry];
+    redirect(from, next, block);
+    [block.predecessors, block.successors, next.predecessors[entry]] = [[from], [next], block];
+    return block;
+  };
+  // The copies break out of a loop that runs once.
+  if (construct)
+    precede(header).construct = { merge: construct.merge, continuation: unreachedBlock(fn, header), control: [0] };
+  const copies = Array.from({ length: count }, () => {
+    const copy = new Copy(fn, body);
+    const first = copy.block(header);
+    redirect(header.predecessors[entry], header, first);
+    redirect(copy.block(latch), first, header);
     header.predecessors[entry] = copy.block(latch);
     for (const { operands } of header.phis) operands[entry] = copy.value(operands[back]);
+    const continuation = first.construct?.continuation;
+    first.construct = undefined;
+    if (continuation && continuation !== first) precede(first).construct = { merge: continuation, control: [0] };
     return copy;
   });
+  separateMerge(fn, header, body);
+  return copies;
 }

@@ -2,7 +2,7 @@
 
 import { controlFlowOf } from './control-flow.ts';
 import { isInstruction, retainInstructions, retainPhis, withValue } from './ir.ts';
-import type { Block, DebugRecord, Instruction, SsaFunction } from './ir.ts';
+import type { Block, DebugRecord, Instruction, SsaFunction, Value } from './ir.ts';
 
 export function stripRecords(fn: SsaFunction): void {
   for (const block of fn.blocks) for (const position of [...block.instructions, block]) position.records = undefined;
@@ -49,6 +49,14 @@ function forgetValues(records: DebugRecord[] | undefined, isAvailable: (value: I
   for (let at = 0; records && at < records.length; at++) {
     const { value } = records[at];
     if (value && isInstruction(value) && !isAvailable(value)) records[at] = withoutValue(records[at]);
+  }
+}
+
+export function forgetRecordsOf(fn: SsaFunction, values: ReadonlySet<Value>): void {
+  const stays = (value: Value) => !values.has(value);
+  for (const block of fn.blocks) {
+    for (const it of block.instructions) forgetValues(it.records, stays);
+    forgetValues(block.records, stays);
   }
 }
 

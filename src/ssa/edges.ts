@@ -3,6 +3,8 @@
 import { normalize, type Scalar } from '../core/types.ts';
 import { controlFlowOf, type ControlFlow } from './control-flow.ts';
 import { addEdge, type Block, type SsaFunction } from './ir.ts';
+import { mendConstructs } from './mend-constructs.ts';
+import { isSelection, type Nesting } from './structure.ts';
 
 /** Where a branch or switch goes when its operand has this value. */
 export function successorOn({ cases, successors, operands }: Block, value: Scalar): Block {
@@ -26,10 +28,12 @@ export function replacePredecessor(block: Block, from: Block, to: Block): void {
   block.predecessors[block.predecessors.lastIndexOf(from)] = to;
 }
 
-/** Gives `to` the terminator of `from`. */
+/** Gives `to` the terminator of `from`, and its selection. A loop stays with its header. */
 export function moveTerminator(from: Block, to: Block): void {
   ({ operands: to.operands, successors: to.successors, location: to.location } = from);
   if (from.cases || to.cases) to.cases = from.cases;
+  if (from.ending) [to.ending, from.ending] = [from.ending, undefined];
+  if (isSelection(from)) [to.construct, from.construct] = [from.construct, undefined];
   for (const next of from.successors) replacePredecessor(next, from, to);
   from.successors = [];
   from.operands = [];
@@ -46,7 +50,7 @@ function keepEdges(block: Block, kept: readonly boolean[]): void {
   for (const phi of block.phis) compact(phi.operands);
 }
 
-/** Drops unreachable blocks, and the predecessors and phi operands of edges that no longer exist. */
+/** Drops unreachable blocks, and the predecessors and phi operands of edges that no longer exist. Mends constructs. */
 export function pruneEdges(fn: SsaFunction): ControlFlow {
   const flow = controlFlowOf(fn);
   const { order } = flow;
@@ -60,8 +64,13 @@ export function pruneEdges(fn: SsaFunction): ControlFlow {
     for (let edge = starts[at]; edge < starts[at + 1]; edge++) counts[sources[edge]]++;
     keepEdges(order[at], order[at].predecessors.map(isReal));
   }
+  nestingOf(fn, flow);
   return flow;
 }
+
+/** Undefined unless the function is structured. `flow` comes from `pruneEdges`. */
+export const nestingOf = (fn: SsaFunction, flow: ControlFlow): Nesting | undefined =>
+  fn.isStructured ? mendConstructs(fn, flow) : undefined;
 
 /** Finds edges among the predecessors of blocks, in constant time however many there are. */
 export class EdgePlaces {
@@ -82,7 +91,7 @@ export class EdgePlaces {
 }
 
 /** Leads the chosen edges into `block` through one new block. */
-function gatherEdges(fn: SsaFunction, block: Block, isChosen: (from: Block) => boolean): void {
+export function gatherEdges(fn: SsaFunction, block: Block, isChosen: (from: Block) => boolean): Block {
   const chosen = block.predecessors.map(isChosen);
   const gate = fn.addBlock(block.location);
   gate.predecessors = block.predecessors.filter(isChosen);
@@ -97,17 +106,27 @@ function gatherEdges(fn: SsaFunction, block: Block, isChosen: (from: Block) => b
   );
   addEdge(gate, block);
   block.phis.forEach((phi, at) => phi.operands.push(merged[at]));
+  return gate;
 }
 
-/** Gives each loop one latch, and a preheader: the only way in, which leads nowhere else. */
+/** Makes `to` the merge or continuation of the header in place of `from`. */
+export function passRole(header: Block | undefined, from: Block, to: Block): void {
+  const construct = header?.construct;
+  if (construct?.merge === from) construct.merge = to;
+  else if (construct?.continuation === from) construct.continuation = to;
+}
+
+/** Gives each loop one latch, and a preheader: the only way in, which leads nowhere else and heads no construct. */
 export function normalizeLoops(fn: SsaFunction): ControlFlow {
   const flow = pruneEdges(fn);
+  const nesting = nestingOf(fn, flow);
   for (const { header, latches, blocks } of flow.loops) {
     const enters = (from: Block) => !blocks.has(from);
+    const [first, owner] = [header.predecessors.find(enters), nesting?.ownerOf(header)];
     const hasPreheader =
-      header.predecessors.length - latches.length <= 1 && header.predecessors.find(enters)?.operands.length === 0;
-    if (!hasPreheader) gatherEdges(fn, header, enters);
+      header.predecessors.length - latches.length <= 1 && first?.operands.length === 0 && !first.construct && !owner;
+    if (!hasPreheader) passRole(owner, header, gatherEdges(fn, header, enters));
     if (latches.length > 1) gatherEdges(fn, header, (from) => blocks.has(from));
   }
-  return fn.blocks.length === flow.order.length ? flow : controlFlowOf(fn);
+  return fn.blocks.length === flow.order.length ? flow : fn.isStructured ? pruneEdges(fn) : controlFlowOf(fn);
 }

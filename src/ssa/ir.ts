@@ -325,6 +325,19 @@ export function makeInstruction<T extends Action>(
   return instruction as Instruction & T;
 }
 
+/** The same action on other operands, without the debug records. */
+export function duplicate<T extends Instruction>(
+  fn: SsaFunction,
+  block: Block,
+  it: T,
+  operands: Value[],
+  type = it.type,
+): T {
+  const copy = makeInstruction(fn, block, it.location, it, type, operands, type === it.type ? it.range : undefined);
+  copy.licences = it.licences;
+  return copy;
+}
+
 const replacementOf = (value: Value): Value | undefined => (value as { replacement?: Value }).replacement;
 
 export function resolve(value: Value): Value {

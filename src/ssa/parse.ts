@@ -19,6 +19,7 @@ import {
   type Phi,
   type Value,
 } from './ir.ts';
+import { unreachedBlock } from './structure.ts';
 
 /** Throws a SyntaxError that gives the line, which for a phi's operands is that of its block. */
 export const parseFunction = (text: string, callees: readonly SsaFunction[] = []): SsaFunction =>
@@ -47,6 +48,8 @@ class Parser {
 
   run(): SsaFunction {
     const { tokens, fn } = this;
+    fn.isStructured = tokens.accept('structured');
+    if (fn.isStructured) tokens.expect('\n');
     while (tokens.peek() === 'parameter' || tokens.peek() === 'buffer') this.declaration();
     const written = new Set<Block>();
     do {
@@ -65,7 +68,11 @@ class Parser {
     tokens.expect(':');
     const type = tokens.type();
     if (keyword === 'buffer') this.buffers.set(name, { name, element: type });
-    else this.values.set(name, this.fn.addParameter(name.slice(1), type, tokens.range()));
+    else {
+      const parameter = this.fn.addParameter(name.slice(1), type, tokens.range());
+      parameter.memory = (['readOnly', 'separate'] as const).find((it) => tokens.accept(it));
+      this.values.set(name, parameter);
+    }
     tokens.expect('\n');
   }
 
@@ -131,8 +138,9 @@ class Parser {
     const { block } = builder;
     block.location = location;
     tokens.expect(':', '\n');
-    for (; !['jump', 'branch', 'switch', 'return'].includes(tokens.peek()); tokens.expect('\n')) {
+    for (; !['jump', 'branch', 'switch', 'return', 'end'].includes(tokens.peek()); tokens.expect('\n')) {
       if (tokens.accept('debug')) (block.records ??= []).push(this.record());
+      else if (tokens.peek() === 'selection' || tokens.peek() === 'loop') this.construct(block);
       else {
         this.instruction(builder);
         const last = block.instructions.at(-1);
@@ -147,10 +155,23 @@ class Parser {
       addEdge(block, this.label());
       tokens.expect(',');
     }
-    if (terminator !== 'return') addEdge(block, this.label());
+    if (terminator === 'end') block.ending = { name: tokens.name(), opcode: tokens.number() };
+    if (terminator === 'jump' || terminator === 'branch') addEdge(block, this.label());
     else if (tokens.peek() !== '\n') block.operands = tokens.list(() => this.value());
     tokens.expect('\n');
     return block;
+  }
+
+  private construct(block: Block): void {
+    const { tokens } = this;
+    const isLoop = tokens.name() === 'loop';
+    const [merge, continuation] = tokens.list(() =>
+      tokens.accept('none') ? unreachedBlock(this.fn, block) : this.label(),
+    );
+    if (isLoop !== (continuation !== undefined)) tokens.fail(isLoop ? 'a continuation' : 'a merge alone');
+    const hasControl = tokens.accept('[');
+    block.construct = { merge, continuation, control: hasControl ? tokens.list(() => tokens.number()) : [0] };
+    if (hasControl) tokens.expect(']');
   }
 
   private switchOn(block: Block): Block {

@@ -100,16 +100,26 @@ export function printFunction(fn: SsaFunction): string {
     const lines = [...block.phis, ...block.instructions]
       .flatMap((it) => [...printRecords(it), printInstruction(it)])
       .concat(printRecords(block));
-    const { cases, successors } = block;
+    const { cases, successors, construct, ending } = block;
     const targets = successors.map((next, at) => (cases && at > 0 ? `${cases[at - 1]} ${label(next)}` : label(next)));
     const operands = [...block.operands.map(show), ...targets];
-    const terminator =
-      `${cases ? 'switch' : ['return', 'jump', 'branch'][successors.length]} ${operands.join(', ')}`.trim();
+    const keyword = ending ? `end ${ending.name} ${ending.opcode}` : ['return', 'jump', 'branch'][successors.length];
+    const terminator = `${cases ? 'switch' : keyword} ${operands.join(', ')}`.trim();
+    if (construct) {
+      const { merge, continuation, control } = construct;
+      const named = (continuation ? [merge, continuation] : [merge]).map((it) =>
+        positions.has(it) ? label(it) : 'none',
+      );
+      lines.push(
+        `${continuation ? 'loop' : 'selection'} ${named.join(', ')}${control.join() === '0' ? '' : ` [${control.join(', ')}]`}`,
+      );
+    }
     return [`${label(block)}:`, ...[...lines, terminator].map((line) => `  ${line}`)];
   }
 
   return [
-    ...fn.parameters.map((it) => `parameter ${typed(it)}`),
+    ...(fn.isStructured ? ['structured'] : []),
+    ...fn.parameters.map((it) => `parameter ${typed(it)}${it.memory ? ` ${it.memory}` : ''}`),
     ...Array.from(buffers, (it) => `buffer ${namer.nameOf(it)}: ${it.element.name}`),
     ...blocks.flatMap(printBlock),
   ].join('\n');

@@ -6,6 +6,7 @@ import { isWellTyped } from '../core/operations.ts';
 import { bool, index, type Type } from '../core/types.ts';
 import { ControlFlow } from './control-flow.ts';
 import { isInstruction, type Block, type Instruction, type SsaFunction, type Value } from './ir.ts';
+import { structureProblem } from './verify-structure.ts';
 
 const isInteger = (type: Type) => (type.kind === 'int' || type.kind === 'index') && type.lanes === 1;
 
@@ -89,6 +90,8 @@ export function verify(fn: SsaFunction, stage: string): void {
   };
   const odd = blockWithOddEdge(flow);
   if (odd) throw fail(`the edges of block ${odd.id} disagree`);
+  const unstructured = fn.isStructured && structureProblem(fn, flow);
+  if (unstructured) throw fail(unstructured);
   for (const block of flow.order) {
     const problem = hasAmbiguousPhi(block) ? 'has a phi with two values for one predecessor' : terminatorProblem(block);
     if (problem) throw fail(`block ${block.id} ${problem}`);

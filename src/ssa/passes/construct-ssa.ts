@@ -11,6 +11,7 @@ import { pruneEdges } from '../edges.ts';
 import { applyReplacements, resolve, retainInstructions } from '../ir.ts';
 import type { Block, DebugRecord, Instruction, Phi, SsaFunction, Value } from '../ir.ts';
 import { replaceRedundantPhis } from '../redundant-phis.ts';
+import { canJoin } from '../structure.ts';
 import { addTo, IdMap } from '../tables.ts';
 
 interface Local {
@@ -22,6 +23,8 @@ interface Local {
   firstWrite: number;
   /** The positions of the blocks that write it. */
   readonly writers: number[];
+  /** The positions of the blocks that read it before they write it, if no phi may join its values. */
+  readonly readers: number[] | undefined;
   /** The records that gave its address. */
   readonly declarations: DebugRecord[];
   /** What was written last on the way down the dominator tree. */
@@ -62,7 +65,8 @@ export function promoteVariables(fn: SsaFunction, variables: readonly Variable[]
   const visitors = new Int32Array(flow.order.length);
   promoted.forEach((local, number) => {
     const found = local.isRead ? joinsOf(local, flow, frontiers, areInitialized, visitors, number + 1) : [];
-    for (const position of found) addTo(joining, flow.order[position], local);
+    if (local.readers && readsJoin(local, found, flow)) locals.set(local.variable, undefined);
+    else if (!local.readers) for (const position of found) addTo(joining, flow.order[position], local);
   });
   for (const records of mentions) takeDeclarations(records, locals);
   rename(fn, flow, locals, addPhis(fn, flow, joining));
@@ -87,6 +91,7 @@ function findLocals(
       top: -1,
       firstWrite: -1,
       writers: [],
+      readers: canJoin(fn, variable.held) ? undefined : [],
       declarations: [],
       definition: undefined,
     };
@@ -108,6 +113,7 @@ function findLocals(
       const isWhole = local && (kind === 'read' ? type : operands[1].type) === local.variable.held;
       escape(operands, isWhole ? 1 : 0);
       if (!isWhole) continue;
+      if (kind === 'read' && local.writers.at(-1) !== position) local.readers?.push(position);
       if (kind === 'read') local.isRead = true;
       else if (local.writers.at(-1) !== position) local.writers.push(position);
       if (local.top < 0 && kind === 'write') local.firstWrite = position;
@@ -143,6 +149,20 @@ function joinsOf(
   }
   frontiers.restore();
   return joins;
+}
+
+/** Whether the nearest definition above some read is one of the phis. */
+function readsJoin({ readers = [], writers }: Local, joins: readonly number[], { tree }: ControlFlow): boolean {
+  if (joins.length === 0) return false;
+  const [joining, settled] = [new Set(joins), new Set([...writers, 0])];
+  return readers.some((start) => {
+    if (joining.has(start)) return true;
+    for (let at = tree.parents[start]; !settled.has(at); at = tree.parents[at]) {
+      if (joining.has(at)) return true;
+      settled.add(at);
+    }
+    return false;
+  });
 }
 
 /** Block by block, so that the phis of each lie together in memory. */

@@ -4,7 +4,7 @@
  * no longer keeps the loop from being counted.
  */
 
-import { Aliases, includesRegion, placeOf } from '../aliases.ts';
+import { Aliases, includesRegion, isSpeculatable, placeOf } from '../aliases.ts';
 import { controlFlowOf, headerEdges, isDefinedIn, type ControlFlow, type Loop } from '../control-flow.ts';
 import { normalizeLoops } from '../edges.ts';
 import { isPure, retainInstructions, type Block, type Instruction, type SsaFunction } from '../ir.ts';
@@ -27,9 +27,9 @@ function preheaderOf(loop: Loop): Block | undefined {
   return block?.successors.length === 1 ? block : undefined;
 }
 
-const mayNotReturn = (it: Instruction) => it.kind === 'call' || (it.kind === 'foreign' && it.mayNotReturn);
-
 const isSafeRead = (it: Instruction) => it.kind === 'read' && placeOf(it.operands[0]) !== undefined;
+
+const mayNotReturn = (it: Instruction) => it.kind === 'call' || (it.kind === 'foreign' && it.mayNotReturn);
 
 function hoist(fn: SsaFunction, flow: ControlFlow, speculates: boolean): void {
   if (flow.loops.length === 0) return;
@@ -75,7 +75,7 @@ function hoist(fn: SsaFunction, flow: ControlFlow, speculates: boolean): void {
     for (let loop: Loop | undefined = innermost; loop && nest[loop.depth] !== loop; loop = loop.parent)
       nest[loop.depth] = loop;
     for (const it of block.instructions) {
-      it.block = speculates && (isPure(it) || isSafeRead(it)) ? leap(it) : climb(it);
+      it.block = speculates && (isSpeculatable(fn, it) || isSafeRead(it)) ? leap(it) : climb(it);
       if (it.kind === 'assert') guarded.add(it.block);
       if (mayNotReturn(it)) stopping.add(it.block);
     }

@@ -1,9 +1,10 @@
 /** Replaces calls by copies of their callees, and then the calls in those, within a budget. Recursive calls stay. */
 
 import { Budget, Copy, sizeOf } from '../cloning.ts';
-import { moveTerminator, pruneEdges } from '../edges.ts';
+import { moveTerminator, nestingOf, passRole, pruneEdges } from '../edges.ts';
 import { addEdge, applyReplacements, retainInstructions } from '../ir.ts';
 import type { Block, Instruction, SsaFunction, Value } from '../ir.ts';
+import { mergeReturns, returns } from './merge-returns.ts';
 
 export interface InlineOptions {
   /** The size of the largest callee to inline. */
@@ -18,6 +19,8 @@ type Call = Instruction & { kind: 'call' };
 interface Origin {
   readonly fn: SsaFunction;
   readonly caller?: Origin;
+  /** The block is in a continue construct. */
+  readonly isContinuing: boolean;
 }
 
 const depthLimit = 64;
@@ -31,35 +34,64 @@ function depthOf(callee: SsaFunction, origin: Origin): number | undefined {
   return depth;
 }
 
+interface Callee {
+  readonly size: number;
+  readonly alwaysReturns: boolean;
+  /** Its blocks that are in continue constructs. */
+  readonly continuing: ReadonlySet<Block>;
+}
+
+/** A structured callee is left with one return, since a jump could not leave its constructs. */
+function prepare(fn: SsaFunction, callees: Map<SsaFunction, Callee>): Callee {
+  if (fn.isStructured) mergeReturns(fn);
+  const nesting = fn.isStructured ? nestingOf(fn, pruneEdges(fn)) : undefined;
+  const callee = {
+    size: sizeOf(fn.blocks),
+    alwaysReturns: fn.blocks.every(({ ending, construct }) => !ending && construct?.merge.predecessors.length !== 0),
+    continuing: new Set(fn.blocks.filter((block) => nesting?.scopeOf(block).isContinuing)),
+  };
+  callees.set(fn, callee);
+  return callee;
+}
+
 export function inlineCalls(fn: SsaFunction, { sizeLimit = 200, growth }: InlineOptions = {}): void {
-  pruneEdges(fn);
+  const nesting = nestingOf(fn, pruneEdges(fn));
   const budget = new Budget(fn, growth);
-  const sizes = new Map<SsaFunction, number>();
+  const callees = new Map<SsaFunction, Callee>();
+  const prepared = (callee: SsaFunction) => callees.get(callee) ?? prepare(callee, callees);
   const isWorthIt = ({ callee, location }: Call, origin: Origin) => {
     const depth = depthOf(callee, origin);
-    if (depth === undefined || callee.blocks.length === 0) return false;
+    if (depth === undefined || callee.blocks.length === 0 || !callee.isInlinable) return false;
     const refusal = `this call of ${callee.name} is not inlined`;
     if (depth > depthLimit) return budget.refuse(location, `${refusal}: it lies more than ${depthLimit} calls deep`);
-    const size = sizes.get(callee) ?? sizeOf(callee.blocks);
-    sizes.set(callee, size);
+    const { size, alwaysReturns } = prepared(callee);
+    if (origin.isContinuing && !alwaysReturns)
+      return budget.refuse(location, `${refusal}: a continue construct has to reach its back edge`);
     return budget.spend(size, location, refusal, sizeLimit);
   };
   const variables: Instruction[] = [];
-  const pending = fn.blocks.filter(hasCall).map((block): [Block, Origin] => [block, { fn }]);
+  const pending = fn.blocks
+    .filter(hasCall)
+    .map((block): [Block, Origin] => [block, { fn, isContinuing: nesting?.scopeOf(block).isContinuing ?? false }]);
   if (pending.length === 0) return;
   for (const [block, origin] of pending) {
     const calls = new Set(block.instructions.filter((it) => it.kind === 'call' && isWorthIt(it, origin)));
     if (calls.size === 0) continue;
     const tail = fn.addBlock(block.location);
     moveTerminator(block, tail);
+    if (block.construct?.continuation === block) passRole(block, block, tail);
     let current = block;
     for (const instruction of block.instructions.splice(0)) {
       instruction.block = current;
       current.instructions.push(instruction);
       if (instruction.kind !== 'call' || !calls.delete(instruction)) continue;
       const next = calls.size === 0 ? tail : fn.addBlock(instruction.location);
-      const inner = { fn: instruction.callee, caller: origin };
-      for (const copy of expand(fn, instruction, next, variables)) if (hasCall(copy)) pending.push([copy, inner]);
+      const { callee } = instruction;
+      const copy = expand(fn, instruction, next, variables);
+      for (const original of callee.blocks.filter(hasCall)) {
+        const isContinuing = origin.isContinuing || prepared(callee).continuing.has(original);
+        pending.push([copy.block(original), { fn: callee, caller: origin, isContinuing }]);
+      }
       current = next;
     }
     tail.records = block.records?.splice(0);
@@ -72,19 +104,19 @@ export function inlineCalls(fn: SsaFunction, { sizeLimit = 200, growth }: Inline
 }
 
 /** Leads from the call, which is last in its block, through a copy of the callee to `next`. */
-function expand(fn: SsaFunction, call: Call, next: Block, variables: Instruction[]): Block[] {
+function expand(fn: SsaFunction, call: Call, next: Block, variables: Instruction[]): Copy {
   const { callee, type } = call;
   const bound = new Map<Value, Value>(callee.parameters.map((parameter, at) => [parameter, call.operands[at]]));
   const copy = new Copy(fn, callee.blocks, bound);
   const blocks = callee.blocks.map((block) => copy.block(block));
   addEdge(call.block, blocks[0]);
   retainInstructions(blocks[0], (it) => it.kind !== 'variable' || !variables.push(it));
-  const returns = blocks.filter((block) => block.successors.length === 0);
-  const results = returns.map((block) => block.operands[0] ?? fn.undef(type));
-  for (const block of returns) {
+  const exits = blocks.filter(returns);
+  const results = exits.map((block) => block.operands[0] ?? fn.undef(type));
+  for (const block of exits) {
     block.operands = [];
     addEdge(block, next);
   }
   call.replacement = results.length > 1 ? fn.addPhi(next, callee.name, type, results) : (results[0] ?? fn.undef(type));
-  return blocks;
+  return copy;
 }

@@ -1,9 +1,10 @@
 /** Peels the first iterations off an innermost loop in which a phi is invariant from then on, as a `first` flag is. */
 
-import { Budget, duplicateLoops, innermostLoops, peel, type SimpleLoop } from '../cloning.ts';
-import { isDefinedIn, type Loop } from '../control-flow.ts';
-import { normalizeLoops } from '../edges.ts';
+import { Budget, canPeel, duplicateLoops, innermostLoops, peel, type SimpleLoop } from '../cloning.ts';
+import { isDefinedIn } from '../control-flow.ts';
+import { nestingOf, normalizeLoops } from '../edges.ts';
 import type { Phi, SsaFunction, Value } from '../ir.ts';
+import { isAskedToStay } from '../structure.ts';
 
 const countLimit = 3;
 /** For all the peeled iterations of one loop together. */
@@ -12,11 +13,12 @@ const sizeLimit = 200;
 export function peelLoops(fn: SsaFunction): void {
   const flow = normalizeLoops(fn);
   const budget = new Budget(fn);
-  const changes = new Map<Loop, () => void>();
-  for (const it of innermostLoops(flow)) {
+  const changes = new Map<SimpleLoop, () => void>();
+  for (const it of innermostLoops(fn, flow)) {
+    if (!canPeel(nestingOf(fn, flow), it) || isAskedToStay(it.header)) continue;
     const count = it.header.phis.reduce((most, phi) => Math.max(most, iterationsToSettle(phi, it)), 0);
     if (count > 0 && budget.spend(count * it.size, it.location, 'this loop is not peeled', sizeLimit))
-      changes.set(it.loop, () => peel(fn, it, count));
+      changes.set(it, () => peel(fn, it, count));
   }
   duplicateLoops(fn, flow, changes);
 }

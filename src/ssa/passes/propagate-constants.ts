@@ -5,7 +5,7 @@
 
 import { evaluate, operations } from '../../core/operations.ts';
 import { memberCount } from '../../core/types.ts';
-import { EdgePlaces, makeJump, pruneEdges, successorOn } from '../edges.ts';
+import { EdgePlaces, makeJump, nestingOf, pruneEdges, successorOn } from '../edges.ts';
 import {
   applyReplacements,
   isInstruction,
@@ -15,6 +15,7 @@ import {
   type SsaFunction,
   type Value,
 } from '../ir.ts';
+import type { Nesting } from '../structure.ts';
 import { addTo, IdMap } from '../tables.ts';
 
 /** Undefined while nothing has been seen to reach the value. */
@@ -46,6 +47,7 @@ class Solver {
   /** What was taken for a constant at some time. */
   readonly candidates: Instruction[] = [];
   private readonly fn: SsaFunction;
+  private readonly nesting: Nesting | undefined;
   /** By id. Most values vary from the first, and need no more than this. */
   private readonly varies: Uint8Array;
   private readonly literals: IdMap<Value, Literal>;
@@ -59,6 +61,7 @@ class Solver {
 
   constructor(fn: SsaFunction) {
     this.fn = fn;
+    this.nesting = fn.isStructured ? nestingOf(fn, pruneEdges(fn)) : undefined;
     this.taken = new IdMap(fn.blockCount);
     this.reached = new Uint8Array(fn.blockCount);
     this.varies = new Uint8Array(fn.valueCount);
@@ -121,6 +124,7 @@ class Solver {
     let only: Block | undefined;
     if (condition !== 'varying' && condition.kind === 'constant') only = successorOn(block, condition.value);
     else if (successors.every((next) => next === successors[0])) only = successors[0];
+    if (only && this.nesting?.mayFold(block, only) === false) only = undefined;
     this.taken.set(block, only ?? 'all');
     if (!only) for (const target of successors) this.follow(block, target);
     else if (only !== before) this.follow(block, only);

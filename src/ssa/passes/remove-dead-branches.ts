@@ -1,18 +1,39 @@
 /**
  * Aggressive dead-code elimination (Cytron et al., "Efficiently Computing Static Single Assignment Form and the Control
  * Dependence Graph"). Branches, and writes to private variables, are dead too until something live depends on them.
+ * In a structured function a block depends on the constructs around it, and a construct on every way out of it.
  */
 
 import { Aliases } from '../aliases.ts';
 import type { ControlFlow } from '../control-flow.ts';
 import { removeUnmarked } from '../debug-records.ts';
 import { DominatorTree, Frontiers } from '../dominators.ts';
-import { makeJump, pruneEdges } from '../edges.ts';
+import { makeJump, nestingOf, pruneEdges } from '../edges.ts';
 import { hasEffect, isInstruction, type Block, type Instruction, type SsaFunction, type Value } from '../ir.ts';
+import type { Nesting } from '../structure.ts';
 import { addTo, IdMap } from '../tables.ts';
 
+/** What decides whether each block runs. Blocks are named by position. */
+interface Control {
+  readonly controllers: Frontiers | Nesting;
+  /** The blocks whose terminators are live in any case. */
+  readonly ends: readonly number[];
+  /** Where a block whose terminator is dead should jump, unless it can stay as it is. */
+  readonly bypassOf: (position: number) => Block | undefined;
+}
+
+function byConstructs(flow: ControlFlow, nesting: Nesting): Control {
+  const { order } = flow;
+  const isEnd = (block: Block) =>
+    block.successors.length === 0 ||
+    nesting.isRigid(nesting.scopeOf(block).header) ||
+    (block.construct && !flow.isReachable(block.construct.merge));
+  const ends = order.filter(isEnd).map((block) => flow.position(block));
+  return { controllers: nesting, ends, bypassOf: (at) => order[at].construct?.merge };
+}
+
 /** Node 0 is the exit, and a block's node is its position plus 1. A block that reaches no return leads to the exit itself. */
-function postDominators(flow: ControlFlow): { tree: DominatorTree; ends: number[] } {
+function byPostDominators(flow: ControlFlow): Control {
   const { order, graph } = flow;
   const { starts, targets } = flow.sources;
   const returns = (at: number) => graph.starts[at] === graph.starts[at + 1];
@@ -31,7 +52,9 @@ function postDominators(flow: ControlFlow): { tree: DominatorTree; ends: number[
   whole.targets.set(ends);
   whole.targets.set(targets, ends.length);
   for (let edge = 0; edge < whole.targets.length; edge++) whole.targets[edge]++;
-  return { tree: new DominatorTree(whole), ends };
+  const tree = new DominatorTree(whole);
+  const bypassOf = (at: number) => (order[at].operands.length > 0 ? order[tree.parents[at + 1] - 1] : undefined);
+  return { controllers: new Frontiers(tree), ends, bypassOf };
 }
 
 class Liveness {
@@ -42,16 +65,16 @@ class Liveness {
   /** The writes that are live once their variable is. */
   readonly privateWrites: IdMap<Instruction, Instruction[]>;
   private readonly flow: ControlFlow;
-  private readonly controllers: Frontiers;
+  private readonly controllers: Frontiers | Nesting;
   /** By position: 1 if something in the block is live, and 2 if a phi is. */
   private readonly needs: Uint8Array;
   private readonly pendingValues: Instruction[] = [];
   /** The nodes of the post-dominator tree whose terminators are to be marked. */
   private readonly pendingNodes: number[] = [];
 
-  constructor(fn: SsaFunction, flow: ControlFlow, tree: DominatorTree) {
+  constructor(fn: SsaFunction, flow: ControlFlow, controllers: Frontiers | Nesting) {
     this.flow = flow;
-    this.controllers = new Frontiers(tree);
+    this.controllers = controllers;
     this.values = new Uint8Array(fn.valueCount);
     this.privateWrites = new IdMap(0);
     this.terminators = new Uint8Array(flow.order.length);
@@ -83,14 +106,30 @@ class Liveness {
       const block = this.flow.order[node - 1];
       for (const operand of block.operands) this.markValue(operand);
       this.need(block, 1);
+      if (block.construct) this.markEntries(block.construct.merge, false);
+      if (block.construct?.continuation) this.markEntries(block.construct.continuation, false);
+      if (block.construct?.continuation) this.markEntries(block, true);
     }
+  }
+
+  private markEntries(block: Block, withBackEdge: boolean): void {
+    const { flow } = this;
+    for (const from of block.predecessors)
+      if (withBackEdge || flow.position(from) < flow.position(block)) this.markTerminator(flow.position(from));
+  }
+
+  private markControllers(block: Block, position: number): void {
+    if (this.controllers instanceof Frontiers) return this.controllers.take(position + 1, this.pendingNodes);
+    const header = block.construct?.continuation ? block : undefined;
+    for (const it of [header, this.controllers.scopeOf(block).header])
+      if (it) this.markTerminator(this.flow.position(it));
   }
 
   private need(block: Block, level: number): void {
     const position = this.flow.position(block);
     if (this.needs[position] >= level) return;
-    if (this.needs[position] === 0) this.controllers.take(position + 1, this.pendingNodes);
-    if (level === 2) for (const from of block.predecessors) this.markTerminator(this.flow.position(from));
+    if (this.needs[position] === 0) this.markControllers(block, position);
+    if (level === 2) this.markEntries(block, true);
     this.needs[position] = level;
   }
 }
@@ -100,8 +139,9 @@ export function removeDeadBranches(fn: SsaFunction, { loopsEnd = false } = {}): 
   const flow = pruneEdges(fn);
   const { order } = flow;
   const { starts, targets } = flow.graph;
-  const { tree, ends } = postDominators(flow);
-  const live = new Liveness(fn, flow, tree);
+  const nesting = nestingOf(fn, flow);
+  const { controllers, ends, bypassOf } = nesting ? byConstructs(flow, nesting) : byPostDominators(flow);
+  const live = new Liveness(fn, flow, controllers);
   let aliases: Aliases | undefined;
   for (const end of ends) live.markTerminator(end);
   for (let at = 0; at < order.length; at++) {
@@ -120,11 +160,13 @@ export function removeDeadBranches(fn: SsaFunction, { loopsEnd = false } = {}): 
   removeUnmarked(fn, live.values);
   let hasChanged = false;
   for (let at = 0; at < order.length; at++) {
-    if (live.terminators[at] || order[at].operands.length === 0) continue;
+    const target = live.terminators[at] ? undefined : bypassOf(at);
+    if (!target) continue;
     // The target has no live phi, or this branch would decide its value and be live.
-    const target = order[tree.parents[at + 1] - 1];
     makeJump(order[at], target);
+    order[at].construct = undefined;
     target.predecessors.push(order[at]);
+
     hasChanged = true;
   }
   if (hasChanged) pruneEdges(fn);

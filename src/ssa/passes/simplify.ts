@@ -111,11 +111,14 @@ class Numbering {
         return this.numbered(this.contents(instruction, type), instruction);
       case 'store':
       case 'write':
+        if (instruction.kind === 'write' && this.isIdle(instruction)) return operands[1];
         this.clobber(this.aliases.regionOf(instruction));
         this.numbered(this.contents(instruction, operands[1].type), operands[1]);
         return instruction;
       case 'call':
       case 'foreign':
+        if (instruction.kind === 'foreign' && this.isRepeatable(instruction))
+          return this.computed(instruction.name, instruction);
         this.clobberAll(this.aliases.writes(instruction));
         return instruction;
       case 'assert':
@@ -127,9 +130,23 @@ class Numbering {
     }
   }
 
+  /** Whether the write leaves memory as it is. */
+  private isIdle(write: Instruction): boolean {
+    const [, value] = write.operands;
+    if (!this.fn.isStructured) return false;
+    const key = this.contents(write, value.type);
+    return (
+      value.kind === 'undef' ||
+      (this.values[key] === value && this.flow.tree.dominates(this.positions[key], this.position))
+    );
+  }
+
+  private isRepeatable({ effects, mayNotReturn }: Instruction & { kind: 'foreign' }): boolean {
+    return !mayNotReturn && (effects === 'pure' || (effects === 'none' && this.fn.isStructured));
+  }
+
   private numbered(key: number, value: Value): Value {
-    if (key < this.values.length && this.flow.tree.dominates(this.positions[key], this.position))
-      return this.values[key];
+    if (this.values.at(key) && this.flow.tree.dominates(this.positions[key], this.position)) return this.values[key];
     this.values[key] = value;
     this.positions[key] = this.position;
     return value;
