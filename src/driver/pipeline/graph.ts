@@ -10,12 +10,14 @@ import { expressionsOfStage } from '../../pipeline/definitions.ts';
 import type { FuncDefinition, InputDefinition, ParameterDefinition, Pipeline } from '../../pipeline/definitions.ts';
 import { CallSite } from '../../pipeline/errors.ts';
 import { func as define, funcOf, type AnyFunc } from '../../pipeline/funcs/func.ts';
-import { checkPlaces, withDefaultSchedule } from '../../pipeline/lower/index.ts';
+import { checkPlaces, endlessFuncsOf, mayBeUnbounded, withDefaultSchedule } from '../../pipeline/lower/index.ts';
 import type { Engine } from '../engine.ts';
 import type { Signature } from './arguments.ts';
+import { assume, inBuckets, numbersOf } from './assumptions.ts';
 import { externalOf, type ExternalDefinition } from './external.ts';
 import { Memo } from './memo.ts';
 import { Misuse } from './misuse.ts';
+import { nominalCall } from './nominal.ts';
 import type { Settings } from './options.ts';
 import { snapshotOfPart } from './part-snapshot.ts';
 import { Runner } from './runner.ts';
@@ -100,10 +102,16 @@ export class Graph {
     const replace = (func: FuncDefinition) => (func.schedule.isMemoized ? this.standInFor(func) : undefined);
     const written = snapshotOfPart(outputs, { fastMath: math === 'fast', replace }, () => this.standIns.size > 0);
     const isAuto = schedule ? schedule === 'auto' : !written.funcs.some((it) => it.schedule.isScheduled);
-    const pipeline = isAuto ? withDefaultSchedule(written) : written;
+    const pipeline = isAuto ? withDefaultSchedule(written, this.endlessIn(written)) : written;
     checkPlaces(pipeline);
     for (const input of pipeline.inputs) this.visit(input);
     return this.newRunner(pipeline);
+  }
+
+  private endlessIn(pipeline: Pipeline): ReadonlySet<FuncDefinition> | undefined {
+    if (!mayBeUnbounded(pipeline)) return undefined;
+    const { binding } = assume(pipeline, inBuckets(numbersOf(nominalCall(pipeline, this.settings))));
+    return endlessFuncsOf(pipeline, binding);
   }
 
   private visit(input: InputDefinition): void {

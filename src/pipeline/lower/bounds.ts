@@ -11,6 +11,7 @@ import { rewriter } from '../calls.ts';
 import { stageName, type FuncDefinition, type InputDefinition, type Pipeline, type Source } from '../definitions.ts';
 import { PipelineError } from '../errors.ts';
 import { hullOfBoxes, Intervals, rangeOfInterval, spanOf } from './intervals.ts';
+import { Places } from './places.ts';
 import { StageSites, type ValueBounds } from './sites.ts';
 
 export interface Region {
@@ -33,9 +34,12 @@ export class Bounds {
   readonly regions = new Map<FuncDefinition, Region>();
   readonly demands = new Map<InputDefinition, Demand>();
   readonly checks: Check[] = [];
+  /** The inlined funcs that are called at an index that nothing bounds, each with the error that storing it would be. */
+  readonly endless = new Map<FuncDefinition, PipelineError>();
   /** Puts the arguments' values into an expression. */
   readonly bind: (e: Expr) => Expr;
   private readonly binding: Binding;
+  private readonly isInlined: (func: FuncDefinition) => boolean;
   private readonly sites = new Map<FuncDefinition, StageSites[]>();
   private readonly conditions = new Map<Source, Expr>();
   private readonly values = new Map<Source, ValueBounds[]>();
@@ -43,6 +47,8 @@ export class Bounds {
   constructor(pipeline: Pipeline, binding: Binding) {
     this.binding = binding;
     this.bind = rewriter(binding.values);
+    let places: Places | undefined;
+    this.isInlined = (func) => (places ??= new Places(pipeline)).isInlined(func);
     for (const { condition, message, site } of pipeline.requirements)
       this.checks.push({
         condition: this.bind(condition),
@@ -64,7 +70,7 @@ export class Bounds {
       this.checkBounds(func, wanted, 'what is needed of it');
       const region = this.regionOf(func, wanted, requests);
       this.regions.set(func, region);
-      this.checkSize(func, region.storage);
+      if (!this.endless.has(func)) this.checkSize(func, region.storage);
       for (const { sites } of this.sitesOf(func))
         for (const { source, condition } of sites)
           if (source !== func)
@@ -122,7 +128,7 @@ export class Bounds {
       const boxOf = (indexes: readonly Expr[]) => indexes.map((it) => intervals.of(it));
       if (isFirst)
         for (const site of [...all[stage].sites, { source: func, indexes: all[stage].written }])
-          requireBounded(func, stage, site.source, boxOf(site.indexes));
+          this.requireBounded(func, stage, site.source, boxOf(site.indexes));
       if (requests) this.request(func, stage, intervals, requests);
       if (stage === 0) break;
       for (const { source, indexes } of all[stage].sites) if (source === func) box = hullOfBoxes(box, boxOf(indexes));
@@ -149,6 +155,22 @@ export class Bounds {
         },
       });
     }
+  }
+
+  /** Only what lies in memory needs bounds. An inlined func, such as a boundary condition, may be called anywhere. */
+  private requireBounded(func: FuncDefinition, stage: number, source: Source, box: Box): void {
+    const dimension = box.findIndex(isUnbounded);
+    if (dimension < 0) return;
+    const error =
+      this.endless.get(func) ??
+      new PipelineError(
+        stageName(func, stage),
+        `nothing bounds index ${dimension} of its access to ${source.name}`,
+        'clamp the index, as in clamp(index, 0, 255)',
+        func.stages[stage].site,
+      );
+    if (source.kind === 'input' || !this.isInlined(source)) throw error;
+    this.endless.set(source, error);
   }
 
   private checkSize(func: FuncDefinition, box: Box): void {
@@ -182,18 +204,5 @@ export class Bounds {
   }
 }
 
-function requireBounded(func: FuncDefinition, stage: number, source: Source, box: Box): void {
-  const dimension = box.findIndex(
-    (it) =>
-      (it.min.range.max <= -unbounded && it.max.range.min >= 0) ||
-      (it.max.range.min >= unbounded && it.min.range.max <= 0),
-  );
-  if (dimension < 0) return;
-  const problem = `nothing bounds index ${dimension} of its access to ${source.name}`;
-  throw new PipelineError(
-    stageName(func, stage),
-    problem,
-    'clamp the index, as in clamp(index, 0, 255)',
-    func.stages[stage].site,
-  );
-}
+const isUnbounded = ({ min, max }: Interval) =>
+  (min.range.max <= -unbounded && max.range.min >= 0) || (max.range.min >= unbounded && min.range.max <= 0);

@@ -79,8 +79,8 @@ export function defaultLoops(func: FuncDefinition, schedule: StageSchedule, box:
   };
 }
 
-/** Funcs that have a schedule keep it. */
-export function withDefaultSchedule(pipeline: Pipeline): Pipeline {
+/** Funcs that have a schedule keep it, and the `endless` ones are inlined. */
+export function withDefaultSchedule(pipeline: Pipeline, endless?: ReadonlySet<FuncDefinition>): Pipeline {
   const { funcs, outputs } = pipeline;
   const levels = funcs.flatMap(({ schedule }) => [schedule.compute, schedule.store, schedule.hoist]);
   const hosts = new Set(levels.flatMap((level) => (level?.kind === 'loop' ? level.func : [])));
@@ -100,7 +100,7 @@ export function withDefaultSchedule(pipeline: Pipeline): Pipeline {
     const isInlined =
       !outputs.includes(func) &&
       !hosts.has(func) &&
-      (placed.has(func) || (isPointwise && chain < chainLimit && (count <= 1 || isCheap(func))));
+      (placed.has(func) || endless?.has(func) || (isPointwise && chain < chainLimit && (count <= 1 || isCheap(func))));
     if (!isInlined) stored.add(func);
     for (const stage of func.stages) {
       const sites = new Map(callsUnder(expressionsOfStage(stage)).map((it) => [call(it.source, it.indexes), it]));

@@ -7,6 +7,7 @@ import { callOf, callsUnder, nodesUnder } from '../calls.ts';
 import {
   expressionsOfStage,
   stageName,
+  type FuncDefinition,
   type InputDefinition,
   type Pipeline,
   type StageSchedule,
@@ -84,6 +85,10 @@ export function mayBeUnbounded({ funcs }: Pipeline): boolean {
   ]);
   return [...nodesUnder(indexes)].some((node) => callOf(node) || node.type.kind === 'float');
 }
+
+/** The funcs that have to stay inlined, as no storage would hold the points at which they may be called. */
+export const endlessFuncsOf = (pipeline: Pipeline, binding: Binding): ReadonlySet<FuncDefinition> =>
+  new Set(new Bounds(pipeline, binding).endless.keys());
 
 export function inferBounds(pipeline: Pipeline, binding: Binding): Inferred {
   const bounds = new Bounds(pipeline, binding);
