@@ -75,6 +75,16 @@ export function divisorOf(e: Expr): Expr | undefined {
   return operationOf(e) === 'floorDiv' ? by : undefined;
 }
 
+/** A remainder as `x - d * floor(x / d)`. */
+function spelledOut(e: Expr): Sum | undefined {
+  const [whole, mask] = e.operands;
+  if (operationOf(e) === 'within') return sumOf(whole);
+  if (operationOf(e) !== 'and' || mask.kind !== 'constant' || mask.range.min < 1) return undefined;
+  const size = BigInt(mask.value) + 1n;
+  if ((size & (size - 1n)) !== 0n) return undefined;
+  return sumOf(whole).plus(sumOf(quotientOf(whole, applyTo('add', mask, 1))), -size);
+}
+
 /** Whether the result rises (1) or falls (-1) with each operand. */
 const slopes: Readonly<Partial<Record<Operation, readonly number[]>>> = {
   fromInteger: [1],
@@ -128,6 +138,14 @@ export class Intervals {
     };
     let sum = given;
     const count = (it: Sum) => it.atoms.filter(this.varies).length;
+    // A remainder is spelled out where that cancels something, as in `x - x % d`.
+    for (const atom of given.atoms.filter(this.varies)) {
+      const spelled = spelledOut(atom);
+      if (!spelled) continue;
+      const { coefficient, rest } = sum.split(atom);
+      const other = rest.plus(spelled.times(coefficient));
+      if (count(other) < count(sum)) sum = other;
+    }
     // `x - d * floor(x / d)` lies from 0 to d - 1, wherever x does.
     for (const atom of given.atoms.filter(this.varies)) {
       const divisor = divisorOf(atom);
@@ -174,6 +192,16 @@ export class Intervals {
       }
       case 'within':
         return this.of(a);
+      case 'or':
+      case 'xor': {
+        // Changing low bits keeps a value within its aligned block, as in the `x ^ 1` of a Bayer pattern or a butterfly.
+        if (b.kind !== 'constant' || b.range.min < 1 || b.range.min >= 2 ** 30) return undefined;
+        const size = 2 ** (32 - Math.clz32(b.range.min));
+        const startOf = (it: Expr) => sumOf(quotientOf(it, integer(size))).times(BigInt(size));
+        const { min, max } = this.of(a);
+        const set = operation === 'or' ? BigInt(b.value) : 0n;
+        return { min: expressionOf(startOf(min).plus(set)), max: expressionOf(startOf(max).plus(BigInt(size - 1))) };
+      }
       case 'select':
         return this.ofSelect(a, b, c);
       case 'sext':
