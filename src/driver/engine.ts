@@ -15,8 +15,18 @@ export interface Loadable extends Omit<ModuleSource, 'sharedMemory'> {
   readonly layout: Pick<Program, 'scalars' | 'arrays' | 'outputCount'>;
 }
 
+/** Lets an engine's code outlive the process, in the disk cache. */
+export interface Storage {
+  /** Whatever decides the code, apart from the region, its options and `machine`. */
+  identity(): string;
+  /** Runs what `load` gave to `keep` under the same identity. It throws if it cannot, and the region is compiled anew. */
+  restore(code: unknown): Runnable;
+}
+
 export interface Engine {
-  load(region: Loadable): Runnable;
+  /** An engine with `storage` calls `keep` with its code, as plain data in which there may be `Uint8Array`s. */
+  load(region: Loadable, keep?: (code: unknown) => void): Runnable;
+  readonly storage?: Storage;
   /** What runs the code, when a call may use at most `threads`. */
   machine(threads: number): Machine;
   /** Vectorize and share out every loop that can be, whether it pays or not. */
@@ -27,5 +37,14 @@ export interface Engine {
 
 export const wasmEngine: Engine = {
   machine: (threads) => webAssembly(Math.min(threads, usableCores())),
-  load: (region) => new Executable({ ...region.layout, ...compileModule({ ...region, sharedMemory: heapIsShared() }) }),
+  load(region, keep) {
+    const program = { ...region.layout, ...compileModule({ ...region, sharedMemory: heapIsShared() }) };
+    const executable = new Executable(program);
+    keep?.(program);
+    return executable;
+  },
+  storage: {
+    identity: () => `wasm ${heapIsShared() ? 'shared' : 'unshared'}`,
+    restore: (code) => new Executable(code as Program),
+  },
 };

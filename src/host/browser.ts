@@ -39,3 +39,5 @@ export const connectToParent: Host['connectToParent'] = () => ({
 export const copyBytes: Host['copyBytes'] = (target, source) => target.set(source);
 
 export const warn: Host['warn'] = (message) => console.warn(message);
+
+export const diskCache: Host['diskCache'] = () => undefined;

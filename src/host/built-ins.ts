@@ -10,6 +10,7 @@ interface BuiltIns {
   'node:worker_threads': typeof import('node:worker_threads');
 }
 
-const require = createRequire(process.execPath);
+let require: NodeJS.Require | undefined;
 
-export const load = <Name extends keyof BuiltIns>(name: Name): BuiltIns[Name] => require(name) as BuiltIns[Name];
+export const load = <Name extends keyof BuiltIns>(name: Name): BuiltIns[Name] =>
+  (require ??= createRequire(process.execPath))(name) as BuiltIns[Name];

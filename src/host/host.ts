@@ -20,6 +20,13 @@ export interface Parent {
   onExit(listener: (reason: string) => void): void;
 }
 
+/** Text that outlives the process. Neither method throws. */
+export interface DiskCache {
+  /** Undefined if there is nothing under the key, or it is damaged. */
+  read(key: readonly string[]): string | undefined;
+  write(key: readonly string[], text: string): void;
+}
+
 export interface Host {
   coreCount(): number;
   /** Why no worker can share memory with this thread, if none can. */
@@ -31,4 +38,6 @@ export interface Host {
   /** Copies between ranges of the same length that do not overlap, as fast as the host can. */
   copyBytes(target: Uint8Array, source: Uint8Array): void;
   warn(message: string): void;
+  /** Undefined where there is none, or it is turned off. */
+  diskCache(): DiskCache | undefined;
 }

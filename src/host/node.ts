@@ -1,5 +1,7 @@
 /** The host in Node. */
 import { load } from './built-ins.ts';
+import { isTurnedOff } from './disk-cache-folder.ts';
+import { readCached, writeCached } from './disk-cache.ts';
 import type { Host } from './host.ts';
 
 /** A container's share of the processor, in cores. Node 20 counts the whole machine's instead. */
@@ -51,3 +53,11 @@ export const copyBytes: Host['copyBytes'] = (target, source) => {
 };
 
 export const warn: Host['warn'] = (message) => console.warn(message);
+
+/** Another version of V8 may round a function differently, and so give it another range. */
+const onThisHost = (key: readonly string[]) => [process.version, process.versions.v8, process.arch, ...key];
+
+export const diskCache: Host['diskCache'] = () =>
+  isTurnedOff()
+    ? undefined
+    : { read: (key) => readCached(onThisHost(key)), write: (key, text) => writeCached(onThisHost(key), text) };
