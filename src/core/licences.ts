@@ -15,6 +15,8 @@ export const licences = {
   noNaN: 32,
   noSignedZero: 64,
   reciprocal: 128,
+  /** The result, integer or float, may be computed with fewer bits, as SPIR-V's RelaxedPrecision allows. */
+  lowPrecision: 256,
 } as const;
 
 export type Licence = keyof typeof licences;
@@ -30,7 +32,7 @@ export const licenceNames = (bits: number): Licence[] =>
     .filter((name) => bits & licences[name]);
 
 /** These are permissions and not facts about the operands, so they pass to whatever replaces an instruction. */
-export const floatLicences = licenceBits(['reassociate', 'noNaN', 'noSignedZero', 'reciprocal']);
+export const floatLicences = licenceBits(['reassociate', 'noNaN', 'noSignedZero', 'reciprocal', 'lowPrecision']);
 
 const noWrap = licenceBits(['noSignedWrap', 'noUnsignedWrap']);
 const promises: Readonly<Partial<Record<Operation, number>>> = {

@@ -1,0 +1,79 @@
+/** Who calls whom in a module, and how large each function is once its calls are inlined. */
+import { enums, op } from '../format/grammar.ts';
+import { forEachIdOperand } from '../format/operands.ts';
+import type { BasicBlock, Id, SpirvFunction } from '../module.ts';
+import type { DebugInfo } from './debug-info.ts';
+
+export interface FunctionFacts {
+  readonly source: SpirvFunction;
+  /** One for each call. */
+  readonly callees: FunctionFacts[];
+  /** It has a body that can be lifted. */
+  readonly isLiftable: boolean;
+  /** How many calls of it the module has. */
+  calls: number;
+  /** Its instructions, debug ones aside, with those of the callees that are inlined. */
+  size: number;
+  isInlined: boolean;
+  state: 'new' | 'open' | 'done';
+}
+
+/** Calls that double at each level would otherwise take all memory. */
+const repeatedSizeLimit = 50_000;
+
+export function analyseCalls(debug: DebugInfo, inlines: (callee: FunctionFacts) => boolean): Map<Id, FunctionFacts> {
+  const all = new Map<Id, FunctionFacts>();
+  const calls: [FunctionFacts, Id][] = [];
+  for (const source of debug.context.module.functions) {
+    const isLiftable =
+      source.blocks.length > 0 &&
+      !source.blocks.some((block) => block.instructions.some((it) => debug.isDeclaration(it)));
+    const facts: FunctionFacts = { source, callees: [], isLiftable, calls: 0, size: 0, isInlined: false, state: 'new' };
+    all.set(source.definition.result, facts);
+    for (const { instructions } of source.blocks)
+      for (const it of instructions) {
+        if (!debug.isDebug(it)) facts.size++;
+        if (it.opcode === op.FunctionCall) calls.push([facts, it.operands[0]]);
+      }
+  }
+  for (const [caller, id] of calls) {
+    const callee = all.get(id);
+    if (callee && caller.callees.push(callee)) callee.calls++;
+  }
+  const recursive = new Set<FunctionFacts>();
+  const stack = [...all.values()];
+  for (let top = stack.at(-1); top; top = stack.at(-1)) {
+    if (top.state === 'new') {
+      top.state = 'open';
+      for (const callee of top.callees) if (callee.state === 'open') recursive.add(callee);
+      for (const callee of top.callees) if (callee.state === 'new') stack.push(callee);
+      continue;
+    }
+    stack.pop();
+    if (top.state === 'done') continue;
+    top.state = 'done';
+    for (const callee of top.callees) if (callee.isInlined) top.size += callee.size;
+    const isAllowed = top.isLiftable && !(top.source.definition.operands[0] & enums.FunctionControl.DontInline);
+    const fits = top.calls <= 1 || top.size <= repeatedSizeLimit;
+    top.isInlined = isAllowed && fits && !recursive.has(top) && inlines(top);
+  }
+  return all;
+}
+
+/** Visits the functions that a body calls or otherwise names. */
+export function forEachFunctionIn(
+  debug: DebugInfo,
+  blocks: readonly BasicBlock[],
+  all: ReadonlyMap<Id, FunctionFacts>,
+  visit: (facts: FunctionFacts) => void,
+): void {
+  for (const { instructions } of blocks)
+    for (const it of instructions) {
+      const named = (at: number) => {
+        const facts = all.get(it.operands[at]);
+        if (facts) visit(facts);
+      };
+      if (it.opcode === op.FunctionCall) named(0);
+      else if (it.opcode > op.DecorateId) forEachIdOperand(it, named, debug.context.operands);
+    }
+}
