@@ -25,7 +25,7 @@ export interface Environment {
 }
 
 export interface Outcome {
-  readonly status: 'returned' | 'assertionFailed' | 'outOfSteps';
+  readonly status: 'returned' | 'ended' | 'assertionFailed' | 'outOfSteps';
   readonly results: readonly Datum[];
 }
 
@@ -167,6 +167,7 @@ export function interpret(fn: SsaFunction, inputs: readonly Datum[], environment
       frame = enter(it.callee, operands);
     } else if (it) frame.values.set(it, execute(it, operands, environment));
     else if (frame.block.successors.length > 0) branch(frame, operands[0]);
+    else if (frame.block.ending) return { status: 'ended', results: operands };
     else {
       const caller = callers.pop();
       if (!caller) return { status: 'returned', results: operands };

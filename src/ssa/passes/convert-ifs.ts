@@ -125,10 +125,8 @@ function flatten(site: Site): boolean {
   }
   // A long block could not be speculated anyway, and copying it at each branch before it would take quadratic time.
   const isShort = yes.target.predecessors.length === 1 && yes.target.instructions.length <= absorptionLimit;
-  if (isShort && (!nesting || (!nesting.ownerOf(yes.target) && prepareToAbsorb(nesting, block)))) {
-    absorbSuccessor(block);
-    if (block.construct) nesting?.setOwner(block.construct.merge, block);
-  }
+  if (isShort && (!nesting || (!nesting.ownerOf(yes.target) && prepareToAbsorb(nesting, block))))
+    absorbSuccessor(block, nesting);
   return true;
 }
 

@@ -38,7 +38,7 @@ function joinBlocks(fn: SsaFunction): void {
     while (block.successors.length === 1 && block.successors[0].predecessors.length === 1) {
       if (nesting && !prepareToAbsorb(nesting, block)) break;
       hasReplaced ||= block.successors[0].phis.length > 0;
-      absorbSuccessor(block);
+      absorbSuccessor(block, nesting);
     }
   }
   fn.blocks = fn.blocks.filter((block, at) => at === 0 || block.predecessors.length > 0);
@@ -69,11 +69,12 @@ export function prepareToAbsorb(nesting: Nesting, block: Block): boolean {
 }
 
 /** Appends to `block` its only successor, which has no other predecessor. */
-export function absorbSuccessor(block: Block): void {
+export function absorbSuccessor(block: Block, nesting: Nesting | undefined): void {
   const [next] = block.successors;
   for (const phi of next.phis) phi.replacement = phi.operands[0];
   moveInstructions(next, block);
   moveTerminator(next, block);
+  if (block.construct) nesting?.setOwner(block.construct.merge, block);
   next.predecessors = [];
   next.phis = [];
 }
