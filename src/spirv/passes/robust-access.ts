@@ -56,10 +56,6 @@ class RobustAccess {
       case op.TypeArray:
       case op.TypeVectorIdEXT:
         return clamper.below(index, composite.operands[1]);
-      case op.TypeCooperativeMatrixKHR:
-        return clamper.below(index, clamper.emit(op.CooperativeMatrixLengthKHR, clamper.unsigned(32), [type]));
-      case op.TypeCooperativeMatrixNV:
-        return clamper.below(index, clamper.emit(op.CooperativeMatrixLengthNV, clamper.unsigned(32), [type]));
       default:
         throw new SpirvError(`the type %${type} is indexed, and its size is not known`);
     }
