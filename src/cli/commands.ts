@@ -1,0 +1,39 @@
+/** The subcommands of `polyloom`, their options and their help. */
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { exampleNames, type ModuleOptions } from './user-module.ts';
+
+const { version } = createRequire(import.meta.url)('polyloom/package.json') as { version: string };
+
+export const program = new Command('polyloom')
+  .description('Runs ordinary JavaScript loops as SIMD, multi-threaded WebAssembly, with the same results.')
+  .version(version)
+  .showHelpAfterError('(add --help for usage)')
+  .addHelpText('afterAll', () => `\nExamples that can stand for <file>: ${exampleNames().join(', ')}`)
+  .exitOverride();
+
+function moduleCommand(name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .argument('<file>', "a JavaScript module, an example's name, or - for standard input")
+    .option('-i, --input <image>', 'a PNG or JPEG file, or - for standard input (default: a generated photo)')
+    .option('-e, --export <name>', 'use only this export of the module');
+}
+
+moduleCommand('run', 'filter an image, as plain JavaScript and compiled, and compare the two')
+  .option('-o, --output <image>', 'write a .png or .jpg file, or - for PNG on standard output')
+  .action(async (file: string, options: ModuleOptions) => (await import('./run.ts')).run(file, options));
+moduleCommand('explain', 'show what was done to each loop, and why not more').action(
+  async (file: string, options: ModuleOptions) => (await import('./explain.ts')).explain(file, options),
+);
+moduleCommand('bench', 'time each kernel beside plain JavaScript, and compare the results').action(
+  async (file: string, options: ModuleOptions) => (await import('./bench.ts')).bench(file, options),
+);
+program
+  .command('scev')
+  .description("print the scalar evolution of LLVM IR, as opt -passes='print<scalar-evolution>' does")
+  .argument('<file.ll>', 'textual LLVM IR, or - for standard input')
+  .action(async (path: string) => (await import('./scev.ts')).scev(path));
+// Only for the list in the help: main.ts hands its arguments on before they get here.
+program.command('spirv-opt').description("optimize a SPIR-V module, with spirv-opt's arguments");
