@@ -107,8 +107,11 @@ class Numbering {
         if (mask.kind === 'constant' && !mask.value) return this.fn.constant(type, 0);
         return this.numbered(this.contents(instruction, type, mask.kind === 'constant' ? none : mask.id), instruction);
       }
-      case 'read':
-        return this.numbered(this.contents(instruction, type), instruction);
+      case 'read': {
+        const value = this.numbered(this.contents(instruction, type), instruction);
+        if (value.kind === 'read') value.licences &= instruction.licences;
+        return value;
+      }
       case 'store':
       case 'write':
         if (instruction.kind === 'write' && this.isIdle(instruction)) return operands[1];
