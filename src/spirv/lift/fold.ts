@@ -99,6 +99,8 @@ class ForeignSimplifier {
     const { code, folds } = this.context.templateOf(it);
     if (code === op.Image && this.is(first, op.SampledImage)) return first.operands[0];
     if (code === op.CopyLogical && this.is(first, op.CopyLogical)) return this.copied(first, first.operands[0], type);
+    const [inner] = this.is(first, op.Bitcast) && code === op.Bitcast ? first.operands : [];
+    if (inner?.type === type) return inner;
     const hasFloats = type.kind === 'float' || first.type.kind === 'float';
     if (it.effects !== 'pure' || (hasFloats && !folds) || !operands.every(isLiteral)) return undefined;
     return code === op.CopyObject ? first : foldConstants(fn, code, type, operands);

@@ -178,6 +178,10 @@ export const opcodeOfAggregate: Readonly<Record<AggregateOperation, op>> = {
   transpose: op.Transpose,
 };
 
+/** From SPIR-V's order of operands to the core's, or back. Only an insert differs: SPIR-V names the part first. */
+export const inOtherOrder = <Operand>(operation: AggregateOperation, operands: Operand[]): Operand[] =>
+  operation === 'insert' ? operands.toReversed() : operands;
+
 export const aggregateOfOpcode: ReadonlyMap<number, AggregateOperation> = new Map(
   Object.entries(opcodeOfAggregate).map(([name, opcode]) => [opcode, name as AggregateOperation]),
 );

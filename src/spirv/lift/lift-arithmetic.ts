@@ -8,7 +8,7 @@ import type { Builder } from '../../ssa/builder.ts';
 import { isLiteral, type Value } from '../../ssa/ir.ts';
 import { op } from '../format/grammar.ts';
 import { shaderLicences } from './context.ts';
-import { aggregateOfOpcode, formsByCode, type Code, type Form } from './forms.ts';
+import { aggregateOfOpcode, formsByCode, inOtherOrder, type Code, type Form } from './forms.ts';
 
 /** How many of an instruction's operands are values. The rest are literal indexes. */
 export function valueCountOf(opcode: number, operandCount: number): number {
@@ -91,6 +91,7 @@ export function liftArithmetic(
     return form && liftForm(builder, form, type, operands, granted);
   }
   const indexes = operation === 'shuffle' ? words.map((lane) => lane | 0) : words;
-  if (!isWellTypedAggregate(operation, operands.map(typeOf), type, indexes)) return undefined;
-  return builder.append({ kind: 'aggregate', operation, indexes }, type, operands, undefined, granted);
+  const values = inOtherOrder(operation, operands);
+  if (!isWellTypedAggregate(operation, values.map(typeOf), type, indexes)) return undefined;
+  return builder.append({ kind: 'aggregate', operation, indexes }, type, values, undefined, granted);
 }

@@ -6,7 +6,7 @@ import { normalize, scalarOf, type Type } from '../../core/types.ts';
 import { isInstruction, type Instruction, type SsaFunction, type Value } from '../../ssa/ir.ts';
 import { enums, op } from '../format/grammar.ts';
 import type { Context } from './context.ts';
-import { formsByOperation, glslBase, opcodeOfAggregate, type Code } from './forms.ts';
+import { formsByOperation, glslBase, inOtherOrder, opcodeOfAggregate, type Code } from './forms.ts';
 import { originOf } from './origin.ts';
 
 export interface Choice {
@@ -48,7 +48,12 @@ export class Selector {
       case 'operation':
         return this.chooseOperation(it);
       case 'aggregate':
-        return this.castResult(it) ?? { code: opcodeOfAggregate[it.operation], operands: [...operands, ...it.indexes] };
+        return (
+          this.castResult(it) ?? {
+            code: opcodeOfAggregate[it.operation],
+            operands: [...inOtherOrder(it.operation, operands), ...it.indexes],
+          }
+        );
       case 'phi':
         return { code: op.Phi, operands };
       case 'variable':
