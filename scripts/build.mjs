@@ -1,7 +1,9 @@
 /** Builds dist/: the entries and the command line for Node, the entries for browsers, both workers, and declarations. */
 import { spawnSync } from 'node:child_process';
-import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { chmodSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -27,8 +29,21 @@ const common = {
   write: false,
   logLevel: 'warning',
 };
-const node = { ...common, platform: 'node', packages: 'external', outdir: dist };
-const browser = { ...common, platform: 'browser', outdir: join(dist, 'browser') };
+// The disk cache is keyed on a digest of all that is built, which takes this text's place once it is known.
+const digestToCome = 'digest of this build of Polyloom';
+const node = {
+  ...common,
+  platform: 'node',
+  packages: 'external',
+  outdir: dist,
+  define: { POLYLOOM_BUILD: `'${digestToCome}'` },
+};
+const browser = {
+  ...common,
+  platform: 'browser',
+  outdir: join(dist, 'browser'),
+  define: { POLYLOOM_BUILD: 'undefined' },
+};
 
 // Node loads each compiler as a script, which can have a code cache. It takes the runtime from the chunk that all share.
 const scripts = { compiler: entries.index, pipeline: entries.pipeline };
@@ -40,7 +55,9 @@ async function loaderOf(name) {
   return `import { imports, loadScript } from 'generated:compiler-imports';
     export const { ${exports.join(', ')} } = loadScript(new URL('${name}.cjs', import.meta.url), imports).exports;`;
 }
-const runtimeFiles = readdirSync(join(root, 'src/runtime')).map((file) => `./src/runtime/${file}`);
+const runtimeFiles = readdirSync(join(root, 'src/runtime'))
+  .filter((file) => file.endsWith('.ts'))
+  .map((file) => `./src/runtime/${file}`);
 const generated = {
   'compiler-imports': `export { loadScript } from './src/host/cached-script.ts';
     ${['#host', ...runtimeFiles].map((file, at) => `import * as m${at} from '${file}';`).join('\n')}
@@ -81,7 +98,9 @@ const results = await Promise.all([
 // Files are replaced one by one, so that a program that is running from dist/ can still start its workers.
 for (const name of Object.keys(scripts)) rmSync(join(dist, `${name}.cjs.cache`), { force: true });
 const outputs = results.flatMap((result) => result.outputFiles);
-for (const { path, text } of outputs) {
+const digest = outputs.reduce((hash, { contents }) => hash.update(contents), createHash('sha256')).digest('hex');
+for (const { path, text: built } of outputs) {
+  const text = built.replaceAll(digestToCome, digest.slice(0, digestToCome.length));
   const isCli = path === join(dist, 'cli.js');
   const temporary = `${path}.${process.pid}`;
   mkdirSync(dirname(path), { recursive: true });
@@ -96,8 +115,11 @@ for (const folder of [node.outdir, browser.outdir]) {
   }
 }
 
+// A disk cache of their own lets the warm-ups run the code that fills and reads one.
+const env = { ...process.env, POLYLOOM_CACHE: mkdtempSync(join(tmpdir(), 'polyloom-')) };
+process.on('exit', () => rmSync(env.POLYLOOM_CACHE, { recursive: true, force: true }));
 for (const warmUp of ['scripts/warm-up.mjs', 'scripts/warm-up-pipelines.mjs']) {
-  if (spawnSync(process.execPath, [join(root, warmUp)], { stdio: 'inherit' }).status !== 0) process.exit(1);
+  if (spawnSync(process.execPath, [join(root, warmUp)], { stdio: 'inherit', env }).status !== 0) process.exit(1);
 }
 
 if (!process.argv.includes('--no-types')) {

@@ -89,9 +89,12 @@ function equalize() {
   compile(out)({ src: images[0] }, images[1]);
 }
 
-blur();
-sharpen(true);
-sharpen(false);
-edges();
-equalize();
+// The second round finds the first one's code in the disk cache.
+for (let round = 0; round < 2; round++) {
+  blur();
+  sharpen(true);
+  sharpen(false);
+  edges();
+  equalize();
+}
 writeFileSync(new URL(`${bundle.href}.cache`), script.createCache());

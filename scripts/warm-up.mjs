@@ -74,7 +74,8 @@ function diffuse(a, b, n, steps) {
   }
 }
 
-const run = (fn, ...args) => kernel(fn, { fallback: 'throw' })(...args);
+// The second kernel finds the first one's code in the disk cache.
+const run = (fn, ...args) => [0, 1].forEach(() => kernel(fn, { fallback: 'throw' })(...args));
 run(blur, new Uint8Array(10_000), new Uint8Array(10_000), { width: 100, height: 100 });
 run(tint, new Uint8ClampedArray(40_000), 1.1);
 run(summarize, new Float32Array(10_000), new Int32Array(99));

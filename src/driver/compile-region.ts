@@ -31,6 +31,8 @@ export interface Compiled {
   readonly kind: 'compiled';
   readonly inputs: readonly Input[];
   readonly guard: InputGuard;
+  /** What the globals that the code takes for constants held. */
+  readonly globals: ReadonlyMap<string, unknown>;
   readonly runnable: Runnable;
   readonly exits: readonly Exit[];
   readonly remarks: readonly Remark[];
@@ -59,6 +61,8 @@ export interface Job {
   readonly region: Region;
   readonly settings: Settings;
   readonly engine: Engine;
+  /** Is given the engine's code, as plain data. */
+  readonly keep?: (code: unknown) => void;
 }
 
 /** After this many rounds of finding accesses that need a guard, all get one. */
@@ -150,7 +154,7 @@ function toLoops(
 }
 
 function finish(
-  { analysis, region, engine, settings }: Job,
+  { analysis, region, engine, settings, keep }: Job,
   lowered: LoweredRegion,
   { parameters, threads, assumptions, body: checked }: Procedure & Discharged & { threads: Variable },
   context: PassContext,
@@ -191,7 +195,8 @@ function finish(
     kind: 'compiled',
     inputs: lowered.table.inputs,
     guard: new InputGuard(lowered.table.inputs),
-    runnable: engine.load(loadable),
+    globals: lowered.table.globals,
+    runnable: engine.load(loadable, keep),
     exits: lowered.exits,
     remarks,
     loopNest: outlineOf(body),

@@ -10,6 +10,7 @@ import { tags } from '../js/values.ts';
 import { workEstimator } from '../js/work-estimate.ts';
 import type { Refusal } from '../runtime/executable.ts';
 import { availableThreads, whyOneThread } from '../runtime/pool.ts';
+import { regionCacheFor, type Occasion, type RegionCache } from './cache/region-cache.ts';
 import { compileRegion, type Compiled, type Job, type Version } from './compile-region.ts';
 import { Tiering } from './tiering.ts';
 
@@ -50,6 +51,8 @@ export class RegionRunner implements RegionHandle {
   private readonly isInLoop: boolean;
   private readonly threads: number;
   private resting = 0;
+  /** Null if there is none. It is not opened for calls that stay small. */
+  private cache: RegionCache | null | undefined;
   /** The inputs of the version that was chosen last. */
   private values: unknown[] = [];
 
@@ -126,6 +129,7 @@ export class RegionRunner implements RegionHandle {
       }
       failed = version;
     }
+    if (!found && (alwaysCompiled || tiering.repaysLookingUp())) found = this.lookUp(roots, values, synchronous);
     if (!found && !alwaysCompiled && !tiering.repaysCompiling()) return undefined;
     found ??= this.compile(roots, values, failed, synchronous);
     if (found.kind === 'refused') {
@@ -139,13 +143,38 @@ export class RegionRunner implements RegionHandle {
     return found;
   }
 
-  private precision(count: number): Precision {
-    return count < (this.isInLoop ? 1 : 3) ? 'exact' : count < 7 ? 'close' : count < generalFrom ? 'wide' : 'general';
+  private get compiled(): Version[] {
+    return this.versions.filter(({ kind }) => kind === 'compiled');
+  }
+
+  private occasion(roots: unknown[]): Occasion {
+    const count = this.compiled.length;
+    const precision: Precision =
+      count < (this.isInLoop ? 1 : 3) ? 'exact' : count < 7 ? 'close' : count < generalFrom ? 'wide' : 'general';
+    return { precision, work: this.tiering.estimate(roots) };
+  }
+
+  /** A version that an earlier process compiled. */
+  private lookUp(roots: unknown[], values: unknown[], synchronous: boolean): Compiled | undefined {
+    // Written so, the test lets a bundler drop the cache from the build for browsers.
+    if (this.cache === undefined) this.cache = (typeof POLYLOOM_BUILD === 'string' && regionCacheFor(this.job)) || null;
+    if (!this.cache || this.compiled.length >= versionLimit) return undefined;
+    const version = this.cache.take(roots, values, this.occasion(roots));
+    if (!version) return undefined;
+    this.versions.push(version);
+    this.noteThreads(version, synchronous);
+    return version;
+  }
+
+  private noteThreads({ isParallel }: Compiled, synchronous: boolean): void {
+    const reason = isParallel ? whyOneThread(synchronous) : undefined;
+    const at = this.job.analysis.source.locate(this.job.region);
+    if (reason) this.owner.note(remark('serial', at, `this runs on one thread: ${reason}`));
   }
 
   /** `failed` is a version whose types fit the call but whose entry check did not. */
   private compile(roots: unknown[], values: unknown[], failed: Compiled | undefined, synchronous: boolean): Version {
-    const { job, versions } = this;
+    const { job, versions, compiled } = this;
     const at = job.analysis.source.locate(job.region);
     const refuse = (message: string, help: string): Version => ({
       kind: 'refused',
@@ -153,20 +182,21 @@ export class RegionRunner implements RegionHandle {
       guard: new InputGuard([]),
       reason: new Declined(at, message, help, true),
     });
-    const compiled = versions.filter(({ kind }) => kind === 'compiled');
     if (compiled.length >= versionLimit) {
       return refuse(
         `it has been compiled for ${versionLimit} kinds of argument, which is the limit`,
         'make one kernel for each kind',
       );
     }
-    const precision = this.precision(compiled.length);
-    const work = this.tiering.estimate(roots);
+    const occasion = this.occasion(roots);
+    const { precision, work } = occasion;
     const tableLength = job.engine.eager ? 16 : work < 100_000 ? 0 : Math.min(longestTable, work / 2000);
     const specimen = { roots, precision, earlier: compiled.flatMap(({ inputs }) => inputs), tableLength };
     let version: Version;
+    let code: unknown;
+    const keep = (given: unknown) => void (code = given);
     try {
-      version = compileRegion(job, specimen, precision === 'general' ? 'all' : (failed?.guarded ?? []));
+      version = compileRegion({ ...job, keep }, specimen, precision === 'general' ? 'all' : (failed?.guarded ?? []));
     } catch (error) {
       if (job.engine.inspect) throw error;
       version = refuse(`internal error: ${String(error)}`, 'please report it');
@@ -179,8 +209,8 @@ export class RegionRunner implements RegionHandle {
       );
     }
     if (version.kind === 'refused') return version;
-    const reason = version.isParallel ? whyOneThread(synchronous) : undefined;
-    if (reason) this.owner.note(remark('serial', at, `this runs on one thread: ${reason}`));
+    if (code !== undefined) this.cache?.keep(version, code, occasion);
+    this.noteThreads(version, synchronous);
     if (version.guard.admits(roots, values) && version.runnable.plan(values) >= 0) return version;
     return refuse('its inputs changed while they were being read', 'pass plain values, not accessors');
   }

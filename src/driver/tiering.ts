@@ -10,6 +10,8 @@ import type { Compiled } from './compile-region.ts';
 const leastWork = 2000;
 /** The work, summed over calls, at which a version is compiled. */
 const compileWork = 2e7;
+/** And at which one is looked for on disk. */
+const lookupWork = 1e6;
 /** From here on a call lasts long enough to be timed. */
 const timedWork = 30_000;
 const workPerMillisecond = 4e6;
@@ -68,7 +70,11 @@ export class Tiering {
     return false;
   }
 
-  /** For a call that no version serves. */
+  /** This and the next are for a call that no version serves. */
+  repaysLookingUp(): boolean {
+    return this.summed + this.work >= lookupWork;
+  }
+
   repaysCompiling(): boolean {
     this.summed += this.work;
     if (this.summed < compileWork) {

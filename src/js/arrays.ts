@@ -32,6 +32,10 @@ const byTag: Readonly<Record<string, ArrayKind | undefined>> = {
 
 export const plainArray: ArrayKind = { name: 'f64', element: f64, values: rangeOfType(f64), plain: true };
 
+/** A plain array has no tag. */
+export const arrayKindWithTag = (tag: string | undefined): ArrayKind =>
+  tag === undefined ? plainArray : (byTag[tag] as ArrayKind);
+
 const typedArrayPrototype = Object.getPrototypeOf(Int8Array.prototype) as object;
 const getter = <T>(key: PropertyKey) =>
   Reflect.getOwnPropertyDescriptor(typedArrayPrototype, key)?.get as (this: unknown) => T;

@@ -30,6 +30,8 @@ export class InputTable {
   readonly values: unknown[] = [];
   readonly arguments: Argument[] = [];
   readonly arrays: ArrayValue[] = [];
+  /** What was read of the globals, by paths such as `Math.PI`. The code takes them for constants. */
+  readonly globals = new Map<string, unknown>();
   private readonly lowered = new Map<string, JsValue>();
   private readonly specimen: Specimen;
   private readonly written: ReadonlySet<string>;

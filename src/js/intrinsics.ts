@@ -67,19 +67,28 @@ const ofMath: Readonly<Record<string, Intrinsic | undefined>> = {
   },
 };
 
-const intrinsics = new Map<unknown, Intrinsic>([
-  [Number, (numbers, argument, all) => (all.length > 0 ? numbers.number(argument(0).number) : numbers.constant(0))],
-  [Boolean, (numbers, argument) => numbers.boolean(numbers.truthiness(argument(0)))],
-  [isNaN, test(isNotANumber, true)],
-  [isFinite, test(isFiniteNumber, true)],
-  [Number.isNaN, test(isNotANumber, false)],
-  [Number.isFinite, test(isFiniteNumber, false)],
-  [Number.isInteger, test(isWhole, false)],
-]);
+const intrinsics = new Map<unknown, Intrinsic>();
+/** What each function was called when Polyloom was loaded, which settles what it is compiled to. */
+export const intrinsicNames = new Map<unknown, string>();
+
+function define(name: string, callee: unknown, intrinsic: Intrinsic): void {
+  intrinsics.set(callee, intrinsic);
+  intrinsicNames.set(callee, name);
+}
+
+define('Number', Number, (numbers, argument, all) =>
+  all.length > 0 ? numbers.number(argument(0).number) : numbers.constant(0),
+);
+define('Boolean', Boolean, (numbers, argument) => numbers.boolean(numbers.truthiness(argument(0))));
+define('isNaN', isNaN, test(isNotANumber, true));
+define('isFinite', isFinite, test(isFiniteNumber, true));
+define('Number.isNaN', Number.isNaN, test(isNotANumber, false));
+define('Number.isFinite', Number.isFinite, test(isFiniteNumber, false));
+define('Number.isInteger', Number.isInteger, test(isWhole, false));
 
 for (const name of Object.getOwnPropertyNames(Math)) {
   const intrinsic = ofMath[name] ?? (isOperation(name) ? direct(name) : undefined);
-  if (intrinsic) intrinsics.set(Reflect.get(Math, name), intrinsic);
+  if (intrinsic) define(`Math.${name}`, Reflect.get(Math, name), intrinsic);
 }
 
 export const isIntrinsic = (callee: unknown): boolean => intrinsics.has(callee);

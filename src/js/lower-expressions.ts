@@ -67,9 +67,15 @@ export class ExpressionLowering {
     if (!analysis.scopes.isReadBy(binding, span)) return region.outputs.includes(binding) ? untouched : undefined;
     if (!isOutside) return binding.kind === 'var' ? numbers.constant(undefined) : undefined;
     if (binding.kind !== 'free') return this.root(binding);
-    if (!analysis.captured.has(binding.name)) return this.known(Reflect.get(globalThis, binding.name));
+    if (!analysis.captured.has(binding.name))
+      return this.global(`globalThis.${binding.name}`, Reflect.get(globalThis, binding.name));
     const captures = this.root('captures');
     return 'position' in captures ? this.table.property(captures.position ?? 0, binding.name, true) : undefined;
+  }
+
+  private global(path: string, value: unknown): JsValue {
+    this.table.globals.set(path, value);
+    return this.known(value);
   }
 
   private known(value: unknown): JsValue {
@@ -184,7 +190,7 @@ export class ExpressionLowering {
       return key === 'byteLength' ? this.numbers.binary('*', this.numbers.number(object.length), size) : size;
     }
     if (object.kind === 'exact' && (object.value === Math || object.value === Number))
-      return this.known(readProperty(object.value, key));
+      return this.global(`${object.value === Math ? 'Math' : 'Number'}.${key}`, readProperty(object.value, key));
     if (object.kind !== 'array') throw this.decline(node, object, 'a typed array or an object');
     const { source } = this.analysis;
     const message = `\`${excerpt(source, node)}\` is an array, whose \`${key}\` compiled code cannot read`;
