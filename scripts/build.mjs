@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { buildInTwoParts } from './split-script.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
@@ -47,6 +48,11 @@ const browser = {
 
 // Node loads each compiler as a script, which can have a code cache. It takes the runtime from the chunk that all share.
 const scripts = { compiler: entries.index, pipeline: entries.pipeline };
+// Calls that are small, or find their code in the disk cache, need none of the passes.
+const passes = {
+  'src/driver/compile-region.ts': ['compileRegion'],
+  'src/backends/wasm/module.ts': ['compileModule'],
+};
 async function loaderOf(name) {
   const { metafile } = await build({ ...node, entryPoints: [scripts[name]], metafile: true }).catch(() =>
     process.exit(1),
@@ -84,19 +90,21 @@ const script = {
   minifyWhitespace: true,
   lineLimit: 200,
   outExtension: { '.js': '.cjs' },
+  plugins: [withoutRuntime],
 };
 
 // Entries share chunks, so that a program has one heap and one pool. Chunks lie beside the worker, which they look for.
 const results = await Promise.all([
   build({ ...node, entryPoints: { ...entries, ...cli, ...generatedEntries }, splitting: true, plugins: [generate] }),
-  build({ ...script, entryPoints: scripts, plugins: [withoutRuntime] }),
+  buildInTwoParts(script, ['compiler', scripts.compiler], ['passes', passes]),
+  build({ ...script, entryPoints: { pipeline: scripts.pipeline } }),
   build({ ...node, entryPoints: worker }),
   build({ ...browser, entryPoints: entries, splitting: true }),
   build({ ...browser, entryPoints: worker }),
 ]).catch(() => process.exit(1));
 
 // Files are replaced one by one, so that a program that is running from dist/ can still start its workers.
-for (const name of Object.keys(scripts)) rmSync(join(dist, `${name}.cjs.cache`), { force: true });
+for (const name of [...Object.keys(scripts), 'passes']) rmSync(join(dist, `${name}.cjs.cache`), { force: true });
 const outputs = results.flatMap((result) => result.outputFiles);
 const digest = outputs.reduce((hash, { contents }) => hash.update(contents), createHash('sha256')).digest('hex');
 for (const { path, text: built } of outputs) {

@@ -97,4 +97,4 @@ for (let round = 0; round < 2; round++) {
   edges();
   equalize();
 }
-writeFileSync(new URL(`${bundle.href}.cache`), script.createCache());
+for (const [file, bytes] of script.createCaches()) writeFileSync(file, bytes);

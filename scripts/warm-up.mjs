@@ -83,4 +83,4 @@ run(orbit, new Float64Array(1000), 20);
 run(factorize, new Float64Array(40_000).fill(1), 200);
 run(project, new Float64Array(640_000), new Float64Array(800), new Float64Array(800), 800);
 run(diffuse, new Float64Array(20_000), new Float64Array(20_000), 20_000, 100);
-writeFileSync(new URL(`${bundle.href}.cache`), script.createCache());
+for (const [file, bytes] of script.createCaches()) writeFileSync(file, bytes);

@@ -2,11 +2,10 @@
 
 import { Declined, remark, type Location, type Remark } from '../core/diagnostics.ts';
 import { InputGuard } from '../js/input-guard.ts';
-import { resultSlots } from '../js/lower-region.ts';
 import type { Outcome, RegionHandle } from '../js/rebuild.ts';
 import type { Precision } from '../js/specialization.ts';
 import { loopsIn } from '../js/syntax.ts';
-import { tags } from '../js/values.ts';
+import { resultSlots, tags } from '../js/values.ts';
 import { workEstimator } from '../js/work-estimate.ts';
 import type { Refusal } from '../runtime/executable.ts';
 import { availableThreads, whyOneThread } from '../runtime/pool.ts';

@@ -7,27 +7,39 @@ import { load } from './built-ins.ts';
 const { readFileSync } = load('node:fs');
 const { Script } = load('node:vm');
 
-type Bundle = (module: { exports: unknown }, require: () => unknown) => void;
+type LoadPart = (name: string, imports: object) => unknown;
+type Bundle = (module: { exports: unknown }, require: () => unknown, loadPart: LoadPart) => void;
 
 export interface LoadedScript {
   readonly exports: unknown;
-  /** The bytecode of everything that has run so far, to be saved as the bundle's name plus `.cache`. */
-  createCache(): Uint8Array;
+  /** For each part that was loaded, the bytecode of everything that has run so far, and where to save it. */
+  createCaches(): [URL, Uint8Array][];
 }
+
+const cacheFileOf = (bundle: URL) => new URL(`${bundle.href}.cache`);
 
 function cacheOf(bundle: URL): Uint8Array | undefined {
   try {
-    return readFileSync(new URL(`${bundle.href}.cache`));
+    return readFileSync(cacheFileOf(bundle));
   } catch {
     return undefined;
   }
 }
 
-/** Every `require` in the bundle gives `imports`. */
-export function loadScript(bundle: URL, imports: unknown): LoadedScript {
-  const source = `(function (module, require) {${readFileSync(bundle, 'latin1')}\n})`;
-  const script = new Script(source, { filename: bundle.href, cachedData: cacheOf(bundle) });
-  const module = { exports: {} };
-  (script.runInThisContext() as Bundle)(module, () => imports);
-  return { exports: module.exports, createCache: () => script.createCachedData() };
+/** Every `require` in the bundle gives `imports`. Its `loadPart` loads a bundle beside it, with further imports. */
+export function loadScript(bundle: URL, imports: object): LoadedScript {
+  const scripts = new Map<URL, InstanceType<typeof Script>>();
+  const loadPart: LoadPart = (name, more) => {
+    const file = new URL(name, bundle);
+    const source = `(function (module, require, loadPart) {${readFileSync(file, 'latin1')}\n})`;
+    const script = new Script(source, { filename: file.href, cachedData: cacheOf(file) });
+    const [module, given] = [{ exports: {} }, { ...imports, ...more }];
+    (script.runInThisContext() as Bundle)(module, () => given, loadPart);
+    scripts.set(file, script);
+    return module.exports;
+  };
+  return {
+    exports: loadPart(bundle.href, {}),
+    createCaches: () => Array.from(scripts, ([file, script]) => [cacheFileOf(file), script.createCachedData()]),
+  };
 }

@@ -12,7 +12,7 @@ import { InputTable, type Specimen } from './input-table.ts';
 import { ExpressionLowering } from './lower-expressions.ts';
 import type { Analysis, Region } from './regions.ts';
 import { encloses, isLoop, walk } from './syntax.ts';
-import type { JsValue } from './values.ts';
+import { resultSlots, type JsValue } from './values.ts';
 
 /** A way out of a region other than its end. A return gives a primitive, an input or a string. */
 export type Exit =
@@ -20,9 +20,6 @@ export type Exit =
   | { readonly kind: 'return'; readonly from: 'results' }
   | { readonly kind: 'return'; readonly from: 'input'; readonly position: number }
   | { readonly kind: 'return'; readonly from: 'constant'; readonly value: unknown };
-
-/** The results are f64: 0 or one more than the exit taken, then a number and a tag for the return value and each output. */
-export const resultSlots = { exit: 0, returned: 1, outputs: 3 } as const;
 
 /** What earlier attempts at the same version found out. */
 export interface Lessons {

@@ -11,6 +11,9 @@ import type { ArrayKind } from './arrays.ts';
 /** `untouched` marks an output that the region has not assigned. */
 export const tags = { number: 0, boolean: 1, undefined: 2, null: 3, untouched: 4 } as const;
 
+/** The results are f64: 0 or one more than the exit taken, then a number and a tag for the return value and each output. */
+export const resultSlots = { exit: 0, returned: 1, outputs: 3 } as const;
+
 /** A number, boolean, undefined or null: what it converts to as a number, and a tag that is nearly always a constant. */
 export interface Primitive {
   readonly kind: 'primitive';
