@@ -88,6 +88,7 @@ export function inFrame({ table, results, resultCount, written }: Signature, opt
     slotCount: planSlot + 1,
     planSlot,
     addressSlots: new Map(table.arrays.map(({ buffer }, which) => [buffer, slotOfArray(which) + arraySlots.address])),
+    lengthSlots: new Map(table.arrays.map(({ buffer }, which) => [buffer, slotOfArray(which) + arraySlots.length])),
     frameParts: new Map([[results, firstResultSlot]]),
     layout: {
       scalars,

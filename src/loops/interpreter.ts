@@ -79,11 +79,11 @@ export function interpret(
   const numbers = (e: Expr) => value(e).map((lane) => Number(signed(e.type, lane)));
   const zero = (name: Variable | Local) => normalize(name.type, 0);
 
-  function load({ variable, buffer, index, mask }: Load): Lanes {
+  function load({ variable, buffer, index, mask, overruns }: Load): Lanes {
     const memory = memoryOf(buffer);
     const has = (at: number) => at >= 0 && at < memory.length;
     const [positions, active] = [numbers(index), value(mask)];
-    const mayOverrun = index.kind === 'ramp' && positions.some((at, lane) => active[lane] && has(at));
+    const mayOverrun = overruns && positions.some((at, lane) => active[lane] && has(at));
     return positions.map((at, lane) => {
       if (active[lane] && !has(at) && !mayOverrun) throw new InternalError(`read of ${buffer.name}[${at}]`);
       return active[lane] && has(at) ? memory.get(at) : zero(variable);

@@ -94,10 +94,7 @@ export type Let = At & {
   readonly forced?: boolean;
 };
 
-/**
- * A lane whose mask is false reads nothing and gives anything. With a mask that is constant true, a vector load at a
- * constant stride may have lanes out of range, if one is in range: those give anything too.
- */
+/** A lane whose mask is false reads nothing and gives anything. */
 export type Load = At & {
   readonly kind: 'load';
   readonly variable: Variable;
@@ -105,6 +102,8 @@ export type Load = At & {
   readonly index: Expr;
   readonly mask: Expr;
   readonly site: number;
+  /** The mask is true and the stride constant. Lanes may be out of range, if one is in range: those give anything. */
+  readonly overruns?: boolean;
 };
 
 /** The lanes are stored in order. */

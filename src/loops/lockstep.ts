@@ -166,10 +166,12 @@ export class Lockstep {
           });
         }
         const index = this.indexOf(s);
+        const isWhole = isSafe && isNear(index);
         return into.push({
           ...s,
           index,
-          mask: isSafe && isNear(index) ? broadcast(always, this.lanes) : own,
+          mask: isWhole ? broadcast(always, this.lanes) : own,
+          overruns: isWhole && !activity.dataOnly,
           variable: this.bind(s.variable),
         });
       }

@@ -34,3 +34,27 @@ export const webAssembly = (threads: number): Machine => ({
   threads,
   forkCost: 16_000,
 });
+
+export interface Processor {
+  readonly registerBytes: number;
+  readonly registers: number;
+  readonly hasFma: boolean;
+  /** Of the data caches that one core sees, nearest first. */
+  readonly cacheBytes: readonly number[];
+}
+
+/** Native code, whose threads spin for a moment before they sleep. */
+export function nativeMachine({ registerBytes, registers, cacheBytes }: Processor, threads: number): Machine {
+  const [first, second] = webAssembly(threads).caches;
+  return {
+    registerBytes,
+    registers,
+    lineBytes: 64,
+    caches: [
+      { ...first, bytes: cacheBytes.at(0) ?? first.bytes },
+      { ...second, bytes: 0.75 * (cacheBytes.at(1) ?? 512 << 10) },
+    ],
+    threads,
+    forkCost: 6000,
+  };
+}

@@ -178,7 +178,7 @@ class Parser {
       const { lanes } = element.index.type;
       const mask = this.mask(lanes);
       const loaded = this.bind(name, withLanes(element.buffer.element, lanes), range);
-      return { kind: 'load', variable: loaded, ...element, mask, location };
+      return { kind: 'load', variable: loaded, ...element, mask, overruns: tokens.accept('overruns'), location };
     }
     const value = this.expression();
     return {

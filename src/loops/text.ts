@@ -13,7 +13,9 @@ import { expressionsOf, statementsIn } from './traversal.ts';
 
 const keywords = [
   ...commonKeywords,
-  ...'let pinned forced var for in parallel on while if else block exit allocate free assert random read'.split(' '),
+  ...'let pinned forced overruns var for in parallel on while if else block exit allocate free assert random read'.split(
+    ' ',
+  ),
 ];
 
 /** The type of a node that is written without one. */
@@ -88,7 +90,9 @@ export function printBody(body: Body, namer = new Namer(keywords)): string {
             `let ${s.pinned ? 'pinned ' : ''}${s.forced ? 'forced ' : ''}${bound(s.variable, s.value.range)} = ${show(s.value)}`,
           );
         case 'load':
-          return line(`let ${bound(s.variable, rangeOfType(s.variable.type))} = ${element(s)}${masked(s.mask)}`);
+          return line(
+            `let ${bound(s.variable, rangeOfType(s.variable.type))} = ${element(s)}${masked(s.mask)}${s.overruns ? ' overruns' : ''}`,
+          );
         case 'random':
           return line(`let ${bound(s.variable, rangeOfType(s.variable.type))} = random`);
         case 'read':

@@ -1,4 +1,4 @@
-// Runs a body of loop IR in machine types as WebAssembly and in the interpreter, and compares every buffer.
+// Runs a body of loop IR in machine types through a back end and in the interpreter, and compares every buffer.
 
 import loadWabt from 'wabt';
 import { compileModule } from '../../src/backends/wasm/module.ts';
@@ -9,6 +9,7 @@ import { interpret } from '../../src/loops/interpreter.ts';
 import { verify } from '../../src/loops/verify.ts';
 import { heapMargin } from '../../src/runtime/program.ts';
 import { show } from '../core/values.js';
+import { canRun, hasCompiler, runAsC } from './c-runner.js';
 
 const wabt = await loadWabt();
 const memory = new WebAssembly.Memory({ initial: 32, maximum: 65536 });
@@ -52,9 +53,9 @@ export class Loop {
     return strided(applyTo('mul', this.counter, lanes), 1, lanes);
   }
 
-  load(buffer, index, { mask, range } = {}) {
+  load(buffer, index, { mask, range, overruns } = {}) {
     const loaded = variable('x', withLanes(buffer.element, index.type.lanes), range);
-    this.body.push({ kind: 'load', variable: loaded, ...access(buffer, index, mask) });
+    this.body.push({ kind: 'load', variable: loaded, overruns, ...access(buffer, index, mask) });
     return loaded;
   }
 
@@ -69,14 +70,17 @@ export class Loop {
     this.store(this.buffer(withLanes(value.type, 1), cells), this.dense(lanes), value);
   }
 
-  /** How WebAssembly differs from the interpreter, if it does. */
-  difference() {
-    const { buffers, counter: position, steps } = this;
-    const body = [
+  get whole() {
+    const { counter: position, steps } = this;
+    return [
       { kind: 'for', variable: position, start: number(0), end: number(steps), body: this.body, location: nowhere },
     ];
+  }
+
+  /** How the arrays that a back end has filled differ from the interpreter's, if they do. */
+  difference(actual) {
+    const { buffers, whole: body } = this;
     verify({ parameters: [], body }, 'building the test');
-    const actual = runAsWasm(body, buffers);
     const expected = buffers.map(({ cells }) => [...cells]);
     const over = (cells) => ({ length: cells.length, get: (at) => cells[at], set: (at, to) => (cells[at] = to) });
     interpret(body, new Map(), new Map(buffers.map((buffer, at) => [buffer, over(expected[at])])));
@@ -117,14 +121,52 @@ function runAsWasm(body, buffers) {
   return arrays;
 }
 
-/** Builds and runs one case, and gives a list of its faults. */
-export function faultsOf(name, steps, build) {
-  try {
-    const loop = new Loop(steps);
-    build(loop);
-    const difference = loop.difference();
-    return difference ? [`${name}: ${difference}`] : [];
-  } catch (error) {
-    return [`${name}: ${error.message.slice(0, 200)}`];
-  }
+export function loopOf(name, steps, build) {
+  const loop = Object.assign(new Loop(steps), { name });
+  build(loop);
+  return loop;
 }
+
+const faultOf = (loop, actual) => [loop.difference(actual) ?? []].flat().map((fault) => `${loop.name}: ${fault}`);
+
+function inC(description) {
+  const [compiler, vectors, lanes] = description.split(':');
+  const isMissing = !hasCompiler(compiler);
+  if (isMissing && process.env.CI) throw new Error(`${compiler} is not installed`);
+  return {
+    name: `${compiler} for ${vectors}`,
+    lanes: lanes.split(',').map(Number),
+    skip: isMissing || !canRun(vectors),
+    faultsOf(loops, sanitized = process.env.C_SANITIZE !== undefined) {
+      const arrayOf = ({ element, cells }) =>
+        views[element.name].from(element.name === 'i64' ? cells : cells.map(Number));
+      const arrays = new Map(loops.flatMap(({ buffers }) => buffers.map((buffer) => [buffer, arrayOf(buffer)])));
+      runAsC(
+        compiler,
+        { vectors, fastMath: false },
+        loops.map((loop) => loop.whole),
+        arrays,
+        sanitized,
+      );
+      return loops.flatMap((loop) =>
+        faultOf(
+          loop,
+          loop.buffers.map((buffer) => arrays.get(buffer)),
+        ),
+      );
+    },
+  };
+}
+
+/** Each runs a list of loops, and gives a list of their faults. `C_TARGETS` chooses others of the same form. */
+export const backEnds = [
+  {
+    name: 'WebAssembly',
+    lanes: [1, 4, 8, 16],
+    faultsOf: (loops) => loops.flatMap((loop) => faultOf(loop, runAsWasm(loop.whole, loop.buffers))),
+  },
+  ...(process.env.C_TARGETS ?? 'gcc:avx2:1,16 clang-22:portable:4').split(' ').map(inC),
+];
+
+/** A row for each back end and each of its numbers of lanes. */
+export const configurations = backEnds.flatMap((backEnd) => backEnd.lanes.map((lanes) => ({ ...backEnd, lanes })));

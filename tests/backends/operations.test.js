@@ -1,4 +1,4 @@
-// Every operation at every machine type, as WebAssembly against the interpreter.
+// Every operation at every machine type, through each back end against the interpreter.
 
 import { expect, test } from 'vitest';
 import { evaluate, operations } from '../../src/core/operations.ts';
@@ -6,12 +6,12 @@ import { bool, f32, f64, i16, i32, i64, i8, withLanes } from '../../src/core/typ
 import { anyLane, applyTo, broadcast, constant, convert, extract, ramp } from '../../src/loops/expressions.ts';
 import { combinations, edgeFloats, edgeValues, rangeAround, signaturesOf, someValue } from '../core/values.js';
 import { Random } from '../fuzz/random.js';
-import { faultsOf, Loop } from './harness.js';
+import { backEnds, configurations, Loop, loopOf } from './harness.js';
 
 const integers = [i8, i16, i32, i64];
 const types = [bool, ...integers, f32, f64];
 const onMasks = new Set(['and', 'or', 'xor', 'not', 'select', 'eq', 'ne', 'zext', 'sext']);
-const rows = 48;
+const rows = 64;
 
 function reachesBackEnd(operation, from, to) {
   if (operation === 'floorDiv' || operation === 'roundHalfUp') return false;
@@ -67,46 +67,57 @@ function addCase(loop, random, { operation, signature, to, lanes, limit, last })
   loop.output(to === bool ? convert('sext', withLanes(random.pick(integers), lanes), result) : result);
 }
 
-test.each([1, 4, 8, 16])('every operation on %i lanes', (lanes) => {
-  const random = new Random(lanes);
-  const limit = (bits) => ({ size: 2 ** bits, negative: random.chance(0.6), nan: random.chance(0.3) });
-  const faults = Object.entries(operations).flatMap(([operation, { arity, host, signature: kind }]) =>
-    types.flatMap((to) =>
-      signaturesOf(operation, arity, to, types)
-        .filter((signature) => reachesBackEnd(operation, signature.at(-1), to))
-        .flatMap((signature) => {
-          const variants = [{ last: 'varying' }];
-          if (!host && arity > 1) variants.push({ last: 'constant' }, { last: 'uniform' });
-          const dependsOnRanges = operation === 'mul' || operation === 'sext' || /To/.test(kind);
-          if (dependsOnRanges)
-            for (const bits of [7, 15, 22, 31, 32, 51]) variants.push({ last: 'varying', limit: limit(bits) });
-          return faultsOf(`${operation}:${to.name} of ${signature.at(-1).name}`, rows / lanes, (loop) => {
-            for (const variant of variants) addCase(loop, random, { operation, signature, to, lanes, ...variant });
-          });
-        }),
-    ),
-  );
-  expect(faults).toEqual([]);
-});
+test.for(configurations)(
+  'every operation on $lanes lanes, by $name',
+  { timeout: 600_000 },
+  ({ name, lanes, faultsOf, skip }, context) => {
+    context.skip(skip === true);
+    const random = new Random(lanes);
+    const limit = (bits) => ({ size: 2 ** bits, negative: random.chance(0.6), nan: random.chance(0.3) });
+    // Compiled C gets the host's functions from the addon.
+    const own = Object.entries(operations).filter(([, { host }]) => !host || name === 'WebAssembly');
+    const loops = own.flatMap(([operation, { arity, host, signature: kind }]) =>
+      types.flatMap((to) =>
+        signaturesOf(operation, arity, to, types)
+          .filter((signature) => reachesBackEnd(operation, signature.at(-1), to))
+          .flatMap((signature) => {
+            const variants = [{ last: 'varying' }];
+            if (!host && arity > 1) variants.push({ last: 'constant' }, { last: 'uniform' });
+            const dependsOnRanges = operation === 'mul' || operation === 'sext' || /To/.test(kind);
+            if (dependsOnRanges)
+              for (const bits of [7, 15, 22, 31, 32, 51]) variants.push({ last: 'varying', limit: limit(bits) });
+            return loopOf(`${operation}:${to.name} of ${signature.at(-1).name}`, rows / lanes, (loop) => {
+              for (const variant of variants) addCase(loop, random, { operation, signature, to, lanes, ...variant });
+            });
+          }),
+      ),
+    );
+    expect(faultsOf(loops)).toEqual([]);
+  },
+);
 
-test.each([4, 8, 16])('ramps, extracts and any on %i lanes', (lanes) => {
-  const random = new Random(lanes);
-  const faults = integers.flatMap((type) =>
-    faultsOf(type.name, 8, (loop) => {
-      const cells = random.list(8 * lanes, 8 * lanes, () => someValue(random, type));
-      const vector = loop.load(loop.buffer(type, cells), loop.dense(lanes));
-      const isSeven = applyTo('eq', vector, 7);
-      for (let lane = 0; lane < lanes; lane++) {
-        loop.output(extract(vector, lane));
-        loop.output(convert('zext', i32, extract(applyTo('slt', vector, 2), lane)));
-      }
-      loop.output(convert('zext', i32, anyLane(isSeven)));
-      for (const stride of [constant(type, -3), extract(vector, 1)])
-        loop.output(ramp(extract(vector, 0), stride, lanes));
-    }),
-  );
-  expect(faults).toEqual([]);
-});
+test.for(configurations.filter(({ lanes }) => lanes > 1))(
+  'ramps, extracts and any on $lanes lanes, by $name',
+  ({ lanes, faultsOf, skip }, context) => {
+    context.skip(skip === true);
+    const random = new Random(lanes);
+    const loops = integers.map((type) =>
+      loopOf(type.name, 8, (loop) => {
+        const cells = random.list(8 * lanes, 8 * lanes, () => someValue(random, type));
+        const vector = loop.load(loop.buffer(type, cells), loop.dense(lanes));
+        const isSeven = applyTo('eq', vector, 7);
+        for (let lane = 0; lane < lanes; lane++) {
+          loop.output(extract(vector, lane));
+          loop.output(convert('zext', i32, extract(applyTo('slt', vector, 2), lane)));
+        }
+        loop.output(convert('zext', i32, anyLane(isSeven)));
+        for (const stride of [constant(type, -3), extract(vector, 1)])
+          loop.output(ramp(extract(vector, 0), stride, lanes));
+      }),
+    );
+    expect(faultsOf(loops)).toEqual([]);
+  },
+);
 
 test("the remainder helper is JavaScript's %", () => {
   const random = new Random(6);
@@ -128,5 +139,5 @@ test("the remainder helper is JavaScript's %", () => {
     ),
   );
   loop.output(convert('frem', f64, a, b));
-  expect(loop.difference()).toBeUndefined();
+  expect(backEnds[0].faultsOf([loop])).toEqual([]);
 });

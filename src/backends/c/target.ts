@@ -19,11 +19,16 @@ const instructionSets: Readonly<Record<CTarget['vectors'], readonly string[]>> =
 };
 
 /** For gcc and clang alike. The code also needs the math library. */
-export const flagsOf = ({ vectors, fastMath }: CTarget): string[] => [
+export const flagsOf = ({ vectors }: CTarget): string[] => [
   '-std=gnu11',
   '-O2',
   '-fno-math-errno',
   '-fno-trapping-math',
-  `-ffp-contract=${fastMath ? 'fast' : 'off'}`,
+  '-ffp-contract=off',
+  // Loops are vectorized already. The portable helpers spell out their lanes, and need those put together again.
+  '-fno-tree-vectorize',
+  '-ftree-slp-vectorize',
   ...instructionSets[vectors],
 ];
+
+export const hasFma = ({ vectors }: Pick<CTarget, 'vectors'>): boolean => vectors !== 'portable' && vectors !== 'sse';

@@ -21,6 +21,8 @@ export interface ModuleSource {
   readonly planSlot: number;
   /** The slot that holds the address of each other buffer. */
   readonly addressSlots: ReadonlyMap<Buffer, number>;
+  /** And its length. WebAssembly has margins around its arrays, and needs none. */
+  readonly lengthSlots?: ReadonlyMap<Buffer, number>;
   /** Buffers that are stretches of the frame, by their first slot. */
   readonly frameParts: ReadonlyMap<Buffer, number>;
   readonly sharedMemory: boolean;

@@ -2,6 +2,7 @@
 
 import type { Operation } from '../../core/operations.ts';
 import type { Type } from '../../core/types.ts';
+import type { Idiom } from '../idioms.ts';
 
 type Table = Readonly<Partial<Record<Operation, number>>>;
 
@@ -138,3 +139,10 @@ export const extractOpcode = (type: Type): number => [22, 25, 27, 29, 31, 33][sh
 
 export const loadOpcode = (type: Type): number => [0x2d, 0x2f, 0x28, 0x29, 0x2a, 0x2b][shapeOf(type)];
 export const storeOpcode = (type: Type): number => [0x3a, 0x3b, 0x36, 0x37, 0x38, 0x39][shapeOf(type)];
+
+export function idiomOpcode({ kind, operands: [{ type }], extend }: Idiom): number {
+  if (kind === 'roundedProduct') return simd.roundedProduct;
+  if (kind === 'average') return familyOf(type.bits) + family.average;
+  const signedForm = kind === 'saturatingSum' ? family.addSaturating : family.subSaturating;
+  return familyOf(type.bits) + signedForm + Number(extend === 'zext');
+}

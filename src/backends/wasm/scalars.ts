@@ -6,7 +6,7 @@ import { magnitude } from '../../core/ranges.ts';
 import { f64, i32, isBool, signed, type Type } from '../../core/types.ts';
 import { apply, applyTo, constant, convert } from '../../loops/expressions.ts';
 import type { Expr } from '../../loops/ir.ts';
-import { magicLimit, wholePart, wholeToInteger, withoutHighBits } from './conversions.ts';
+import { magicLimit, wholePart, wholeToInteger, withoutHighBits } from '../conversions.ts';
 import { op, valueTypeOf, valueTypes } from './encoder.ts';
 import { extractOpcode, scalarOpcode, splatOpcode, vectorOpcode } from './opcodes.ts';
 import { remainderFunction } from './remainder.ts';

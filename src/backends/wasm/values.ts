@@ -1,31 +1,10 @@
 /** What the parts of the emitter share while they write one function: its code, and the values computed so far. */
 
 import type { Expr } from '../../loops/ir.ts';
+import { ScopedMap } from '../scoped-map.ts';
 import { Shuffler, type Bytes } from './byte-maps.ts';
 import type { Code, ModuleBuilder } from './encoder.ts';
 import { simd } from './opcodes.ts';
-
-/** A map whose entries last until the end of the block in which they were made. */
-class ScopedMap<K, V> {
-  private readonly entries = new Map<K, V>();
-  private readonly log: K[] = [];
-
-  get(key: K): V | undefined {
-    return this.entries.get(key);
-  }
-
-  set(key: K, value: V): V {
-    this.entries.set(key, value);
-    this.log.push(key);
-    return value;
-  }
-
-  scoped(run: () => void): void {
-    const { length } = this.log;
-    run();
-    for (const key of this.log.splice(length)) this.entries.delete(key);
-  }
-}
 
 export class Values {
   readonly code: Code;

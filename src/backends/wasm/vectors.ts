@@ -21,10 +21,10 @@ import {
 import type { Expr } from '../../loops/ir.ts';
 import { resize } from '../../loops/reductions.ts';
 import { anyByte, bytesIn, laneOf, registerOf, resizeLanes, zeroByte, type Bytes } from './byte-maps.ts';
-import { integerToFloat, magicLimit, wholePart, wholeToInteger, withoutHighBits, zeroForNaN } from './conversions.ts';
+import { integerToFloat, magicLimit, wholePart, wholeToInteger, withoutHighBits, zeroForNaN } from '../conversions.ts';
 import { bytesOf, valueTypes } from './encoder.ts';
-import { idiomOf, saturatedFloat, shortQuotient, unsaturated, type Idiom } from './idioms.ts';
-import { extractOpcode, family, familyOf, simd, splatOpcode, vectorOpcode } from './opcodes.ts';
+import { idiomOf, saturatedFloat, shortQuotient, unsaturated, type Idiom } from '../idioms.ts';
+import { extractOpcode, family, familyOf, idiomOpcode, simd, splatOpcode, vectorOpcode } from './opcodes.ts';
 import type { Scalars } from './scalars.ts';
 import type { Values } from './values.ts';
 
@@ -144,9 +144,10 @@ export class Vectors {
   }
 
   /** `e` in lanes of the type. */
-  private idiom({ opcode, operands, extend, finish }: Idiom, e: Expr, type: Type): Bytes {
+  private idiom(idiom: Idiom, e: Expr, type: Type): Bytes {
+    const { operands, extend, finish } = idiom;
     const result = variable('idiom', operands[0].type, finish ? undefined : asSigned(e.range, e.type));
-    this.values.vectors.set(result, this.zip(opcode, ...operands.map((operand) => this.bytes(operand))));
+    this.values.vectors.set(result, this.zip(idiomOpcode(idiom), ...operands.map((operand) => this.bytes(operand))));
     return this.bytes(resize(finish?.(result) ?? result, type, extend));
   }
 

@@ -1,16 +1,15 @@
 /** Finds the vector expressions that one instruction does on narrower lanes: saturating, averaging and rounding ones. */
 
-import { asSigned, fits, signedRange, unsignedRange, type Range } from '../../core/ranges.ts';
-import { int } from '../../core/types.ts';
-import { apply, applyTo, constant, operationOf } from '../../loops/expressions.ts';
-import type { Expr } from '../../loops/ir.ts';
-import { resize } from '../../loops/reductions.ts';
+import { asSigned, fits, signedRange, unsignedRange, type Range } from '../core/ranges.ts';
+import { int } from '../core/types.ts';
+import { apply, applyTo, constant, operationOf } from '../loops/expressions.ts';
+import type { Expr } from '../loops/ir.ts';
+import { resize } from '../loops/reductions.ts';
 import { zeroForNaN } from './conversions.ts';
-import { family, familyOf, simd } from './opcodes.ts';
 
 /** The expression is the instruction's result, after `finish` and then extended. */
 export interface Idiom {
-  readonly opcode: number;
+  readonly kind: 'saturatingSum' | 'saturatingDifference' | 'average' | 'roundedProduct' | 'highProduct';
   readonly operands: readonly Expr[];
   readonly extend: 'sext' | 'zext';
   readonly finish?: (result: Expr) => Expr;
@@ -48,12 +47,8 @@ function saturatingSum(e: Expr, bits: number, extend: Idiom['extend']): Idiom | 
   const isNegated = extend === 'zext' && operationOf(sum) === 'add' && valueOf(given) < 0;
   const b = isNegated ? constant(given.type, -valueOf(given)) : given;
   if (!wasNarrow(a, bits, limits) || !wasNarrow(b, bits, limits)) return undefined;
-  const instruction = isNegated || operationOf(sum) === 'sub' ? family.subSaturating : family.addSaturating;
-  return {
-    opcode: familyOf(bits) + instruction + Number(extend === 'zext'),
-    operands: inLanesOf(bits, [a, b]),
-    extend,
-  };
+  const kind = isNegated || operationOf(sum) === 'sub' ? 'saturatingDifference' : 'saturatingSum';
+  return { kind, operands: inLanesOf(bits, [a, b]), extend };
 }
 
 function average(e: Expr, bits: number): Idiom | undefined {
@@ -66,7 +61,7 @@ function average(e: Expr, bits: number): Idiom | undefined {
   const operands = inLanesOf(bits, terms);
   const roundDown = (mean: Expr) => apply('sub', mean, applyTo('and', apply('xor', ...operands), 1));
   return {
-    opcode: familyOf(bits) + family.average,
+    kind: 'average',
     operands,
     extend: 'zext',
     finish: roundsUp ? undefined : roundDown,
@@ -83,7 +78,19 @@ function roundedProduct(e: Expr): Idiom | undefined {
   if (operationOf(sum) !== 'add' || valueOf(half) !== 2 ** 14 || operationOf(product) !== 'mul') return undefined;
   if (operationOf(shifted) === 'lshr' && rangeOf(sum).min < 0) return undefined;
   if (!product.operands.every((factor) => wasNarrow(factor, 16, limits))) return undefined;
-  return { opcode: simd.roundedProduct, operands: inLanesOf(16, product.operands), extend: 'sext' };
+  return { kind: 'roundedProduct', operands: inLanesOf(16, product.operands), extend: 'sext' };
+}
+
+/** A product of 16-bit lanes, shifted right by 16 or more. WebAssembly has no instruction for it, so `idiomOf` leaves it out. */
+export function highProduct(e: Expr): Idiom | undefined {
+  const [product, by] = e.operands;
+  const shift = valueOf(by) - 16;
+  if (e.type.bits !== 32 || !(shift >= 0 && shift < 16) || !isShiftRight(e, shift + 16)) return undefined;
+  const extend = operationOf(e) === 'lshr' ? 'zext' : 'sext';
+  const limits = extend === 'sext' ? signedRange(16) : unsignedRange(16);
+  if (operationOf(product) !== 'mul' || !product.operands.every((it) => wasNarrow(it, 16, limits))) return undefined;
+  const finish = (high: Expr) => applyTo(extend === 'sext' ? 'ashr' : 'lshr', high, shift);
+  return { kind: 'highProduct', operands: inLanesOf(16, product.operands), extend, finish };
 }
 
 export function idiomOf(e: Expr): Idiom | undefined {

@@ -3,10 +3,10 @@
  * enough constant to a float leaves it as an integer in the low bits of the significand.
  */
 
-import { type Type } from '../../core/types.ts';
-import { bitsOf, apply, applyTo, constant, convert, operationOf } from '../../loops/expressions.ts';
-import type { Expr } from '../../loops/ir.ts';
-import { resize } from '../../loops/reductions.ts';
+import { type Type } from '../core/types.ts';
+import { bitsOf, apply, applyTo, constant, convert, operationOf } from '../loops/expressions.ts';
+import type { Expr } from '../loops/ir.ts';
+import { resize } from '../loops/reductions.ts';
 
 /** By the width of the float, the magnitude below which this works. */
 export const magicLimit = (type: Type): number => (type.bits === 32 ? 2 ** 22 : 2 ** 51);
