@@ -4,7 +4,8 @@ import { InputError, messageOf, UsageError } from './failures.ts';
 /** spirv-opt's arguments follow rules of their own, and a build script that runs it often needs it to start quickly. */
 async function main([command, ...rest]: string[]): Promise<void> {
   const wantsHelp = command === 'help' && rest[0] === 'spirv-opt';
-  if (command === 'spirv-opt' || wantsHelp)
+  const wantsVersion = rest.includes('--version');
+  if ((command === 'spirv-opt' && !wantsVersion) || wantsHelp)
     return (await import('./spirv-opt.ts')).spirvOpt(wantsHelp ? ['--help'] : rest);
   const [{ program }, { CommanderError }] = await Promise.all([import('./commands.ts'), import('commander')]);
   await program.parseAsync().catch((error: unknown) => {

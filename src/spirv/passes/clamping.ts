@@ -1,10 +1,7 @@
 /** Emits the instructions that force an integer into a range. */
 import { enums, glsl, op } from '../format/grammar.ts';
-import { wordsOfString } from '../format/operands.ts';
 import type { Id, Instruction, Module, PassOptions } from '../module.ts';
-import { ImportedSets } from './debug-info.ts';
 import { Declarations, instruction as make, typesOfValues } from './declarations.ts';
-import { Decorations } from './decorations.ts';
 
 const { Decoration } = enums;
 
@@ -15,9 +12,7 @@ export class Clamper {
   /** New instructions go to its end. */
   output: Instruction[] = [];
   private readonly types: Map<Id, Id>;
-  private readonly decorations: Decorations;
   private readonly nonUniform = new Set<Id>();
-  private glslSet: Id | undefined;
 
   constructor(
     private readonly module: Module,
@@ -25,8 +20,6 @@ export class Clamper {
   ) {
     this.declarations = new Declarations(module, options);
     this.types = typesOfValues(module);
-    this.decorations = new Decorations(module);
-    [this.glslSet] = new ImportedSets(module, (name) => name === 'GLSL.std.450').ids;
   }
 
   typeOf(value: Id): Id {
@@ -38,7 +31,7 @@ export class Clamper {
     const result = this.declarations.freshId();
     this.output.push(make(opcode, type, result, operands));
     this.types.set(result, type);
-    if (sources.some((id) => this.nonUniform.has(id) || this.decorations.has(id, Decoration.NonUniform))) {
+    if (sources.some((id) => this.nonUniform.has(id) || this.declarations.decorations.has(id, Decoration.NonUniform))) {
       this.nonUniform.add(result);
       this.module.annotations.push(make(op.Decorate, 0, 0, [result, Decoration.NonUniform]));
     }
@@ -46,15 +39,11 @@ export class Clamper {
   }
 
   call(number: number, type: Id, ...values: Id[]): Id {
-    if (this.glslSet === undefined) {
-      this.glslSet = this.declarations.freshId();
-      this.module.imports.push(make(op.ExtInstImport, 0, this.glslSet, wordsOfString('GLSL.std.450')));
-    }
-    return this.emit(op.ExtInst, type, [this.glslSet, number, ...values], values);
+    return this.emit(op.ExtInst, type, [this.declarations.importOf('GLSL.std.450'), number, ...values], values);
   }
 
   unsigned(width: number): Id {
-    return this.declarations.declare(op.TypeInt, 0, [width, 0]);
+    return this.declarations.type(op.TypeInt, width, 0);
   }
 
   /** An index, read as signed, from 0 to `count - 1`. */

@@ -2,7 +2,6 @@
 import { enums, op } from '../format/grammar.ts';
 import type { Instruction, ModulePass } from '../module.ts';
 import { Declarations, instruction as make, isAccessChain } from './declarations.ts';
-import { Decorations } from './decorations.ts';
 import { type Use, usesOfVariables } from './variable-uses.ts';
 
 const { ExecutionModel, StorageClass } = enums;
@@ -21,7 +20,8 @@ function elementsRead(variable: Instruction, uses: readonly Use[], declarations:
 export const eliminateDeadInputComponents: ModulePass = (module, options) => {
   if (options.preserveInterface || module.entryPoints.some(({ operands }) => operands[0] !== ExecutionModel.Vertex))
     return;
-  const [declarations, decorations] = [new Declarations(module, options), new Decorations(module)];
+  const declarations = new Declarations(module, options);
+  const { decorations } = declarations;
   const arrayOf = ({ type }: Instruction) => declarations.get(declarations.pointeeOf(type));
   const inputs = module.globals.filter(
     (global) =>

@@ -1,11 +1,11 @@
 /** Removes the members of structs that no code reads. Explicit offsets keep the others where they were. */
 import { enums, op } from '../format/grammar.ts';
 import { forEachIdOperand, instructionsOf, operandContext } from '../format/operands.ts';
-import type { Id, Instruction, Module, ModulePass } from '../module.ts';
+import type { Id, Instruction, Module, PassOptions } from '../module.ts';
 import { isType } from './dead-globals.ts';
 import { debugSets } from './debug-info.ts';
 import { Declarations, isAccessChain, typesOfValues } from './declarations.ts';
-import { capabilitiesOf, decoratesMember, Decorations } from './decorations.ts';
+import { capabilitiesOf, decoratesMember } from './decorations.ts';
 
 const { Capability, Decoration, StorageClass } = enums;
 
@@ -54,7 +54,7 @@ class MemberUses {
     private readonly declarations: Declarations,
   ) {
     this.types = typesOfValues(module);
-    const [context, debug, decorations] = [operandContext(module), debugSets(module), new Decorations(module)];
+    const [context, debug, { decorations }] = [operandContext(module), debugSets(module), declarations];
     // With explicit layout, workgroup variables overlap.
     const workgroupsAlias = capabilitiesOf(module).has(Capability.WorkgroupMemoryExplicitLayoutKHR);
     for (const instruction of instructionsOf(module)) {
@@ -137,13 +137,14 @@ function renumberings(module: Module, { selectors, whole }: MemberUses): Map<Id,
   return numbers;
 }
 
-export const eliminateDeadMembers: ModulePass = (module, options) => {
+/** Tells whether code lost operands, which may have left more of it dead. */
+export function eliminateDeadMembers(module: Module, options: PassOptions): boolean {
   const capabilities = capabilitiesOf(module);
-  if (!capabilities.has(Capability.Shader) || capabilities.has(Capability.Linkage)) return;
+  if (!capabilities.has(Capability.Shader) || capabilities.has(Capability.Linkage)) return false;
   const declarations = new Declarations(module, options);
   const uses = new MemberUses(module, declarations);
   const numbers = renumberings(module, uses);
-  if (numbers.size === 0) return;
+  if (numbers.size === 0) return false;
 
   for (const { instruction, position, struct, member } of uses.selectors) {
     const { opcode, operands } = instruction;
@@ -153,10 +154,12 @@ export const eliminateDeadMembers: ModulePass = (module, options) => {
     else if (!isAccessChain(opcode)) operands[position] = number;
     else operands[position] = declarations.integer(declarations.get(operands[position])!.type, number);
   }
+  let dropsValues = uses.selectors.some(({ instruction }) => instruction.opcode === op.CopyObject);
   for (const instruction of instructionsOf(module)) {
     const { opcode, type, result, operands } = instruction;
     const kept = numbers.get(constructs(opcode) ? type : result);
     if (kept) instruction.operands = operands.filter((_, member) => kept.has(member));
+    if (kept && opcode === op.CompositeConstruct) dropsValues = true;
   }
   const renumberOrDrop = ({ opcode, operands }: Instruction): boolean => {
     const kept = (decoratesMember(opcode) || opcode === op.MemberName) && numbers.get(operands[0]);
@@ -166,4 +169,5 @@ export const eliminateDeadMembers: ModulePass = (module, options) => {
   };
   module.annotations = module.annotations.filter(renumberOrDrop);
   module.debug = module.debug.filter(renumberOrDrop);
-};
+  return dropsValues;
+}

@@ -1,7 +1,8 @@
-/** Looks up a module's types and constants, and declares those that it lacks. */
+/** What passes on the module ask of its global section: pointers, parts of composites and integer constants. */
 import { op } from '../format/grammar.ts';
 import { instructionsOf } from '../format/operands.ts';
-import { freshId, type Id, type Instruction, type Module, type PassOptions } from '../module.ts';
+import { Declarations as GlobalTable } from '../lift/declarations.ts';
+import type { Id, Instruction, Module, PassOptions } from '../module.ts';
 import { Decorations } from './decorations.ts';
 
 export const instruction = (opcode: number, type: Id, result: Id, operands: number[]): Instruction => ({
@@ -25,67 +26,50 @@ export function typesOfValues(module: Module): Map<Id, Id> {
 }
 
 /** New declarations go after all others, so only functions and newer declarations may use them. */
-export class Declarations {
-  private readonly byId = new Map<Id, Instruction>();
-  private byKey: Map<string, Id> | undefined;
+export class Declarations extends GlobalTable {
+  readonly decorations: Decorations;
+  private types: Map<string, Id> | undefined;
 
-  constructor(
-    private readonly module: Module,
-    private readonly options: PassOptions,
-  ) {
-    for (const global of module.globals) if (global.result !== 0) this.byId.set(global.result, global);
+  constructor(module: Module, options: PassOptions) {
+    const decorations = new Decorations(module);
+    super(module, options, (id) => decorations.of(id).length > 0);
+    this.decorations = decorations;
+    this.catchUp();
   }
 
-  get(id: Id): Instruction | undefined {
-    return this.byId.get(id);
-  }
-
-  freshId(): Id {
-    return freshId(this.module, this.options);
-  }
-
-  /** An undecorated declaration that says this, which is made if there is none. */
-  declare(opcode: number, type: Id, operands: number[]): Id {
-    this.byKey ??= this.reusable();
-    const wanted = instruction(opcode, type, 0, operands);
-    const key = keyOf(wanted);
-    const existing = this.byKey.get(key);
-    if (existing !== undefined) return existing;
-    wanted.result = this.freshId();
-    this.module.globals.push(wanted);
-    this.byId.set(wanted.result, wanted);
-    this.byKey.set(key, wanted.result);
-    return wanted.result;
-  }
-
-  private reusable(): Map<string, Id> {
-    const decorations = new Decorations(this.module);
-    const byKey = new Map<string, Id>();
-    for (const global of this.module.globals.toReversed()) {
-      const mayRepeat = global.type !== 0 || global.opcode === op.TypePointer;
-      if (!mayRepeat || decorations.of(global.result).length === 0) byKey.set(keyOf(global), global.result);
-    }
-    return byKey;
+  /** A type that is no aggregate, which is made if the module lacks it. */
+  type(opcode: number, ...operands: number[]): Id {
+    const isPlain = ({ opcode, type, result }: Instruction) =>
+      type === 0 && (opcode !== op.TypePointer || this.decorations.of(result).length === 0);
+    this.types ??= new Map(
+      this.module.globals
+        .filter(isPlain)
+        .toReversed()
+        .map((it) => [keyOf(it), it.result]),
+    );
+    const key = keyOf(instruction(opcode, 0, 0, operands));
+    if (!this.types.has(key)) this.types.set(key, this.append(opcode, 0, operands));
+    return this.types.get(key)!;
   }
 
   pointerType(storageClass: number, pointee: Id): Id {
-    return this.declare(op.TypePointer, 0, [storageClass, pointee]);
+    return this.type(op.TypePointer, storageClass, pointee);
   }
 
   /** 0 if the type is not a typed pointer. */
   pointeeOf(type: Id | undefined): Id {
-    const pointer = this.byId.get(type ?? 0);
+    const pointer = this.get(type ?? 0);
     return pointer?.opcode === op.TypePointer ? pointer.operands[1] : 0;
   }
 
   /** The type of a part of a composite type. Only a struct heeds the index. */
   partOf(type: Id, index: number): Id {
-    const composite = this.byId.get(type);
+    const composite = this.get(type);
     return composite?.operands[composite.opcode === op.TypeStruct ? index : 0] ?? 0;
   }
 
   widthOf(type: Id): number {
-    return this.byId.get(type)?.operands[0] ?? 32;
+    return this.get(type)?.operands[0] ?? 32;
   }
 
   /** A constant that is not negative and fits its type. */
@@ -96,8 +80,8 @@ export class Declarations {
 
   /** The bits of an integer constant that cannot be specialized, read as unsigned. */
   integerOf(id: Id): bigint | undefined {
-    const constant = this.byId.get(id);
-    if (!constant || this.byId.get(constant.type)?.opcode !== op.TypeInt) return undefined;
+    const constant = this.get(id);
+    if (!constant || this.get(constant.type)?.opcode !== op.TypeInt) return undefined;
     if (constant.opcode === op.ConstantNull) return 0n;
     if (constant.opcode !== op.Constant) return undefined;
     const [low, high = 0] = constant.operands;

@@ -66,7 +66,8 @@ export const removeDuplicates: ModulePass = (module, options) => {
   module.annotations = withoutRepeats(module.annotations);
   mergeEqual(module, module.imports, keyOf);
 
-  const [decorations, declarations] = [new Decorations(module), new Declarations(module, options)];
+  const declarations = new Declarations(module, options);
+  const { decorations } = declarations;
   const forwardPointers = module.globals.filter(({ opcode }) => opcode === op.TypeForwardPointer);
   const declaredForward = new Set(forwardPointers.map(({ operands }) => operands[0]));
   const types = module.globals.filter(({ opcode, result }) => result !== 0 && isType(opcode));

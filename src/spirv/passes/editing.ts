@@ -108,10 +108,12 @@ function retireDescriptions(module: Module, dead: Set<Id>, options: PassOptions)
     const set = operands[0];
     if (!nones.has(set)) {
       // It has to stand before its users, which an existing one need not do.
-      const first = module.globals.findIndex((global) => debug.has(global) && global.operands[0] === set);
-      if (!debug.has(module.globals[first], debugOp.InfoNone))
-        module.globals.splice(first, 0, make(op.ExtInst, type, freshId(module, options), [set, debugOp.InfoNone]));
-      nones.set(set, module.globals[first].result);
+      const { globals } = module;
+      const found = globals.findIndex((global) => debug.has(global) && global.operands[0] === set);
+      const first = found < 0 ? globals.length : found;
+      if (found < 0 || !debug.has(globals[first], debugOp.InfoNone))
+        globals.splice(first, 0, make(op.ExtInst, type, freshId(module, options), [set, debugOp.InfoNone]));
+      nones.set(set, globals[first].result);
     }
     operands[optionalSubject.get(operands[1])!] = nones.get(set)!;
   }

@@ -38,8 +38,13 @@ function optimizeCode(goal: 'speed' | 'size' | 'legalize'): ModulePass {
 
 export const optimizeForSpeed = () => inSequence(optimizeCode('speed'), eliminateDeadGlobals);
 
-export const optimizeForSize = () =>
-  inSequence(optimizeCode('size'), eliminateDeadGlobals, eliminateDeadMembers, eliminateDeadGlobals);
+export function optimizeForSize(): ModulePass {
+  const shrink = optimizeCode('size');
+  const shrinkStructs: ModulePass = (module, options) => {
+    if (eliminateDeadMembers(module, options)) shrink(module, options);
+  };
+  return inSequence(shrink, eliminateDeadGlobals, shrinkStructs, eliminateDeadGlobals);
+}
 
 export const legalizeHlsl = () =>
   inSequence(

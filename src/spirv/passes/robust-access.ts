@@ -133,7 +133,7 @@ class RobustAccess {
         query(type),
         declarations.declare(op.ConstantComposite, type, [one, one, six]),
       ]);
-    return clamper.emit(op.CompositeConstruct, type, [query(declarations.declare(op.TypeVector, 0, [lane, 2])), six]);
+    return clamper.emit(op.CompositeConstruct, type, [query(declarations.type(op.TypeVector, lane, 2)), six]);
   }
 }
 

@@ -3,7 +3,6 @@ import { enums, op } from '../format/grammar.ts';
 import { formatOfType, parseNumber } from '../format/literals.ts';
 import { type Instruction, type Module, type ModulePass, SpirvError } from '../module.ts';
 import { Declarations } from './declarations.ts';
-import { Decorations } from './decorations.ts';
 
 const { Decoration } = enums;
 
@@ -41,7 +40,8 @@ const frozenOpcodes = new Map<number, number>([
 export function setSpecConstantDefaults(argument: string | undefined): ModulePass {
   const defaults = parseDefaults(argument);
   return (module, options) => {
-    const [decorations, declarations] = [new Decorations(module), new Declarations(module, options)];
+    const declarations = new Declarations(module, options);
+    const { decorations } = declarations;
     for (const constant of module.globals) {
       const specId = decorations.find(constant.result, Decoration.SpecId)?.parameters[0];
       const value = specId === undefined ? undefined : defaults.get(specId);

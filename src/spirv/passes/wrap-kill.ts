@@ -21,7 +21,7 @@ export const wrapOpKill: ModulePass = (module, options) => {
     let wrapper = wrappers.get(opcode);
     if (wrapper !== undefined) return wrapper;
     wrappers.set(opcode, (wrapper = declarations.freshId()));
-    const type = declarations.declare(op.TypeFunction, 0, [voidType]);
+    const type = declarations.type(op.TypeFunction, voidType);
     const definition = make(op.Function, voidType, wrapper, [enums.FunctionControl.None, type]);
     const block = { label: declarations.freshId(), instructions: [make(opcode, 0, 0, [])] };
     module.functions.push({ before: [], definition, header: [], blocks: [block] });
@@ -33,7 +33,7 @@ export const wrapOpKill: ModulePass = (module, options) => {
       instructions.every((it) => isKill(it.opcode) || isLine(it) || debug.has(it));
     if (blocks.every(onlyKills)) continue;
     for (const { instructions } of blocks.filter(kills)) {
-      const voidType = declarations.declare(op.TypeVoid, 0, []);
+      const voidType = declarations.type(op.TypeVoid);
       const wrapper = wrapperOf(instructions.pop()!.opcode, voidType);
       instructions.push(
         make(op.FunctionCall, voidType, declarations.freshId(), [wrapper]),
