@@ -4,6 +4,7 @@ import { alloc, kernel } from 'polyloom';
 import { cases } from './cases.js';
 import { Contender, race } from './contender.js';
 import * as untidy from './kernels/untidy.js';
+import './no-disk-cache.js';
 
 console.log(`${'kernel'.padEnd(14)}${['tidy ms', 'untidy ms', 'untidy/tidy'].map((it) => it.padStart(13)).join('')}`);
 for (const { name, fn, inputs } of cases.filter((it) => it.name in untidy)) {

@@ -7,6 +7,7 @@ import { alloc, kernel } from 'polyloom';
 import { cases } from './cases.js';
 import { compileTwins, hasClang, twinContender } from './clang.js';
 import { Contender, race } from './contender.js';
+import './no-disk-cache.js';
 
 const timeColumns = ['plain', 'clang', 'alloc', 'ordinary'];
 const ratioColumns = ['plain/alloc', 'clang/alloc', 'plain/ordinary'];

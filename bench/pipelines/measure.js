@@ -3,6 +3,7 @@
 
 import { compile, func, vars } from 'polyloom/pipeline';
 import { bytesOf } from '../contender.js';
+import '../no-disk-cache.js';
 import { recall, remember } from '../polybench/cache.js';
 import { bestTimes } from '../polybench/race.js';
 import { chainCases, furtherCases, mainCases } from './cases.js';

@@ -4,6 +4,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { alloc, kernel } from 'polyloom';
 import { bytesOf, Contender, isArray } from '../contender.js';
+import '../no-disk-cache.js';
 import { digest, recall, remember } from './cache.js';
 import { cases, matmulCases, otherCases } from './cases.js';
 import { openBlas, peers, recipe, withTwins } from './native.js';

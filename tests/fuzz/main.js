@@ -1,6 +1,7 @@
 // `npm run fuzz`: compares many generated programs with plain JavaScript, and shrinks those that differ.
 
 import { Command, InvalidArgumentError, Option } from 'commander';
+import '../../bench/no-disk-cache.js';
 import { compare, engines, families, generate } from './compare.js';
 import { describeFailure, showProgram } from './report.js';
 

@@ -1,5 +1,6 @@
 // `npm run fuzz:pipelines -- [count] [first seed] [wasm | interpreter]`
 
+import '../../../bench/no-disk-cache.js';
 import { checkSeed } from './check.js';
 
 const [count = 200, first = 1, engine = 'wasm'] = process.argv.slice(2);
