@@ -1,6 +1,6 @@
 /** The subcommands of `polyloom`, their options and their help. */
 import { createRequire } from 'node:module';
-import { Command } from 'commander';
+import { Argument, Command } from 'commander';
 import { exampleNames, type ModuleOptions } from './user-module.ts';
 
 const { version } = createRequire(import.meta.url)('polyloom/package.json') as { version: string };
@@ -35,5 +35,10 @@ program
   .description("print the scalar evolution of LLVM IR, as opt -passes='print<scalar-evolution>' does")
   .argument('<file.ll>', 'textual LLVM IR, or - for standard input')
   .action(async (path: string) => (await import('./scev.ts')).scev(path));
+program
+  .command('cache')
+  .description('show or clear the disk cache of compiled code')
+  .addArgument(new Argument('[action]').choices(['show', 'clear']).default('show'))
+  .action(async (action: 'show' | 'clear') => (await import('./cache.ts')).cache(action));
 // Only for the list in the help: main.ts hands its arguments on before they get here.
 program.command('spirv-opt').description("optimize a SPIR-V module, with spirv-opt's arguments");
