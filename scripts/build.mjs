@@ -52,6 +52,7 @@ const scripts = { compiler: entries.index, pipeline: entries.pipeline };
 const passes = {
   'src/driver/compile-region.ts': ['compileRegion'],
   'src/backends/wasm/module.ts': ['compileModule'],
+  'src/backends/c/library.ts': ['compileLibrary'],
 };
 async function loaderOf(name) {
   const { metafile } = await build({ ...node, entryPoints: [scripts[name]], metafile: true }).catch(() =>
