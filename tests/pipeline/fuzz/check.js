@@ -1,21 +1,21 @@
 // Runs one seed: a random algorithm under a random schedule and under the default one, against the plain reference.
 
 import { interpretedPipeline, verifiedPipeline } from '../../../src/driver/pipeline/testing.ts';
-import * as library from '../../../src/entries/pipeline.ts';
+import * as sources from '../../../src/entries/pipeline.ts';
 import { Random } from '../../fuzz/random.js';
 import { randomAlgorithm, sourceOf } from './algorithms.js';
 import { inputAt, referenceOf } from './reference.js';
 import { randomSchedule } from './schedules.js';
 
-const helpers = {
+const helpersOf = (library) => ({
   ...library,
   v: (name) => library.vars(name)[0],
   pick: (value, at) => (Array.isArray(value) ? value[at] : value),
-};
+});
 export const engines = { interpreter: interpretedPipeline, wasm: verifiedPipeline };
 
 // oxlint-disable-next-line typescript/no-implied-eval -- The program is text, so that a failure can be pasted into a test.
-const build = (text, output) =>
+const build = (helpers, text, output) =>
   new Function(...Object.keys(helpers), `${text}\nreturn ${output};`)(...Object.values(helpers));
 
 function pointsOf(mins, extents) {
@@ -27,7 +27,7 @@ function pointsOf(mins, extents) {
 }
 
 /** The input is exactly as large as the bounds query asks, so that reading past it shows. */
-function faultOf(algorithm, run, { parameters, mins, extents }) {
+function faultOf(library, algorithm, run, { parameters, mins, extents }) {
   const { types } = algorithm.funcs.at(-1);
   const count = extents.reduce((a, b) => a * b);
   const images = types.map((type) => library.image(new library[type].Array(count), extents, { mins }));
@@ -51,8 +51,11 @@ function faultOf(algorithm, run, { parameters, mins, extents }) {
   return undefined;
 }
 
-/** Returns `{ calls, fault }`. A fault comes with the program, whose schedule is cut down to what it takes. */
-export function checkSeed(seed, engine) {
+/**
+ * Returns `{ calls, fault }`. A fault comes with the program, whose schedule is cut down to what it takes.
+ * The engine 'library' is the `compile` of `library`, which may be the built package.
+ */
+export function checkSeed(seed, engine, library = sources) {
   const random = new Random(seed);
   const algorithm = randomAlgorithm(random);
   const { name, rank } = algorithm.funcs.at(-1);
@@ -63,7 +66,9 @@ export function checkSeed(seed, engine) {
       '\n',
     );
   const compiled = (calls) =>
-    engines[engine](build(textOf(calls), name), { schedule: calls.length > 0 ? 'manual' : 'auto' });
+    (engine === 'library' ? library.compile : engines[engine])(build(helpersOf(library), textOf(calls), name), {
+      schedule: calls.length > 0 ? 'manual' : 'auto',
+    });
   const isLegal = (calls) => {
     try {
       return Boolean(compiled(calls));
@@ -80,7 +85,7 @@ export function checkSeed(seed, engine) {
   const faultUnder = (calls) => {
     try {
       const run = compiled(calls);
-      return sizes.reduce((fault, size) => fault ?? faultOf(algorithm, run, size), undefined);
+      return sizes.reduce((fault, size) => fault ?? faultOf(library, algorithm, run, size), undefined);
     } catch (error) {
       return /inlining makes more/.test(error.message) ? undefined : error.stack;
     }
