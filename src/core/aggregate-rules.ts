@@ -97,6 +97,17 @@ const members: AggregateRule[] = [
     },
   },
   {
+    name: 'an extract of a known member that an insert changed in part',
+    operations: ['extract'],
+    apply(ir, { type, operands: [whole], indexes }) {
+      const made = ir.aggregate(whole);
+      if (made?.operation !== 'insert' || !startsWith(made.indexes, indexes)) return undefined;
+      const before = origin(ir, { node: made.operands[0], path: indexes });
+      if (before?.path.length !== 0 || made.indexes.length === indexes.length) return undefined;
+      return ir.makeAggregate('insert', type, [before.node, made.operands[1]], made.indexes.slice(indexes.length));
+    },
+  },
+  {
     name: 'an insert of undef or of what is there',
     operations: ['insert'],
     apply(ir, { operands: [whole, part], indexes }) {

@@ -1,6 +1,6 @@
 /** The flags that work within functions. Each is a few shared passes, run between lifting and lowering. */
 import { c0, computed, patterns, rule, ruleSet, x, type Match, type RuleSet } from '../core/rewriting.ts';
-import { isAggregate, type Type } from '../core/types.ts';
+
 import type { SsaFunction } from '../ssa/ir.ts';
 import { optimizeStructured, type Goal } from '../ssa/optimize.ts';
 import { bypassEmptyBlocks } from '../ssa/passes/bypass-empty-blocks.ts';
@@ -23,10 +23,12 @@ import { simplify } from '../ssa/passes/simplify.ts';
 import { splitAggregates } from '../ssa/passes/split-aggregates.ts';
 import { unrollLoops } from '../ssa/passes/unroll-loops.ts';
 import { unswitchLoops } from '../ssa/passes/unswitch-loops.ts';
+import { canJoin } from '../ssa/structure.ts';
 import { op } from './format/grammar.ts';
 import type { FunctionFacts } from './lift/call-graph.ts';
 import type { Context } from './lift/context.ts';
 import { simplifyForeign } from './lift/fold.ts';
+import { joinConstructs, joinLaneWrites } from './lift/join-lanes.ts';
 import { transformFunctions, type Transform } from './lift/transform.ts';
 import { voidType } from './lift/types.ts';
 import { SpirvError, type ModulePass } from './module.ts';
@@ -49,15 +51,13 @@ const rewritingBy = (rules: RuleSet) => transforming({ run: inTurn(simplify), ru
 const inlining = (inlines: Transform['inlines']) =>
   transforming({ inlines, run: (fn) => inlineCalls(fn, { sizeLimit: Infinity, growth: Infinity }) });
 
-/** An image, a sampler or the like, or what holds or points at one. */
-function isOpaque(type: Type): boolean {
-  if (type.pointee) return !type.pointee.pointee && isOpaque(type.pointee);
-  const parts = type.members ?? (type.element ? [type.element] : []);
-  return isAggregate(type) ? [...new Set(parts)].some(isOpaque) : type.kind === 'opaque' && type !== voidType;
+/** It takes or gives an image, a sampler or the like, or what holds or points at one. */
+function passesOpaque({ source: { definition, header } }: FunctionFacts, context: Context): boolean {
+  const fn = context.newFunction();
+  return [definition, ...header.filter((it) => it.opcode === op.FunctionParameter)]
+    .map((it) => context.types.of(it.type))
+    .some((type) => type !== voidType && !canJoin(fn, type.pointee ?? type));
 }
-
-const passesOpaque = ({ source: { definition, header } }: FunctionFacts, { types }: Context) =>
-  [definition, ...header.filter((it) => it.opcode === op.FunctionParameter)].some((it) => isOpaque(types.of(it.type)));
 
 const exponentOf = (m: Match) => Math.log2(m.value(c0));
 const shiftRules = ruleSet([
@@ -153,6 +153,10 @@ export function optimizeFunctions(goal: Goal): ModulePass {
   const run: Pass = (fn, context) => {
     optimizeStructured(fn, goal);
     for (let round = 0; round < foreignRounds && simplifyForeign(fn, context); round++) optimizeStructured(fn, goal);
+    if (goal === 'legalize') return;
+    if (joinLaneWrites(fn)) simplify(fn);
+    joinConstructs(fn);
+    removeDeadCode(fn);
   };
   return transforming({ run, inlines: () => true, shrinks: true });
 }

@@ -1,7 +1,6 @@
 /** Who calls whom in a module, and how large each function is once its calls are inlined. */
 import { enums, op } from '../format/grammar.ts';
-import { forEachIdOperand } from '../format/operands.ts';
-import type { BasicBlock, Id, SpirvFunction } from '../module.ts';
+import type { Id, SpirvFunction } from '../module.ts';
 import type { DebugInfo } from './debug-info.ts';
 
 export interface FunctionFacts {
@@ -58,22 +57,4 @@ export function analyseCalls(debug: DebugInfo, inlines: (callee: FunctionFacts) 
     top.isInlined = isAllowed && fits && !recursive.has(top) && inlines(top);
   }
   return all;
-}
-
-/** Visits the functions that a body calls or otherwise names. */
-export function forEachFunctionIn(
-  debug: DebugInfo,
-  blocks: readonly BasicBlock[],
-  all: ReadonlyMap<Id, FunctionFacts>,
-  visit: (facts: FunctionFacts) => void,
-): void {
-  for (const { instructions } of blocks)
-    for (const it of instructions) {
-      const named = (at: number) => {
-        const facts = all.get(it.operands[at]);
-        if (facts) visit(facts);
-      };
-      if (it.opcode === op.FunctionCall) named(0);
-      else if (it.opcode > op.DecorateId) forEachIdOperand(it, named, debug.context.operands);
-    }
 }

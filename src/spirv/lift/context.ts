@@ -6,7 +6,8 @@ import { SsaFunction, type Action, type Parameter } from '../../ssa/ir.ts';
 import { enums, op } from '../format/grammar.ts';
 import type { OperandContext } from '../format/operands.ts';
 import type { Id, Instruction, Module, PassOptions } from '../module.ts';
-import { Annotations, type Decoration } from './annotations.ts';
+import type { Decoration } from '../passes/decorations.ts';
+import { Annotations } from './annotations.ts';
 import { Constants } from './constants.ts';
 import { Declarations } from './declarations.ts';
 import { Memory, type Effects } from './effects.ts';
@@ -70,7 +71,7 @@ export class Context {
     this.memory = new Memory(this.declarations, this.annotations);
     const { capabilities, sets } = this.declarations;
     this.operands = { sets, wideValues: new Set() };
-    this.isShader = capabilities.has(Capability.Shader) || !capabilities.has(Capability.Kernel);
+    this.isShader = capabilities.has(Capability.Shader);
     this.foldsFloats = this.isShader && !floatControls.some((it) => capabilities.has(it));
     this.catchUp();
   }
@@ -103,7 +104,7 @@ export class Context {
 
   foreign(template: Template, effects: Effects): Action {
     let name = `${template.opcode} ${template.words.join()}`;
-    for (const { operands } of template.decorations) name += ` ${operands.slice(1).join()}`;
+    for (const { kind, parameters } of template.decorations) name += ` ${kind}:${parameters.join()}`;
     if (!this.templates.has(name)) this.templates.set(name, template);
     return { kind: 'foreign', name, effects, mayNotReturn: false };
   }

@@ -2,6 +2,7 @@
 import { op } from '../format/grammar.ts';
 import { stringAt, wordsOfString } from '../format/operands.ts';
 import { freshId, type Id, type Instruction, type Module, type PassOptions } from '../module.ts';
+import { capabilitiesOf } from '../passes/decorations.ts';
 
 const isShared = (opcode: number) =>
   opcode === op.Undef || opcode === op.ExtInst || (opcode >= op.ConstantTrue && opcode <= op.ConstantNull);
@@ -21,7 +22,7 @@ export class Declarations {
     private readonly options: Pick<PassOptions, 'maxIdBound'>,
     private readonly isDecorated: (id: Id) => boolean = () => false,
   ) {
-    this.capabilities = new Set(module.capabilities.map(({ operands }) => operands[0]));
+    this.capabilities = capabilitiesOf(module);
     this.sets = new Map(module.imports.map(({ result, operands }) => [result, stringAt(operands, 0)]));
   }
 

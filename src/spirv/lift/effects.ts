@@ -19,6 +19,8 @@ const effectsByName: [RegExp, Effects][] = [
   [/^Op(Image(Sparse)?Read$|RayQuery(Get|Is)|HitObject(Get(?!Attributes)|Is)|IsHelperInvocation)/, 'reads'],
   [/^Op(DPd|Fwidth|SampledImage$|Image$|Image(Sparse)?(Sample|Fetch|Gather|DrefGather|Texel)|ImageQuery)/, 'none'],
   [/^Op((Untyped)?(InBounds)?(Ptr)?AccessChain|(Untyped)?ArrayLength|Ptr(Equal|NotEqual|Diff)$)/, 'none'],
+  // A divisor of zero is undefined behaviour, so these must not run where the source guards them.
+  [/^Op[SU](Div|Mod|Rem)$/, 'none'],
   [/^Op(ConvertUToAccelerationStructure|CooperativeMatrixLength|SizeOf|Fragment(Mask)?FetchAMD)/, 'none'],
 ];
 
@@ -86,7 +88,7 @@ export class Memory {
   /** Takes types in order, and then variables and parameters with their core type. */
   add({ opcode, type, result, operands }: Instruction, pointer?: Type): void {
     const parts = opcode === op.TypeStruct ? operands : [pointer ? type : operands[opcode === op.TypePointer ? 1 : 0]];
-    const has = (kind: number) => this.annotations.has(result, kind) || this.annotations.countMembers(result, kind) > 0;
+    const has = (kind: number) => this.annotations.of(result).some((it) => it.kind === kind);
     const own = has(Decoration.Volatile) ? Access.volatile : has(Decoration.Coherent) ? Access.coherent : Access.plain;
     const access = parts.reduce<Access>((most, id) => Math.max(most, this.accesses.get(id) ?? Access.plain), own);
     if (access === Access.plain) return;
@@ -136,13 +138,8 @@ export class Memory {
   }
 
   private mayChange(variable: Id): boolean {
-    return this.annotations
-      .of(variable)
-      .some(
-        ({ operands: [, kind, builtIn] }) =>
-          kind === Decoration.BuiltIn &&
-          (changingBuiltIns.has(builtIn) || (this.tracesRays && subgroupBuiltIns.has(builtIn))),
-      );
+    const builtIn = this.annotations.builtInOf(variable) ?? -1;
+    return changingBuiltIns.has(builtIn) || (this.tracesRays && subgroupBuiltIns.has(builtIn));
   }
 
   /** The struct behind a pointer type and any arrays of descriptors. */

@@ -7,10 +7,10 @@ import { Builder } from '../../ssa/builder.ts';
 import { rewriteInstructions } from '../../ssa/debug-records.ts';
 import { applyReplacements, isInstruction, isLiteral, resolveOperands } from '../../ssa/ir.ts';
 import type { Instruction, Literal, SsaFunction, Value } from '../../ssa/ir.ts';
-import { op } from '../format/grammar.ts';
+import { glsl, op } from '../format/grammar.ts';
 import type { Id, Module, PassOptions } from '../module.ts';
 import { Context } from './context.ts';
-import { aggregateOfOpcode, foldingFormsByCode, type Code } from './forms.ts';
+import { aggregateOfOpcode, foldingFormsByCode, glslBase, type Code } from './forms.ts';
 import { liftArithmetic, onlyMoves, valueCountOf } from './lift-arithmetic.ts';
 
 interface Typed {
@@ -96,14 +96,19 @@ class ForeignSimplifier {
         ? this.memberOfCopy(first, it.indexes)
         : undefined;
     if (it.kind !== 'foreign' || operands.length === 0) return undefined;
-    const { code, folds } = this.context.templateOf(it);
-    if (code === op.Image && this.is(first, op.SampledImage)) return first.operands[0];
-    if (code === op.CopyLogical && this.is(first, op.CopyLogical)) return this.copied(first, first.operands[0], type);
-    const [inner] = this.is(first, op.Bitcast) && code === op.Bitcast ? first.operands : [];
-    if (inner?.type === type) return inner;
-    const hasFloats = type.kind === 'float' || first.type.kind === 'float';
-    if (it.effects !== 'pure' || (hasFloats && !folds) || !operands.every(isLiteral)) return undefined;
-    return code === op.CopyObject ? first : foldConstants(fn, code, type, operands);
+    const { code, folds, decorations } = this.context.templateOf(it);
+    if (decorations.length === 0 && isInstruction(first)) {
+      const [inner] = first.operands;
+      if (code === op.Image && this.is(first, op.SampledImage)) return inner;
+      if (code === op.CopyLogical && this.is(first, code)) return this.copied(first, inner, type);
+      if (code === op.Bitcast && this.is(first, code) && inner.type === type) return inner;
+    }
+    if (!folds && (type.kind === 'float' || first.type.kind === 'float')) return undefined;
+    if (operands.every(isLiteral)) return code === op.CopyObject ? first : foldConstants(fn, code, type, operands);
+    if (code !== glslBase + glsl.FMix) return undefined;
+    const [, second, weight] = operands;
+    const share = weight.kind === 'constant' ? weight.value : undefined;
+    return share === 0 || first === second ? first : share === 1 ? second : undefined;
   }
 
   private is(value: Value, code: Code): value is Instruction & { kind: 'foreign' } {

@@ -9,7 +9,7 @@ import type { Action, SsaFunction, Value } from '../../ssa/ir.ts';
 import { enums, nameOfOpcode, op } from '../format/grammar.ts';
 import { caseWidth, forEachIdOperand, isTerminator, successors } from '../format/operands.ts';
 import { SpirvError, type BasicBlock, type Id, type Instruction, type SpirvFunction } from '../module.ts';
-import { includesDecoration, type Decoration } from './annotations.ts';
+import type { Decoration } from '../passes/decorations.ts';
 import { integerOfWords } from './constants.ts';
 import type { Context } from './context.ts';
 import { Debug, type DebugInfo } from './debug-info.ts';
@@ -21,7 +21,7 @@ import { Origin, type CallSite, type Place } from './origin.ts';
 const { Decoration: Kind, MemoryAccess } = enums;
 
 /** The decorations that a core instruction carries as licences. Any other makes an instruction foreign. */
-export const licenceOfDecoration = new Map<number, number>([
+const licenceOfDecoration = new Map<number, number>([
   [Kind.RelaxedPrecision, licences.lowPrecision],
   [Kind.NoSignedWrap, licences.noSignedWrap],
   [Kind.NoUnsignedWrap, licences.noUnsignedWrap],
@@ -200,7 +200,7 @@ class Lifter {
     let granted = 0;
     let isPlain = true;
     for (const decoration of decorations) {
-      const licence = licenceOfDecoration.get(decoration.operands[1]);
+      const licence = licenceOfDecoration.get(decoration.kind);
       granted |= licence ?? 0;
       isPlain &&= licence !== undefined;
     }
@@ -246,7 +246,7 @@ class Lifter {
         const callee = this.options.calleeOf?.(operands[0], this.place);
         if (!callee) break;
         const call = builder.append({ kind: 'call', callee }, type, operands.slice(1).map(this.value));
-        return includesDecoration(decorations, Kind.NonUniform) ? this.decoratedCopy(call, decorations) : call;
+        return context.annotations.has(result, Kind.NonUniform) ? this.decoratedCopy(call, decorations) : call;
       }
       default: {
         if (!isPlain || !hasCoreMeaning(code)) break;

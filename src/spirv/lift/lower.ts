@@ -5,7 +5,7 @@ import { structuredOrder } from '../../ssa/structure.ts';
 import { IdMap } from '../../ssa/tables.ts';
 import { enums, grammarOfOpcode, op } from '../format/grammar.ts';
 import type { BasicBlock, Id, Instruction as Spirv } from '../module.ts';
-import type { Decoration } from './annotations.ts';
+import type { Decoration } from '../passes/decorations.ts';
 import { wordsOfScalar } from './constants.ts';
 import type { Context } from './context.ts';
 import { DebugWriter, type DebugInfo } from './debug-info.ts';
@@ -18,8 +18,7 @@ import type { Choice } from './selection.ts';
 
 const { Decoration: Kind } = enums;
 
-const decoration = (kind: number): Decoration => ({ opcode: op.Decorate, type: 0, result: 0, operands: [0, kind] });
-const relaxedPrecision = decoration(Kind.RelaxedPrecision);
+const relaxedPrecision: Decoration = { member: -1, kind: Kind.RelaxedPrecision, parameters: [], takesIds: false };
 const mayWrap = new Set<number>([op.IAdd, op.ISub, op.IMul, op.ShiftLeftLogical]);
 
 /** The names of the function's parameters are their ids. With `shrinks`, one instruction may stand for several of the source. */
@@ -36,6 +35,8 @@ class Lowering {
   private readonly labels: IdMap<Block, Id>;
   private readonly claimed = new Set<Id>();
   private readonly relaxed = new Set<Value>();
+  /** Kept only for debug records, which may name a value that another instruction has covered. */
+  private readonly isWritten = new Set<Value>();
   /** The loop header of each continuation. */
   private readonly headers = new Map<Block, Block>();
   /** The sampled images that the current block has made. One may be used only in the block that makes it. */
@@ -151,8 +152,6 @@ class Lowering {
     }
   }
 
-  private readonly isWritten = new Set<Value>();
-
   private written(it: Instruction): Id {
     return this.isWritten.has(it) ? this.idOf(it) : 0;
   }
@@ -193,7 +192,7 @@ class Lowering {
     if (this.debug.hasRecords) this.isWritten.add(it);
     for (const each of this.decorationsOf(it, choice)) {
       annotations.decorate(id, each);
-      if (each.operands[1] === Kind.RelaxedPrecision) this.relaxed.add(it);
+      if (each.kind === Kind.RelaxedPrecision) this.relaxed.add(it);
     }
   }
 
@@ -206,7 +205,7 @@ class Lowering {
     const isRelaxed = (it.licences & licences.lowPrecision) !== 0;
     if (given.length === 0) return isRelaxed ? [relaxedPrecision] : given;
     const isSame = source?.opcode === code && source.type === types.idOf(it.type);
-    const kept = given.filter(({ operands: [, kind] }) => {
+    const kept = given.filter(({ kind }) => {
       if (kind === Kind.NoSignedWrap)
         return it.licences & licences.noSignedWrap && (mayWrap.has(code) || code === op.SNegate);
       if (kind === Kind.NoUnsignedWrap) return it.licences & licences.noUnsignedWrap && mayWrap.has(code);
@@ -231,7 +230,9 @@ class Lowering {
     const origin = originOf(block);
     if (origin) this.writer.moveTo(origin.place);
     const targets = (negated ? successors.toReversed() : successors).map(this.label);
-    const branches = !cases && targets.length === 2 && targets[0] !== targets[1];
+    // From SPIR-V 1.6 on, the two targets of a branch have to differ.
+    const mayRepeat = construct !== undefined && this.context.module.version < 0x10600;
+    const branches = !cases && targets.length === 2 && (targets[0] !== targets[1] || mayRepeat);
     if (construct?.continuation)
       this.write(op.LoopMerge, [this.label(construct.merge), this.label(construct.continuation), ...construct.control]);
     else if (construct && (cases || branches))

@@ -1,6 +1,7 @@
 /** Decides which instructions of a function are written, and as what. Those that others cover are left out. */
 import { isInstruction, isLiteral, type Block, type Instruction, type SsaFunction, type Value } from '../../ssa/ir.ts';
 import { IdMap } from '../../ssa/tables.ts';
+import { Uses } from '../../ssa/uses.ts';
 import { enums, op } from '../format/grammar.ts';
 import type { Context } from './context.ts';
 import { originOf } from './origin.ts';
@@ -13,19 +14,6 @@ export interface Plan {
   readonly negations: ReadonlyMap<Block, Value>;
   /** It is a sampled image, which each of its users' blocks makes for itself. */
   isMadeElsewhere(it: Instruction): boolean;
-}
-
-function countUses(fn: SsaFunction): Int32Array {
-  const uses = new Int32Array(fn.valueCount);
-  const count = ({ operands }: Instruction | Block) => {
-    for (const { id } of operands) uses[id]++;
-  };
-  for (const block of fn.blocks) {
-    block.phis.forEach(count);
-    block.instructions.forEach(count);
-    count(block);
-  }
-  return uses;
 }
 
 /** By variable, the write that can be its initializer: the first use in the entry block, or the only write of all. */
@@ -73,7 +61,7 @@ function onlyWrites(fn: SsaFunction): Instruction[] {
 
 /** Users are chosen for before what they use, so that it is known by then whether anything still needs it. */
 export function planFunction(context: Context, fn: SsaFunction, order: readonly Block[], shrinks: boolean): Plan {
-  const uses = countUses(fn);
+  const uses = new Uses(fn);
   const selector = new Selector(context, fn, uses, shrinks);
   const initializers = findInitializers(context, fn, shrinks);
   const choices = new IdMap<Value, Choice>(fn.valueCount);
@@ -98,14 +86,18 @@ export function planFunction(context: Context, fn: SsaFunction, order: readonly 
       const initializer = initializers.get(it.kind === 'write' ? it.operands[0] : it);
       if (it.kind === 'variable' && initializer)
         choices.set(it, { code: op.Variable, operands: [enums.StorageClass.Function, initializer.operands[1]] });
-      else if (it !== initializer && (needed[it.id] || uses[it.id] === 0 || !isCoverable(it))) {
+      else if (it !== initializer && (needed[it.id] || uses.countOf(it) === 0 || !isCoverable(it))) {
         const choice = selector.choose(it, instructions[at - 1]);
         choices.set(it, choice);
         choice.operands.forEach(need);
       }
     }
   }
-  return { choices, negations, isMadeElsewhere: (it) => uses[it.id] > 0 && choices.get(it)?.code === op.SampledImage };
+  return {
+    choices,
+    negations,
+    isMadeElsewhere: (it) => uses.countOf(it) !== 0 && choices.get(it)?.code === op.SampledImage,
+  };
 }
 
 const isCoverable = ({ kind }: Instruction) => kind === 'operation' || kind === 'aggregate' || kind === 'read';

@@ -2,9 +2,10 @@
 import { InternalError } from '../../core/diagnostics.ts';
 import { operations } from '../../core/operations.ts';
 import type { Pattern } from '../../core/rewriting.ts';
-import { normalize, scalarOf, type Type } from '../../core/types.ts';
+import { normalize, scalarOf, signed, type Scalar } from '../../core/types.ts';
 import { isInstruction, type Instruction, type SsaFunction, type Value } from '../../ssa/ir.ts';
-import { enums, op } from '../format/grammar.ts';
+import type { Uses } from '../../ssa/uses.ts';
+import { enums, glsl, op } from '../format/grammar.ts';
 import type { Context } from './context.ts';
 import { formsByOperation, glslBase, inOtherOrder, opcodeOfAggregate, type Code } from './forms.ts';
 import { originOf } from './origin.ts';
@@ -24,19 +25,27 @@ const isSignCast = (value: Value): value is Instruction =>
   value.operands[0].type.kind === 'int' &&
   value.type.lanes === value.operands[0].type.lanes;
 
-/** The core instructions that take and give integers of either signedness. */
+const signedExtended = new Set<number>([glsl.SAbs, glsl.SMin, glsl.SMax, glsl.UMin, glsl.UMax]);
+
+/** The instructions that take and give integers of either signedness. */
 const ignoresSigns = (code: Code) =>
   code === op.SNegate ||
   [op.IAdd, op.ISub, op.IMul, op.SDiv, op.SRem, op.SConvert, op.ConvertSToF].includes(code) ||
   (code >= op.IEqual && code <= op.SLessThanEqual) ||
-  (code >= op.ShiftRightLogical && code <= op.Not);
+  (code >= op.ShiftRightLogical && code <= op.Not) ||
+  signedExtended.has(code - glslBase);
+
+const clamps = [
+  ['lesser', 'greater', glsl.FClamp],
+  ['smin', 'smax', glsl.SClamp],
+  ['umin', 'umax', glsl.UClamp],
+] as const;
 
 export class Selector {
   constructor(
     private readonly context: Context,
     private readonly fn: SsaFunction,
-    /** By id: how many uses each value has. */
-    private readonly uses: Int32Array,
+    private readonly uses: Uses,
     /** Without it, an instruction covers only those that were lifted from the same one. */
     private readonly shrinks: boolean,
   ) {}
@@ -79,7 +88,7 @@ export class Selector {
   /** A branch on a negation is the other branch on its operand. */
   negated(condition: Value): Value | undefined {
     if (!this.shrinks || condition.kind !== 'operation' || condition.operation !== 'not') return undefined;
-    return this.uses[condition.id] === 1 ? condition.operands[0] : undefined;
+    return this.uses.countOf(condition) === 1 ? condition.operands[0] : undefined;
   }
 
   private covers(user: Instruction, value: Value): value is Instruction {
@@ -99,7 +108,7 @@ export class Selector {
 
   /** The user is the read's only one, and both were lifted from one instruction. */
   private isOwnRead(read: Instruction, user: Instruction): boolean {
-    return read.kind === 'read' && read.location === user.location && this.uses[read.id] === 1;
+    return read.kind === 'read' && read.location === user.location && this.uses.countOf(read) === 1;
   }
 
   private chooseWrite(it: Instruction, previous?: Instruction): Choice {
@@ -112,7 +121,8 @@ export class Selector {
   /** An operation whose only use changes its signedness gives that type itself. */
   private castResult(it: Instruction): Choice | undefined {
     const [value] = it.operands;
-    if (!this.shrinks || !isSignCast(it) || value.kind !== 'operation' || this.uses[value.id] > 1) return undefined;
+    if (!this.shrinks || !isSignCast(it) || value.kind !== 'operation' || this.uses.countOf(value) !== 1)
+      return undefined;
     if (value.block !== it.block) return undefined;
     const choice = this.chooseOperation(value);
     return ignoresSigns(choice.code) ? choice : undefined;
@@ -120,15 +130,15 @@ export class Selector {
 
   private chooseOperation(it: Operation): Choice {
     const original = originOf(it)?.code;
-    const scaled = it.operation === 'fmul' ? this.scaling(it, original) : undefined;
-    if (scaled) return scaled;
+    const special = it.operation === 'fmul' ? this.scaling(it, original) : this.clamp(it);
+    if (special) return special;
     let best: { code: Code; operands: Value[] } | undefined;
     for (const { code, pattern, fits } of formsByOperation.get(it.operation) ?? []) {
       const operands: Value[] = [];
       if (!fits(it.operands[0].type, it.type) || !this.matches(pattern, it, it, operands)) continue;
-      const isWorse = best && (code !== original || !this.isSameSize(best.operands, operands));
-      if (!isWorse) best = { code, operands };
-      if (!this.shrinks && code === original) best = { code, operands };
+      // Of two that cover as much, the source's own is taken.
+      const isAsGood = !this.shrinks || operands.every((value) => best?.operands.includes(value));
+      if (!best || (code === original && isAsGood)) best = { code, operands };
     }
     if (!best) throw new InternalError(`SPIR-V has no ${it.operation} on ${it.operands[0].type.name}`);
     const { code, operands } = best;
@@ -137,12 +147,25 @@ export class Selector {
       operands.forEach((value, at) => {
         if (this.covers(it, value) && isSignCast(value)) operands[at] = value.operands[0];
       });
-    if (code < glslBase) return best;
+    return code < glslBase ? best : this.extended(code, operands);
+  }
+
+  private extended(code: Code, operands: readonly Value[]): Choice {
     return { code, operands: [this.context.declarations.importOf('GLSL.std.450'), code - glslBase, ...operands] };
   }
 
-  private isSameSize(a: readonly Value[], b: readonly Value[]): boolean {
-    return a.length === b.length && a.every((value) => b.includes(value));
+  /** A clamp is undefined if its bounds are in the wrong order, so they have to be constants. */
+  private clamp(it: Operation): Choice | undefined {
+    const [inner, bound] = it.operands;
+    if (!this.shrinks || inner.kind !== 'operation' || bound?.kind !== 'constant') return undefined;
+    const row = clamps.find(
+      ([min, max]) => (it.operation === min ? max : it.operation === max && min) === inner.operation,
+    );
+    const [value, other] = inner.operands;
+    if (!row || other.kind !== 'constant' || inner.licences !== it.licences) return undefined;
+    const [low, high] = it.operation === row[0] ? [other, bound] : [bound, other];
+    const read = (scalar: Scalar) => (row[2] === glsl.SClamp ? signed(it.type, scalar) : scalar);
+    return read(low.value) <= read(high.value) ? this.extended(glslBase + row[2], [value, low, high]) : undefined;
   }
 
   private matches(pattern: Pattern, value: Value, root: Instruction, bound: Value[]): boolean {
@@ -167,7 +190,7 @@ export class Selector {
   }
 
   private scaling(it: Operation, original: Code | undefined): Choice | undefined {
-    const type: Type = it.type;
+    const { type } = it;
     for (let side = 1; side >= 0 && type.lanes > 1; side--) {
       const factor = it.operands[side];
       const keepsScalar = factor.kind === 'constant' && original === op.VectorTimesScalar;

@@ -1,9 +1,9 @@
 /** Runs a pass on the SSA form of a module's functions: lifts each, with the callees to inline, and lowers it again. */
 import type { RuleSet } from '../../core/rewriting.ts';
 import type { SsaFunction } from '../../ssa/ir.ts';
-import { enums } from '../format/grammar.ts';
+import { op } from '../format/grammar.ts';
 import type { BasicBlock, Id, Module, PassOptions, SpirvFunction } from '../module.ts';
-import { analyseCalls, forEachFunctionIn, type FunctionFacts } from './call-graph.ts';
+import { analyseCalls, type FunctionFacts } from './call-graph.ts';
 import { Context } from './context.ts';
 import { DebugInfo } from './debug-info.ts';
 import { liftFunction, type Lifted } from './lift.ts';
@@ -22,6 +22,9 @@ export interface Transform {
   /** Lowering may write one instruction for several. */
   readonly shrinks?: boolean;
 }
+
+const calleesOf = ({ instructions }: BasicBlock): Id[] =>
+  instructions.flatMap(({ opcode, operands }) => (opcode === op.FunctionCall ? operands[0] : []));
 
 /** A callee is lifted once, unless its scopes have to tell one call of it from another. */
 function liftWithCallees(
@@ -58,7 +61,7 @@ export function transformFunctions(
   const { annotations } = context;
   const all = analyseCalls(debug, (callee) => inlines?.(callee, context) ?? false);
   const entries = new Set(module.entryPoints.map(({ operands }) => operands[1]));
-  const isRoot = (id: Id) => !inlines || entries.has(id) || annotations.has(id, enums.Decoration.LinkageAttributes);
+  const isRoot = (id: Id) => !inlines || entries.has(id) || annotations.isExported(id);
   const needed = new Set([...all.values()].filter(({ source }) => isRoot(source.definition.result)));
   const shared = new Map<Id, SsaFunction>();
   const bodies = new Map<SpirvFunction, BasicBlock[]>();
@@ -68,8 +71,10 @@ export function transformFunctions(
       run(lifted.fn, context);
       bodies.set(source, lowerFunction(debug, lifted, shrinks));
     }
-    if (needed.size < all.size)
-      forEachFunctionIn(debug, bodies.get(source) ?? source.blocks, all, (callee) => needed.add(callee));
+    for (const id of needed.size < all.size ? (bodies.get(source) ?? source.blocks).flatMap(calleesOf) : []) {
+      const callee = all.get(id);
+      if (callee) needed.add(callee);
+    }
   }
   for (const [source, blocks] of bodies) {
     for (const { label, instructions } of source.blocks) {
