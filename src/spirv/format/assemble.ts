@@ -57,8 +57,11 @@ class Assembler {
   instruction(): void {
     const { tokens, words } = this;
     const { current: first, position } = tokens;
-    this.isRaw = first.startsWith('!');
-    if (this.isRaw) return this.rawOperands();
+    if (first.startsWith('!')) {
+      this.rawOperand();
+      return this.rawOperands();
+    }
+    this.isRaw = false;
     const opcode = this.opcode();
     const { name, hasType, hasResult, operands } = grammarOfOpcode(opcode)!;
     const start = words.push(opcode) - 1;

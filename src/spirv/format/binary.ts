@@ -112,10 +112,18 @@ function operandsBetween(words: Uint32Array, from: number, to: number): number[]
   return operands;
 }
 
+function checkCount(words: Uint32Array): void {
+  if (words.length <= limits.instructions) return;
+  for (let count = 0, at = headerSize; words[at] > 0xffff; at += words[at] >>> 16)
+    if (++count > limits.instructions)
+      throw new WordError(at, `the module is over the limit of ${limits.instructions} instructions`);
+}
+
 export function parseBinary(file: Uint32Array | Uint8Array): ParsedBinary {
   const words = wordsOfFile(file);
   const [, version, generator, bound, schema] = words;
   if (!isKnownVersion(version)) throw new WordError(1, `the version ${hex(version)} is not one of SPIR-V 1.0 to 1.6`);
+  checkCount(words);
   const instructions: Instruction[] = [];
   const wideTypes = new Set<Id>();
   const context = { sets: new Map<Id, string>(), wideValues: new Set<Id>() };
@@ -124,8 +132,7 @@ export function parseBinary(file: Uint32Array | Uint8Array): ParsedBinary {
     for (; offset < words.length; offset += words[offset] >>> 16) {
       const instruction = instructionAt(words, offset, context);
       const { opcode, type, result, operands } = instruction;
-      if (instructions.push(instruction) > limits.instructions)
-        throw new SpirvError(`the module is over the limit of ${limits.instructions} instructions`);
+      instructions.push(instruction);
       if (opcode === op.ExtInstImport) context.sets.set(result, stringAt(operands, 0));
       else if (opcode === op.TypeInt && operands[0] > 32) wideTypes.add(result);
       else if (wideTypes.size > 0 && wideTypes.has(type)) context.wideValues.add(result);
