@@ -28,7 +28,7 @@ import { op } from './format/grammar.ts';
 import type { FunctionFacts } from './lift/call-graph.ts';
 import type { Context } from './lift/context.ts';
 import { simplifyForeign } from './lift/fold.ts';
-import { joinConstructs, joinLaneWrites } from './lift/join-lanes.ts';
+import { joinConstructs } from './lift/join-constructs.ts';
 import { transformFunctions, type Transform } from './lift/transform.ts';
 import { voidType } from './lift/types.ts';
 import { SpirvError, type ModulePass } from './module.ts';
@@ -154,7 +154,7 @@ export function optimizeFunctions(goal: Goal): ModulePass {
     optimizeStructured(fn, goal);
     for (let round = 0; round < foreignRounds && simplifyForeign(fn, context); round++) optimizeStructured(fn, goal);
     if (goal === 'legalize') return;
-    if (joinLaneWrites(fn)) simplify(fn);
+
     joinConstructs(fn);
     removeDeadCode(fn);
   };

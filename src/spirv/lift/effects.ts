@@ -70,12 +70,19 @@ const subgroupBuiltIns = new Set<number>([
   BuiltIn.SubgroupLtMask,
 ]);
 
+const stagesWithSharedOutputs = new Set<number>(
+  (['TessellationControl', 'TaskNV', 'MeshNV', 'TaskEXT', 'MeshEXT'] as const).map(
+    (name) => enums.ExecutionModel[name],
+  ),
+);
+
 export class Memory {
   /** Of variables, and of the types that hold a decorated member, where it is not plain. */
   private readonly accesses = new Map<Id, Access>();
   /** By storage class: the strictest of its variables. */
   private readonly strictest = new Map<string | undefined, Access>();
   private readonly tracesRays: boolean;
+  private readonly sharesOutputs: boolean;
 
   constructor(
     private readonly declarations: Declarations,
@@ -83,6 +90,9 @@ export class Memory {
   ) {
     const { RayTracingKHR, RayTracingNV } = enums.Capability;
     this.tracesRays = declarations.capabilities.has(RayTracingKHR) || declarations.capabilities.has(RayTracingNV);
+    this.sharesOutputs = declarations.module.entryPoints.some(({ operands }) =>
+      stagesWithSharedOutputs.has(operands[0]),
+    );
   }
 
   /** Takes types in order, and then variables and parameters with their core type. */
@@ -121,8 +131,9 @@ export class Memory {
       case StorageClass.ShaderRecordBufferKHR:
         return 'readOnly';
       case StorageClass.Output:
+        return this.sharesOutputs ? 'separate' : 'own';
       case StorageClass.Private:
-        return 'separate';
+        return 'own';
       case StorageClass.Uniform:
       case StorageClass.StorageBuffer: {
         const block = this.blockOf(type);
