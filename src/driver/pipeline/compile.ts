@@ -13,7 +13,7 @@ import type { ParamValue } from './external.ts';
 import { Graph } from './graph.ts';
 import type { ArrayOf, Image } from './image.ts';
 import { Invocation } from './invocation.ts';
-import { located, Misuse, withSite } from './misuse.ts';
+import { located, Misuse, withinStack, withSite } from './misuse.ts';
 import { checkEstimates, nominalCall } from './nominal.ts';
 import { settingsOf, type PipelineOptions } from './options.ts';
 import type { Region } from './region.ts';
@@ -56,10 +56,10 @@ export function compile<const Given extends AnyFunc | readonly AnyFunc[]>(
 export function compileOn<Result>(engine: Engine, given: unknown, options: unknown): CompiledPipeline<Result> {
   const settings = settingsOf(options);
   const funcs = checkFuncs(given);
-  const graph = new Graph(engine, settings, funcs, Array.isArray(given));
+  const graph = withinStack(funcs, () => new Graph(engine, settings, funcs, Array.isArray(given)));
   const { signature } = graph;
   checkEstimates(signature, settings);
-  for (const runner of graph.runners) runner.validate(nominalCall(runner.pipeline, settings));
+  for (const runner of graph.runners) withinStack(funcs, () => runner.validate(nominalCall(runner.pipeline, settings)));
 
   const begin = (args: unknown, outputs: unknown, need: Need) =>
     new Invocation(graph, checkArguments(signature, args, outputs, need));
