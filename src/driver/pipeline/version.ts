@@ -3,24 +3,21 @@
 import { nowhere, type Remark } from '../../core/diagnostics.ts';
 import { range, unsignedRange } from '../../core/ranges.ts';
 import { f64, index, type Buffer } from '../../core/types.ts';
-import type { Pass, PassContext } from '../../loops/context.ts';
+import type { PassContext } from '../../loops/context.ts';
 import { always, apply, applyTo, constant, integer, never, variable } from '../../loops/expressions.ts';
 import type { Footprint } from '../../loops/footprints.ts';
 import type { Body, Expr, Statement, Variable } from '../../loops/ir.ts';
 import { threadLimit } from '../../loops/passes/parallelize.ts';
-import { planVectors } from '../../loops/passes/plan-vectors.ts';
-import { simplify } from '../../loops/passes/simplify.ts';
-import { unroll } from '../../loops/passes/unroll.ts';
-import { difference } from '../../loops/polynomials.ts';
 import { freeVariables, statementsIn } from '../../loops/traversal.ts';
 import type { BoundImage, Check, Demand } from '../../pipeline/binding.ts';
 import type { InputDefinition, Pipeline } from '../../pipeline/definitions.ts';
 import { lower } from '../../pipeline/lower/index.ts';
 import type { Engine, Loadable, Runnable } from '../engine.ts';
 import { inFrame } from '../frame.ts';
-import { loopPasses } from '../loop-passes.ts';
 import { samplesOf, type Assumptions } from './assumptions.ts';
+import { withinStack } from './misuse.ts';
 import type { Settings } from './options.ts';
+import { passes } from './passes.ts';
 import { elementNameOf } from './storage.ts';
 
 /** What has to hold of the arguments. */
@@ -66,22 +63,12 @@ const lengthOf = ({ extents, strides }: BoundImage): Expr =>
     integer(1),
   );
 
-const lacksPlan = (s: Statement) => s.kind === 'for' && (!s.schedule || (s.schedule.lanes && !s.plan));
-
-function planUnscheduled(nest: Body, context: PassContext): Body {
-  return statementsIn(nest).some(lacksPlan) ? planVectors(nest, context) : nest;
-}
-
-const isShort = (s: Statement) => s.kind === 'for' && !s.plan && difference(s.end, s.start).value !== undefined;
-
-function unrollShort(nest: Body, context: PassContext): Body {
-  return statementsIn(nest).some(isShort) ? simplify(unroll(nest, context)) : nest;
-}
-
-const passes: readonly Pass[] = [simplify, unrollShort, planUnscheduled, ...loopPasses];
-
 /** The passes take `numbers` for typical. */
 export function compileVersion(job: Job, assumptions: Assumptions, numbers: readonly number[]): Version {
+  return withinStack(job.pipeline.outputs, () => versionOf(job, assumptions, numbers));
+}
+
+function versionOf(job: Job, assumptions: Assumptions, numbers: readonly number[]): Version {
   const { pipeline, settings, engine } = job;
   const threads = variable('threads', index, range(1, threadLimit));
   const context: PassContext = {
@@ -113,7 +100,10 @@ export function compileVersion(job: Job, assumptions: Assumptions, numbers: read
     ...assumptions,
     demands,
     checks,
-    load: () => (runnable ??= engine.load(framed(job, assumptions, threads, [setFailed(0), ...body]))),
+    load: () =>
+      (runnable ??= withinStack(pipeline.outputs, () =>
+        engine.load(framed(job, assumptions, threads, [setFailed(0), ...body])),
+      )),
     isParallel: statementsIn(body).some((s) => s.kind === 'for' && s.thread),
     loopNest,
     // Loops that the compiler made itself have no line.

@@ -19,8 +19,8 @@ import {
   type StageSchedule,
 } from '../definitions.ts';
 import { extentOf } from './intervals.ts';
+import { channelLimit } from './loop-plan.ts';
 
-const channelLimit = 4;
 /** A func with one call and no more operations than this on its value costs less to compute again than to store. */
 const cheapOperations = 4;
 /** Inlining stops after so many funcs in a row, which bounds the depth of expressions. */

@@ -36,6 +36,8 @@ export interface Surroundings {
   readonly binding: Binding;
   readonly func: FuncDefinition;
   readonly location: Location;
+  /** Whether a loop of the stage is vectorized. If not, the loop passes may vectorize an inlined reduction. */
+  readonly hasLanes: boolean;
   /** Undefined for a func that is inlined. */
   realizationOf(source: Source): Realization | undefined;
 }
@@ -205,7 +207,7 @@ export class Evaluator {
   }
 
   private inline(func: FuncDefinition, coordinates: readonly Expr[]): Expr[] {
-    const { bounds, location } = this.around;
+    const { bounds, location, hasLanes } = this.around;
     const variables = new Map<Expr, Expr>(func.variables.map((it, at) => [it, coordinates[at]]));
     const [first, ...updates] = func.stages;
     const initial = first.values.map(this.mapper(variables));
@@ -227,8 +229,8 @@ export class Evaluator {
       );
       this.body.push(
         ...loops.reduce<Body>(
-          (body, { variable: position, start, end }) => [
-            { kind: 'for', variable: position, start, end, schedule: { lanes: false }, body, location },
+          (body, { variable: position, start, end }, at) => [
+            { kind: 'for', variable: position, start, end, schedule: { lanes: at === 0 && !hasLanes }, body, location },
           ],
           inner.body,
         ),

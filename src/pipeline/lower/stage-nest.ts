@@ -24,6 +24,7 @@ import { Axes, type Position } from './axes.ts';
 import { Evaluator } from './evaluate.ts';
 import type { Frame } from './frames.ts';
 import { extentOf, rangeOfInterval } from './intervals.ts';
+import { unfused, withoutShortRivals } from './loop-plan.ts';
 import type { Lowering } from './lowering.ts';
 import { clipped, conjunctsOf, constraintsOf } from './sites.ts';
 
@@ -91,9 +92,17 @@ export class StageNest {
     this.box = box;
     this.location = func.stages[stage].site.location;
     const { bounds, places } = lowering;
-    let { transformations } = schedule;
-    const loops: Planned[] = schedule.loops.toReversed();
-    this.firstPlain = loops.findLastIndex(({ name }) => places.hasProducers({ func, name })) + 1;
+    const definition = func.stages[stage];
+    const pure = func.variables.flatMap((it, at) => (isPure(func, definition, at) ? [[it, box[at]] as const] : []));
+    const own = new Map<Expr, Interval>([...pure, ...bounds.sitesOf(func)[stage].domain]);
+    const isHost = ({ name }: Loop) => places.hasProducers({ func, name });
+    const arrangement = unfused(schedule, isHost);
+    let { transformations } = arrangement;
+    let written: Axes | undefined;
+    const lengthOf = ({ axis }: Loop) =>
+      lowering.storage.mostPoints((written ??= new Axes(own, transformations, bounds.bind)).intervalOf(axis));
+    const loops: Planned[] = withoutShortRivals(arrangement.loops, lengthOf).toReversed();
+    this.firstPlain = loops.findLastIndex(isHost) + 1;
 
     const vector = loops.findLastIndex(({ kind }, at) => kind === 'vectorized' && at >= this.firstPlain);
     const split = transformations.find((it) => it.kind === 'split' && it.inner === loops[vector]?.axis);
@@ -111,13 +120,7 @@ export class StageNest {
         lanes: this.lanesFor(Math.max(4, factor)),
       });
     }
-    const definition = func.stages[stage];
-    const pure = func.variables.flatMap((it, at) => (isPure(func, definition, at) ? [[it, box[at]] as const] : []));
-    this.axes = new Axes(
-      new Map<Expr, Interval>([...pure, ...bounds.sitesOf(func)[stage].domain]),
-      transformations,
-      bounds.bind,
-    );
+    this.axes = new Axes(own, transformations, bounds.bind);
     if (vector >= 0 && !isWhole)
       loops[vector] = {
         ...loops[vector],
@@ -292,6 +295,7 @@ export class StageNest {
       binding: lowering.binding,
       func,
       location,
+      hasLanes: this.loops.some(({ lanes }) => lanes),
       realizationOf: (source) => lowering.realizationOf(source, frame),
     });
     evaluator.runStage(func, func.stages[this.stage], variables);
