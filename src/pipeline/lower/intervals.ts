@@ -15,6 +15,7 @@ import {
   applyTo,
   constant,
   integer,
+  nodesOf,
   operationOf,
   variableFinder,
   withOperands,
@@ -41,9 +42,23 @@ export const extentOf = ({ min, max }: Interval): Expr => expressionOf(differenc
 export const rangeOfInterval = ({ min, max }: Interval): Range =>
   range(min.range.min, Math.max(min.range.min, max.range.max));
 
+const tightEnough = 4;
+
 /** A number that the expression never exceeds. */
-export const atMost = (e: Expr): number =>
-  e.kind === 'constant' ? e.range.max : Math.min(e.range.max, upperBound(sumOf(e), new Facts(), -1).range.max);
+export function atMost(e: Expr): number {
+  if (e.kind === 'constant') return e.range.max;
+  const times = (scale: number) =>
+    Math.floor(upperBound(sumOf(e).times(BigInt(scale)), new Facts(), -1).range.max / scale);
+  const plain = Math.min(e.range.max, times(1));
+  if (plain <= tightEnough) return plain;
+  // A quotient cancels against other terms only in a multiple of its divisor.
+  const divisors = [...nodesOf([e])].flatMap((it) => divisorOf(it) ?? []).filter(({ kind }) => kind === 'constant');
+  const scale = divisors.reduce(
+    (all, { range }) => (all * range.max <= 2 ** 12 ? all * Math.max(1, range.max) : all),
+    1,
+  );
+  return scale > 1 && e.range.max < 2 ** 32 ? Math.min(plain, times(scale)) : plain;
+}
 
 /** A minimum or maximum, with one operand left of those that differ by a constant. */
 function extremum(operation: 'smin' | 'smax', a: Expr, b: Expr): Expr {
