@@ -18,6 +18,9 @@ export interface Position {
   readonly slacks: Map<Transformation, { readonly first: Sum; readonly last: Sum }>;
 }
 
+/** Up to this, a factor stays as it is written. */
+const smallFactor = 64;
+
 export class Axes {
   private readonly whole = new Map<Expr, Interval>();
   private readonly own: readonly Expr[];
@@ -41,8 +44,10 @@ export class Axes {
         );
         continue;
       }
-      const factor = applyTo('smax', bind(step.factor), 1);
       const { min, max } = this.intervalOf(step.whole);
+      // A factor beyond any extent means the same as the extent, and would make a fusion of inner halves endless.
+      const most = Math.max(smallFactor, extentOf({ min, max }).range.max);
+      const factor = applyTo('smin', applyTo('smax', bind(step.factor), 1), most);
       this.factors.set(step, factor);
       this.whole.set(step.inner, spanOf(zero, factor));
       this.whole.set(step.outer, { min: zero, max: apply('floorDiv', expressionOf(difference(max, min)), factor) });
