@@ -40,30 +40,38 @@ const common = (chains: readonly Chain[]): Chain =>
     all === chain ? all : all.filter((place) => chain.some((it) => samePlace(it, place))),
   );
 
+const callAt = (verb: string, { func, name }: Place) =>
+  `${verb === 'hoistStorage' ? verb : `${verb}At`}(${func.name}, ${name.name})`;
+
 function describe(verb: string, legal: Chain): string {
-  const calls = [`${verb}Root()`, ...legal.map(({ func, name }) => `${verb}At(${func.name}, ${name.name})`)];
+  const calls = [`${verb}Root()`, ...legal.map((place) => callAt(verb, place))];
   return `it can be ${calls.join(', ')}`;
 }
 
 export class Places {
   /** The funcs that have storage, and the loop that each is computed in, unless that is the root. */
   private readonly computed = new Map<FuncDefinition, Place | undefined>();
+  private readonly inlined = new Set<FuncDefinition>();
+  private readonly partners = new Map<Variable, Map<FuncDefinition, FuncDefinition>>();
   private readonly byFunc = new Map<FuncDefinition, Set<Variable>>();
 
   constructor({ funcs, outputs }: Pipeline) {
     const hosts = new Set(funcs.flatMap(({ schedule: { compute } }) => (compute.kind === 'loop' ? compute.func : [])));
-    const rows = funcs.flatMap(rowOf);
+    for (const func of funcs) for (const { schedule } of func.stages) this.share(func, schedule);
+    // The funcs that share a loop need not have the same one around it.
+    const rows = funcs.flatMap(rowOf).filter(({ vectors }) => !this.partners.has(vectors.name));
     const uses = new Map<FuncDefinition, Set<Chain>>(outputs.map((func) => [func, new Set([[]])]));
     for (const func of funcs.toReversed()) {
       const chains = [...(uses.get(func) ?? [[]])];
       const level = levelOf(func, outputs.includes(func), hosts.has(func), chains);
       const around = level.kind === 'inline' ? undefined : this.place(func, level, chains, rows);
       if (!around) requireNoStorage(func);
+      if (!around) this.inlined.add(func);
       func.stages.forEach(({ schedule }, stage) => {
         const own = around
           ? variantsOf(schedule).map(({ loops }) => [
               ...around,
-              ...loops.map(({ name }) => ({ func, name })).toReversed(),
+              ...loops.map(({ name }) => this.shared({ func, name })).toReversed(),
             ])
           : chains;
         for (const callee of calleesOf(func, stage)) uses.set(callee, new Set([...(uses.get(callee) ?? []), ...own]));
@@ -77,7 +85,7 @@ export class Places {
 
   isComputedAt(func: FuncDefinition, place: Place | undefined): boolean {
     const own = this.computed.get(func);
-    return this.computed.has(func) && (own && place ? samePlace(own, place) : own === place);
+    return this.computed.has(func) && (own && place ? samePlace(own, this.shared(place)) : own === place);
   }
 
   /** The funcs that have storage, in groups that are computed at one place. */
@@ -88,28 +96,44 @@ export class Places {
     return groups;
   }
 
-  hasProducers({ func, name }: Place): boolean {
+  hasProducers(place: Place): boolean {
+    const { func, name } = this.shared(place);
     return this.byFunc.get(func)?.has(name) ?? false;
+  }
+
+  /** Loops that `computeWith` shares are one place. A func that is computed there is computed for each that calls it. */
+  private share(func: FuncDefinition, { loops, computeWith }: StageSchedule): void {
+    if (!computeWith) return;
+    for (const { name } of loops.slice(loops.findIndex((it) => it.name === computeWith.name))) {
+      const [own, other] = [func, computeWith.func].map((it) => this.shared({ func: it, name }).func);
+      if (own !== other) this.partners.set(name, (this.partners.get(name) ?? new Map()).set(own, other));
+    }
+  }
+
+  private shared(place: Place): Place {
+    const func = this.partners.get(place.name)?.get(place.func);
+    return func ? this.shared({ func, name: place.name }) : place;
   }
 
   /** Returns the loops around the func's own. */
   private place(func: FuncDefinition, level: Level, chains: readonly Chain[], rows: readonly Row[]): Chain {
     const upTo = (at: Level, within: readonly Chain[], verb: string, problem: string): Chain => {
       if (at.kind !== 'loop') return [];
-      const ends = within.map((chain) => chain.findIndex((it) => samePlace(it, at)));
+      const ends = within.map((chain) => chain.findIndex((it) => samePlace(it, this.shared(at))));
       if (!ends.includes(-1)) return common(within.map((chain, which) => chain.slice(0, ends[which] + 1)));
+      const reason = this.inlined.has(at.func) ? `, as ${at.func.name} is inlined` : '';
       throw new PipelineError(
         func.name,
-        `${verb}At(${at.func.name}, ${at.name.name}) ${problem}`,
+        `${callAt(verb, at)} ${problem}${reason}`,
         describe(verb, common(within)),
         at.site,
       );
     };
     const around = upTo(level, chains, 'compute', 'is not a loop around all its uses');
-    for (const outer of [func.schedule.store, func.schedule.hoist])
-      if (outer) upTo(outer, [around], 'store', 'is not a loop around where it is computed');
+    for (const [verb, outer] of Object.entries({ store: func.schedule.store, hoistStorage: func.schedule.hoist }))
+      if (outer) upTo(outer, [around], verb, 'is not a loop around where it is computed');
     const row = level.kind === 'loop' ? rows.find(({ vectors }) => samePlace(vectors, level))?.row : undefined;
-    const place = row ?? (level.kind === 'loop' ? level : undefined);
+    const place = level.kind === 'loop' ? this.shared(row ?? level) : undefined;
     this.computed.set(func, place);
     if (place) this.byFunc.set(place.func, (this.byFunc.get(place.func) ?? new Set<Variable>()).add(place.name));
     return around;
