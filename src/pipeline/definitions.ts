@@ -125,8 +125,11 @@ export interface FuncDefinition {
 export type Source = FuncDefinition | InputDefinition;
 
 export interface Requirement {
+  /** The func or the stage that has it. */
+  readonly subject: string;
   readonly condition: Expr;
-  readonly message: string;
+  /** Words, and expressions of the arguments whose values are shown. */
+  readonly message: readonly (string | Expr)[];
   readonly site: CallSite;
 }
 

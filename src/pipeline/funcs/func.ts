@@ -201,12 +201,15 @@ export class Func<
     return this.set({ isMemoized: true });
   }
 
-  /** Any pipeline with this func refuses arguments for which the condition fails. */
+  /** Any pipeline with this func refuses arguments for which the condition fails. The message shows values of expressions. */
   addRequirement(condition: Operand, ...message: unknown[]): this {
     const node = conditionOf(condition, this.name, 'a requirement');
-    requireBound(node, { subject: this.name, what: 'the requirement', allowsCalls: false });
-    const text = (message.length > 0 ? message : [condition]).map(String).join(' ');
-    this.draft.requirements.push({ condition: node, message: text, site: new CallSite() });
+    const subject = this.name;
+    const parts = message.map((part) => (part instanceof Value ? part.node : String(part)));
+    for (const part of [node, ...parts])
+      if (typeof part !== 'string') requireBound(part, { subject, what: 'the requirement', allowsCalls: false });
+    const words = parts.length > 0 ? parts : [String(condition)];
+    this.draft.requirements.push({ subject, condition: node, message: words, site: new CallSite() });
     return this;
   }
 

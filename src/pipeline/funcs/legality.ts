@@ -4,7 +4,7 @@ import type { Variable } from '../../loops/ir.ts';
 import { stageName, type Loop } from '../definitions.ts';
 import { PipelineError, type CallSite } from '../errors.ts';
 import { listed, variablesOfDomain, type DraftFunc, type DraftLoop, type DraftSchedule } from './drafts.ts';
-import { operatorsOf, type Operator } from './operators.ts';
+import { keepsLastWrite, operatorsOf, type Operator } from './operators.ts';
 import { keepsOrder, madeFrom } from './order.ts';
 import { racyVariables } from './races.ts';
 
@@ -17,7 +17,8 @@ const runsAtOnce = ({ kind }: Loop) => kind === 'parallel' || kind === 'vectoriz
 
 /** Why the points of an update cannot run in any order. */
 function obstacleTo(operators: readonly Operator[] | undefined, fastMath: boolean): [string, string] | undefined {
-  if (!operators) return ['the update is not known to be associative and commutative', associativeOperations];
+  if (!operators || operators.some(keepsLastWrite))
+    return ['the update is not known to be associative and commutative', associativeOperations];
   if (operators.some((operator) => operator.kind === 'search' && operator.payloads.length > 0)) {
     return ['the order decides which of two equal values wins', 'use rfactor, which keeps the same winner'];
   }

@@ -36,14 +36,26 @@ export interface Search {
   readonly inexact: Inexact;
 }
 
-/** Every point that writes an element writes the same value. */
+/** Two values of the func are a complex number, which is multiplied by factors that do not depend on the func. */
+export interface ComplexProduct {
+  readonly kind: 'complex';
+  readonly real: number;
+  readonly imaginary: number;
+  readonly inexact: Inexact;
+}
+
+/** The value does not depend on the func, so the last point that writes an element decides it. */
 export interface Overwrite {
   readonly kind: 'overwrite';
   readonly component: number;
+  /** Whether points write different values, so that their order matters. */
+  readonly varies: boolean;
   readonly inexact: undefined;
 }
 
-export type Operator = Fold | Search | Overwrite;
+export type Operator = Fold | Search | ComplexProduct | Overwrite;
+
+export const keepsLastWrite = (operator: Operator): boolean => operator.kind === 'overwrite' && operator.varies;
 
 export const extremeOf = (type: ScalarType, end: 'least' | 'greatest'): Expr =>
   constant(type.value, (type.kind === 'float' ? [-Infinity, Infinity] : limitsOf(type))[end === 'least' ? 0 : 1]);
@@ -191,6 +203,31 @@ function searchOf({ types, values, totals, usesTotals }: Update, payload: number
   };
 }
 
+/** Looks for `(a * p - b * q, a * q + b * p)`, where the totals are a and b. */
+function complexProductOf({ types, values, totals, usesTotals }: Update, real: number): ComplexProduct | undefined {
+  const type = types[real];
+  const unwrapped = (e: Expr): Expr =>
+    /^(trunc|.ext)$/.test(operationOf(e) ?? '') && Math.min(e.type.bits, e.operands[0].type.bits) >= type.bits
+      ? unwrapped(e.operands[0])
+      : e;
+  const operandsOf = (e: Expr, name: string) =>
+    operationOf(unwrapped(e)) === (type.kind === 'float' ? `f${name}` : name) ? unwrapped(e).operands : [];
+  const factorOf = (term: Expr, total: Expr) => {
+    const factors = operandsOf(term, 'mul');
+    return factors.includes(total) ? factors.find((it) => !usesTotals(it)) : undefined;
+  };
+  const [first, second] = operandsOf(values[real], 'sub');
+  const imaginary = totals.findIndex((b, at) => {
+    if (!first || at === real || types[at] !== type) return false;
+    const [p, q] = [factorOf(first, totals[real]), factorOf(second, b)];
+    const has = (total: Expr, factor: Expr) =>
+      operandsOf(values[at], 'add').some((it) => factorOf(it, total) === factor);
+    return p && q && has(totals[real], q) && has(b, p);
+  });
+  if (imaginary < 0) return undefined;
+  return { kind: 'complex', real, imaginary, inexact: type.kind === 'float' ? 'regrouped' : undefined };
+}
+
 /** The independent operators that make up the update, or undefined if it is not known to be associative. */
 export function operatorsOf(func: FuncDefinition, stage: StageDefinition): Operator[] | undefined {
   const { indexes, values, domain } = stage;
@@ -212,14 +249,16 @@ export function operatorsOf(func: FuncDefinition, stage: StageDefinition): Opera
     if (component !== found.key) search.payloads.push(component);
     searches.set(found.key, search);
   }
-  const operators: Operator[] = [...searches.values()];
+  const products = values.flatMap((_, component) => complexProductOf(update, component) ?? []);
+  const operators: Operator[] = [...searches.values(), ...products];
   for (const [component, value] of values.entries()) {
     if ([...searches.values()].some(({ key, payloads }) => key === component || payloads.includes(component))) continue;
+    if (products.some(({ real, imaginary }) => real === component || imaginary === component)) continue;
     const nodes = nodesUnder([value]);
-    const isFixed = !update.usesTotals(value) && !variablesOfDomain(domain).some((variable) => nodes.has(variable));
-    const operator = isFixed
-      ? { kind: 'overwrite' as const, component, inexact: undefined }
-      : foldOf(update, component);
+    const varies = variablesOfDomain(domain).some((variable) => nodes.has(variable));
+    const operator = update.usesTotals(value)
+      ? foldOf(update, component)
+      : { kind: 'overwrite' as const, component, varies, inexact: undefined };
     if (!operator) return undefined;
     operators.push(operator);
   }

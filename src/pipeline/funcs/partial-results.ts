@@ -8,7 +8,7 @@ import type { Expr, Variable } from '../../loops/ir.ts';
 import { call } from '../calls.ts';
 import type { Domain, StageDefinition } from '../definitions.ts';
 import type { CallSite } from '../errors.ts';
-import { choose, equal } from '../language/arithmetic.ts';
+import { add, choose, equal, multiply, subtract } from '../language/arithmetic.ts';
 import { scalarTypes, type ScalarType } from '../scalar-types.ts';
 import { addStage, newDraft, type DraftFunc } from './drafts.ts';
 import type { Operator, Search } from './operators.ts';
@@ -45,6 +45,9 @@ export class PartialResults {
     for (const operator of operators) {
       if (operator.kind === 'fold') {
         this.identities[operator.component] = operator.identity;
+      } else if (operator.kind === 'complex') {
+        this.identities[operator.real] = constant(func.types[operator.real].value, 1);
+        this.identities[operator.imaginary] = constant(func.types[operator.real].value, 0);
       } else if (operator.kind === 'overwrite') {
         this.traces.set(operator, { taken: this.extend(always, integer(1)), position: [] });
       } else {
@@ -82,6 +85,13 @@ export class PartialResults {
       const isTaken = applyTo('ne', trace ? partial(trace.taken) : integer(1), 0);
       if (operator.kind === 'fold') {
         values[operator.component] = operator.merge(values[operator.component], partial(operator.component));
+      } else if (operator.kind === 'complex') {
+        const { real, imaginary } = operator;
+        const type = func.types[real];
+        const [a, b] = [values[real], values[imaginary]];
+        const times = (total: Expr, component: number) => multiply(type, total, partial(component));
+        values[real] = subtract(type, times(a, real), times(b, imaginary));
+        values[imaginary] = add(type, times(a, imaginary), times(b, real));
       } else if (operator.kind === 'overwrite') {
         take(isTaken, [operator.component]);
       } else {

@@ -15,7 +15,7 @@ import { addStage, listed, newDraft, newLoop, newSchedule, variablesOfDomain } f
 import type { DraftFunc, DraftLoop, DraftSchedule } from './drafts.ts';
 import { associativeOperations } from './legality.ts';
 import { placeOf, variableOf, type LoopNest } from './loop-nest.ts';
-import { operatorsOf } from './operators.ts';
+import { keepsLastWrite, operatorsOf } from './operators.ts';
 import { keepsOrder, madeFrom } from './order.ts';
 import { PartialResults } from './partial-results.ts';
 import { racyVariables } from './races.ts';
@@ -121,13 +121,21 @@ export function factorReduction(nest: LoopNest, pairs: readonly unknown[]): Draf
   const preserved = preservedLoops(nest, pairs, reductions);
   const operators = operatorsOf(func, stage);
   if (!operators) {
-    throw new PipelineError(subject, 'rfactor needs an associative update', `${associativeOperations}, and of argmin`);
+    throw new PipelineError(
+      subject,
+      'rfactor needs an associative update',
+      `${associativeOperations}, and of argmin and complex products`,
+    );
   }
 
   const racy = racyVariables(func, stage);
   const outer = schedule.loops.filter((loop) => preserved.has(loop));
   const inner = schedule.loops.filter((loop) => reductions.has(loop.axis) && !preserved.has(loop));
   const reorders = !keepsOrder(racy, { ...schedule, loops: [...inner, ...outer] });
+  if (reorders && operators.some(keepsLastWrite)) {
+    const problem = 'the last write to an element decides its value, and this rfactor changes their order';
+    throw new PipelineError(subject, problem, 'preserve only the outermost loops of the reduction');
+  }
   const partials = new PartialResults(func, stage, operators, reorders ? [...racy] : undefined);
   if (partials.breaksTies && !keepsOrder(racy, schedule)) {
     const problem = 'the loops are out of order, and the order decides which of two equal values wins';
@@ -182,8 +190,8 @@ export function factorReduction(nest: LoopNest, pairs: readonly unknown[]): Draf
   func.schedule = { ...func.schedule, isScheduled: true };
   for (const step of steps) {
     if (step.kind !== 'split' || step.factor.range.min >= 1) continue;
-    const message = `${subject}: the factor of a split, ${expressionText(step.factor)}, must be at least 1`;
-    func.requirements.push({ condition: apply('slt', integer(0), step.factor), message, site });
+    const message = [`the factor of a split, ${expressionText(step.factor)}, must be at least 1, and is`, step.factor];
+    func.requirements.push({ subject, condition: apply('slt', integer(0), step.factor), message, site });
   }
   return intermediate;
 }

@@ -1,7 +1,8 @@
 /** Copies a pipeline as it stands when it is compiled, and checks what can only be checked then. */
 
+import { never } from '../../loops/expressions.ts';
 import type { Expr } from '../../loops/ir.ts';
-import { call, callOf, callsUnder, nodesUnder, rewriter } from '../calls.ts';
+import { call, callOf, callsUnder, nodesUnder, rewriter, type Call } from '../calls.ts';
 import { expressionsOfStage, stageName } from '../definitions.ts';
 import type { FuncDefinition, InputDefinition, Level, ParameterDefinition, Pipeline } from '../definitions.ts';
 import type { Source, StageDefinition, StageSchedule } from '../definitions.ts';
@@ -54,9 +55,27 @@ function dependsOn(graph: CallGraph, consumer: DraftFunc, producer: DraftFunc): 
   return reached.has(producer);
 }
 
+/** With the definitions of funcs without updates in place of their calls. */
+function inlined(condition: Expr): Expr {
+  const known = new Map<Expr, Expr>();
+  const expand = ({ source, indexes, component }: Call): Expr => {
+    const own = call(source, indexes, component);
+    if (source.kind === 'input' || source.stages.length > 1) return own;
+    const variables = new Map(source.variables.map((it, at) => [it, indexes[at]]));
+    if (!known.has(own)) known.set(own, rewriter(variables, expand)(source.stages[0].values[component]));
+    return known.get(own) as Expr;
+  };
+  return rewriter(new Map(), expand)(condition);
+}
+
+const mayFail = ({ failure, specializations }: DraftSchedule): boolean =>
+  failure !== undefined || specializations.some(({ schedule }) => mayFail(schedule));
+
 class Copier {
   private readonly graph: CallGraph;
   private readonly fastMath: boolean;
+  /** Of all specializations. */
+  readonly conditions: Expr[] = [];
   readonly copies = new Map<Source, Copy>();
 
   constructor(graph: CallGraph, outputs: readonly DraftFunc[], fastMath: boolean) {
@@ -110,11 +129,16 @@ class Copier {
 
   private stageSchedule(func: DraftFunc, position: number, schedule: DraftSchedule): StageSchedule {
     const loops = checkedLoops(func, position, schedule, this.fastMath);
-    const specializations = schedule.specializations.map(({ condition, schedule: branch, site }) => {
+    const specializations = schedule.specializations.map(({ condition: given, schedule: branch, site }) => {
+      const condition = inlined(given);
+      this.conditions.push(condition);
       const [found] = callsUnder([condition]);
-      if (!found) return { condition, schedule: this.stageSchedule(func, position, branch) };
-      const problem = `the condition of specialize calls the ${found.source.kind} ${found.source.name}`;
-      throw new PipelineError(stageName(func, position), problem, 'pass that value as a param', site);
+      if (found && mayFail(schedule)) {
+        const problem = `specializeFail depends on a condition that reads ${found.source.name}`;
+        throw new PipelineError(stageName(func, position), problem, 'pass that value as a param', site);
+      }
+      // Schedules are chosen before any data is read, and each gives the same result.
+      return { condition: found ? never : condition, schedule: this.stageSchedule(func, position, branch) };
     });
     return Object.freeze({
       loops: frozenList(loops),
@@ -148,7 +172,7 @@ class Copier {
 
 const expressionsOfSchedule = ({ transformations, specializations }: StageSchedule): Expr[] => [
   ...transformations.flatMap((step) => (step.kind === 'split' ? step.factor : [])),
-  ...specializations.flatMap(({ condition, schedule }) => [condition, ...expressionsOfSchedule(schedule)]),
+  ...specializations.flatMap(({ schedule }) => expressionsOfSchedule(schedule)),
 ];
 
 const expressionsOfFunc = ({ stages, schedule }: FuncDefinition): Expr[] => [
@@ -181,7 +205,11 @@ export function snapshot(outputs: readonly AnyFunc[], { fastMath, replace }: Sna
   const drafts = [...graph.keys()];
   const funcs = drafts.map((func) => copier.copy(func));
   const requirements = [...new Set(drafts.flatMap((func) => func.requirements))];
-  const all = argumentsUnder([...funcs.flatMap(expressionsOfFunc), ...requirements.map(({ condition }) => condition)]);
+  const all = argumentsUnder([
+    ...funcs.flatMap(expressionsOfFunc),
+    ...copier.conditions,
+    ...requirements.flatMap(({ condition, message }) => [condition, ...message.filter((it) => typeof it !== 'string')]),
+  ]);
   return Object.freeze({
     outputs: frozenList(roots.map((root) => copier.copies.get(root) as Copy)),
     funcs: frozenList(funcs),

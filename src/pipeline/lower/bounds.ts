@@ -49,10 +49,13 @@ export class Bounds {
     this.bind = rewriter(binding.values);
     let places: Places | undefined;
     this.isInlined = (func) => (places ??= new Places(pipeline)).isInlined(func);
-    for (const { condition, message, site } of pipeline.requirements)
+    for (const { subject, condition, message, site } of pipeline.requirements)
       this.checks.push({
         condition: this.bind(condition),
-        error: () => new PipelineError('', `a requirement fails: ${message}`, '', site),
+        error: (valueOf) => {
+          const words = message.map((part) => (typeof part === 'string' ? part : valueOf(this.bind(part))));
+          return new PipelineError(subject, `a requirement fails: ${words.join(' ')}`, '', site);
+        },
       });
     for (const source of [...pipeline.inputs, ...pipeline.funcs]) this.values.set(source, this.boundValues(source));
 

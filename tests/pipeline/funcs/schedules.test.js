@@ -100,7 +100,7 @@ describe('a snapshot', () => {
     f.specialize(d.gt(0)).split(x, xo, xi, e);
     const { parameters, requirements } = exact(reader('g', f));
     expect(new Set(parameters.map(({ name }) => name))).toEqual(new Set('abde'));
-    expect(requirements.map(({ message }) => message)).toEqual(['b is small']);
+    expect(requirements.map(({ message }) => message)).toEqual([['b is small']]);
   });
 
   test('is cut off at a func that is replaced', () => {
@@ -118,8 +118,10 @@ describe('a snapshot', () => {
     const [f, g] = [line('f'), line('g')];
     expectRefusal(() => exact(reader('h', f).computeWith(f, x)), /h depends on f/);
     expectRefusal(() => exact(f, line('h').computeWith(f, y)), /no loop over y/);
-    g.specialize(f.at(0).gt(0));
-    expectRefusal(() => exact(g), /^g: the condition of specialize calls the func f/);
+    const src = input('src', i32, 1);
+    g.specialize(src.at(0).gt(0));
+    g.specializeFail('it is not positive');
+    expectRefusal(() => exact(g), /^g: specializeFail depends on a condition that reads src/);
   });
 });
 
