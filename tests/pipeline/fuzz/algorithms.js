@@ -52,6 +52,7 @@ class Writer {
       () => binary('sub', literal(random.integer(0, 5)), base),
       () => binary('add', base, named(random.pick([...variables, 'shift']))),
       () => binary('mod', base, literal(random.integer(2, 5))),
+      () => binary('sub', base, binary('mod', base, literal(random.integer(2, 4)))),
       () => clamp(binary('add', base, small()), 0, random.integer(2, 9)),
       () => cast('i32', binary('mul', cast('f32', base), { op: 'literal', type: 'f32', value: 0.75 })),
       () => (depth > 0 ? clamp(cast('i32', this.call(variables, depth - 1)), -1, 3) : small()),
@@ -102,9 +103,10 @@ class Writer {
     const variables = [...pure, ...(domain?.variables ?? [])];
     const indexes = own.map((it) => {
       if (pure.includes(it)) return named(it);
-      return random.chance(0.3)
-        ? clamp(cast('i32', this.call(domain.variables, 0)), 0, 6)
-        : named(random.pick(domain.variables));
+      if (random.chance(0.3)) return clamp(cast('i32', this.call(domain.variables, 0)), 0, 6);
+      const position = named(random.pick(domain.variables));
+      // A wide scatter makes the storage larger than all that is read of it.
+      return random.chance(0.15) ? binary('sub', binary('mul', position, literal(40)), literal(39)) : position;
     });
     const values = func.types.map((type, component) => {
       const back = random.chance(0.25);

@@ -9,6 +9,7 @@ const tails = [
   'predicateLoads',
   'predicateStores',
   'roundUpAndBlend',
+  'shiftInwardsAndBlend',
 ];
 
 /** `isLegal` tells whether a list of calls is accepted. */
@@ -67,6 +68,8 @@ export function randomSchedule(random, { funcs }, isLegal) {
       () => attempt(`${name}.alignStorage(${pick(own)}, 4)`),
       () => attempt(`${name}.foldStorage(${pick(own)}, 64)`),
       () => attempt(`${name}.in().computeRoot()`),
+      () => attempt(`${name}.cloneIn(${pick(funcs).name}).computeRoot()`),
+      () => attempt(`${name}.hoistStorageRoot()`),
       () => attempt(`src.in().computeAt(${name}, ${pick(loops)})`),
       () => attempt(`${name}.computeWith(${pick(funcs).name}, ${pick(own)})`),
       () => stage !== name && attempt(`${stage}.rfactor(${pick(loops)}, v('u')).computeRoot()`),
