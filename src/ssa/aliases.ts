@@ -198,5 +198,7 @@ export function isSpeculatable(fn: SsaFunction, it: Instruction): boolean {
   const { base, indexes } = chainOf(it.operands[0]);
   const { pointee, storageClass } = base.type;
   const isVariable = base.kind === 'variable' || (base.kind === 'parameter' && base.memory !== undefined);
+  // To read a lone image or sampler is only to name it.
+  if (storageClass === 'UniformConstant') return isVariable && indexes.length === 0;
   return isVariable && alwaysPresent.has(storageClass) && !!pointee && typeAt(pointee, pathOf(indexes)) !== undefined;
 }

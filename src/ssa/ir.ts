@@ -44,8 +44,11 @@ export type Literal = Constant | Undef | Null | Composite;
 export interface Parameter extends ValueBase {
   readonly kind: 'parameter';
   readonly name: string;
-  /** Of what a pointer points at: nothing writes it while the function runs, or it overlaps no other parameter's. */
-  memory?: 'readOnly' | 'separate';
+  /**
+   * Of what a pointer points at: nothing writes it while the function runs, or it overlaps no other parameter's, or it is
+   * separate and no other invocation touches it.
+   */
+  memory?: 'readOnly' | 'separate' | 'own';
 }
 
 export type Action =

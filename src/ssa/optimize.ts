@@ -8,6 +8,7 @@ import { combineAccesses } from './passes/combine-accesses.ts';
 import { constructSsa } from './passes/construct-ssa.ts';
 import { convertAccessChains } from './passes/convert-access-chains.ts';
 import { convertIfs } from './passes/convert-ifs.ts';
+import { foldIntoPhis } from './passes/fold-into-phis.ts';
 import { hoistInvariants } from './passes/hoist-invariants.ts';
 import { inlineCalls } from './passes/inline-calls.ts';
 import { mergeArms } from './passes/merge-arms.ts';
@@ -18,12 +19,13 @@ import { removeDeadBranches } from './passes/remove-dead-branches.ts';
 import { removeDeadCode } from './passes/remove-dead-code.ts';
 import { removeDeadLanes } from './passes/remove-dead-lanes.ts';
 import { removeDeadStores } from './passes/remove-dead-stores.ts';
-import { narrowReads, widenReads } from './passes/resize-reads.ts';
+import { narrowReads, narrowWrites, widenAccesses } from './passes/resize-reads.ts';
 import { simplifyControlFlow } from './passes/simplify-control-flow.ts';
-import { simplify } from './passes/simplify.ts';
+import { simplify, simplifyAndShare } from './passes/simplify.ts';
 import { splitAggregates } from './passes/split-aggregates.ts';
 import { unrollLoops } from './passes/unroll-loops.ts';
 import { unswitchLoops } from './passes/unswitch-loops.ts';
+import { vectorizeLanes } from './passes/vectorize-lanes.ts';
 import { variablesOf } from './uses.ts';
 
 const promote = [splitAggregates, constructSsa];
@@ -83,13 +85,12 @@ export function optimizeStructured(fn: SsaFunction, goal: Goal): void {
   }
   if (goal === 'legalize') return run(removeDeadLanes, ...fold);
   const flatten: Pass = () => convertIfs(fn, { limit: goal === 'size' ? 24 : 12 });
-  run(widenReads, simplify);
+  run(widenAccesses, simplify);
   for (let round = 0, before = Infinity; round < roundLimit && sizeOf(fn.blocks) < before; round++) {
     before = sizeOf(fn.blocks);
-    run(removeDeadLanes, removeDeadStores);
-    if (hasBranches()) run(mergeArms, removeDeadCode, flatten, bypassEmptyBlocks);
-    run(simplify, removeDead, simplifyControlFlow);
+    run(removeDeadStores, removeDeadLanes, vectorizeLanes);
+    if (hasBranches()) run(foldIntoPhis, mergeArms, removeDeadCode, flatten, bypassEmptyBlocks);
+    run(simplifyAndShare, removeDead, simplifyControlFlow);
   }
-  narrowReads(fn, { share: 0 });
-  removeDeadCode(fn);
+  run(narrowWrites, removeDeadCode, () => narrowReads(fn, { share: 0 }), removeDeadCode);
 }

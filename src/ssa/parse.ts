@@ -70,7 +70,7 @@ class Parser {
     if (keyword === 'buffer') this.buffers.set(name, { name, element: type });
     else {
       const parameter = this.fn.addParameter(name.slice(1), type, tokens.range());
-      parameter.memory = (['readOnly', 'separate'] as const).find((it) => tokens.accept(it));
+      parameter.memory = (['readOnly', 'separate', 'own'] as const).find((it) => tokens.accept(it));
       this.values.set(name, parameter);
     }
     tokens.expect('\n');

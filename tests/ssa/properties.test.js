@@ -8,12 +8,22 @@ import { pruneEdges } from '../../src/ssa/edges.ts';
 import { interpret } from '../../src/ssa/interpreter.ts';
 import { optimizingPasses } from '../../src/ssa/optimize.ts';
 import { parseFunction } from '../../src/ssa/parse.ts';
+import { combineAccesses } from '../../src/ssa/passes/combine-accesses.ts';
 import { constructSsa } from '../../src/ssa/passes/construct-ssa.ts';
+import { convertAccessChains } from '../../src/ssa/passes/convert-access-chains.ts';
+import { foldIntoPhis } from '../../src/ssa/passes/fold-into-phis.ts';
 import { hoistFromHeaders } from '../../src/ssa/passes/hoist-invariants.ts';
+import { mergeArms } from '../../src/ssa/passes/merge-arms.ts';
+import { mergeReturns } from '../../src/ssa/passes/merge-returns.ts';
+import { propagateCopies } from '../../src/ssa/passes/propagate-copies.ts';
 import { removeDeadBranches } from '../../src/ssa/passes/remove-dead-branches.ts';
 import { removeDeadCode } from '../../src/ssa/passes/remove-dead-code.ts';
+import { removeDeadLanes } from '../../src/ssa/passes/remove-dead-lanes.ts';
+import { narrowReads, narrowWrites, widenAccesses } from '../../src/ssa/passes/resize-reads.ts';
+import { simplifyAndShare } from '../../src/ssa/passes/simplify.ts';
 import { splitAggregates } from '../../src/ssa/passes/split-aggregates.ts';
 import { unrollLoops } from '../../src/ssa/passes/unroll-loops.ts';
+import { vectorizeLanes } from '../../src/ssa/passes/vectorize-lanes.ts';
 import { printFunction } from '../../src/ssa/text.ts';
 import { verify } from '../../src/ssa/verify.ts';
 import { MixedWriter } from './mixed-writer.js';
@@ -23,7 +33,25 @@ const seeds = Array.from({ length: Number(process.env.SSA_SEEDS ?? 12) }, (_, se
 const timeout = seeds.length * 1000;
 const unrollByThree = (fn) => unrollLoops(fn, { factor: 3 });
 const removeDeadLoops = (fn) => removeDeadBranches(fn, { loopsEnd: true });
-const passes = [...new Set(optimizingPasses), hoistFromHeaders, removeDeadCode, unrollByThree, removeDeadLoops];
+const passes = [
+  ...new Set(optimizingPasses),
+  hoistFromHeaders,
+  removeDeadCode,
+  unrollByThree,
+  removeDeadLoops,
+  combineAccesses,
+  convertAccessChains,
+  foldIntoPhis,
+  mergeArms,
+  mergeReturns,
+  narrowReads,
+  narrowWrites,
+  propagateCopies,
+  removeDeadLanes,
+  simplifyAndShare,
+  vectorizeLanes,
+  widenAccesses,
+];
 
 function behaviour(fn, seed) {
   const draw = seeded(seed);

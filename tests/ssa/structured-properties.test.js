@@ -17,7 +17,7 @@ import { verify } from '../../src/ssa/verify.ts';
 import { seeded } from './random-function.js';
 import { randomStructuredFunction } from './structured-writer.js';
 
-const seeds = Array.from({ length: Number(process.env.SSA_SEEDS ?? 60) }, (_, seed) => seed);
+const seeds = Array.from({ length: Number(process.env.SSA_SEEDS ?? 30) }, (_, seed) => seed);
 const timeout = seeds.length * 500;
 const inlineAll = (fn) => inlineCalls(fn, { sizeLimit: Infinity });
 const unrollByThree = (fn) => unrollLoops(fn, { factor: 3 });

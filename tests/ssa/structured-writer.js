@@ -12,7 +12,7 @@ export function randomStructuredFunction(seed, callDepth = 2) {
   return new StructuredWriter(seed, callees).finish(callDepth + 2);
 }
 
-class StructuredWriter {
+export class StructuredWriter {
   fn = new SsaFunction();
   builder = new Builder(this.fn, this.block());
   counters = 0;
@@ -44,13 +44,7 @@ class StructuredWriter {
   control = () => [this.pick([0, 0, 0, 1, 2])];
 
   declare(name) {
-    const variable = new Builder(this.fn, this.fn.blocks[0]).append(
-      { kind: 'variable', name, held: i8 },
-      pointerTo(i8),
-      [],
-    );
-    variable.block.instructions.unshift(variable.block.instructions.pop());
-    return variable;
+    return new Builder(this.fn, this.fn.blocks[0]).append({ kind: 'variable', name, held: i8 }, pointerTo(i8), []);
   }
 
   value() {

@@ -16,8 +16,8 @@ export function combineAccesses(fn: SsaFunction): void {
       if (indexes.length === 0 && base.type === it.type) {
         it.replacement = base;
         hasReplaced = true;
-      } else if (base.kind === 'access' && base.licences === it.licences) {
-        if (base.operands.length + indexes.length <= indexLimit) it.operands = [...base.operands, ...indexes];
+      } else if (base.kind === 'access' && base.operands.length + indexes.length <= indexLimit) {
+        it.operands = [...base.operands, ...indexes];
       }
     }
   }

@@ -74,6 +74,7 @@ export function inlineCalls(fn: SsaFunction, { sizeLimit = 200, growth }: Inline
     .filter(hasCall)
     .map((block): [Block, Origin] => [block, { fn, isContinuing: nesting?.scopeOf(block).isContinuing ?? false }]);
   if (pending.length === 0) return;
+  takeVariables(fn.blocks[0], variables);
   for (const [block, origin] of pending) {
     const calls = new Set(block.instructions.filter((it) => it.kind === 'call' && isWorthIt(it, origin)));
     if (calls.size === 0) continue;
@@ -103,6 +104,10 @@ export function inlineCalls(fn: SsaFunction, { sizeLimit = 200, growth }: Inline
   applyReplacements(fn);
 }
 
+function takeVariables(entry: Block, variables: Instruction[]): void {
+  retainInstructions(entry, (it) => it.kind !== 'variable' || !variables.push(it));
+}
+
 /** Leads from the call, which is last in its block, through a copy of the callee to `next`. */
 function expand(fn: SsaFunction, call: Call, next: Block, variables: Instruction[]): Copy {
   const { callee, type } = call;
@@ -110,7 +115,7 @@ function expand(fn: SsaFunction, call: Call, next: Block, variables: Instruction
   const copy = new Copy(fn, callee.blocks, bound);
   const blocks = callee.blocks.map((block) => copy.block(block));
   addEdge(call.block, blocks[0]);
-  retainInstructions(blocks[0], (it) => it.kind !== 'variable' || !variables.push(it));
+  takeVariables(blocks[0], variables);
   const exits = blocks.filter(returns);
   const results = exits.map((block) => block.operands[0] ?? fn.undef(type));
   for (const block of exits) {

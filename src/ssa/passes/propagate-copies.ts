@@ -85,7 +85,7 @@ export function propagateCopies(fn: SsaFunction): void {
     }
     const source = sourceOf(value);
     const [pointer] = source?.read.operands ?? [];
-    if (!source || !aliases.isReadOnly(pointer) || source.read.licences !== 0) continue;
+    if (!source || !aliases.isReadOnly(pointer)) continue;
     if (others.every((it) => follows(it, write))) redirectAccesses(fn, variable, accesses, source, expansions);
   }
   if (expansions.size === 0) return;

@@ -6,12 +6,19 @@
 import { operations } from '../../core/operations.ts';
 import { sameRange } from '../../core/ranges.ts';
 import type { Type } from '../../core/types.ts';
-import { Aliases, regionLimit, type Regions } from '../aliases.ts';
+import { Aliases, isSpeculatable, regionLimit, type Regions } from '../aliases.ts';
 import { Builder, rangeOfOperands } from '../builder.ts';
 import { controlFlowOf, type ControlFlow } from '../control-flow.ts';
 import { rewriteInstructions } from '../debug-records.ts';
 import { foldPhi } from '../fold-phi.ts';
-import { accessesBuffer, applyReplacements, isInstruction, resolve, resolveOperands } from '../ir.ts';
+import {
+  accessesBuffer,
+  applyReplacements,
+  isInstruction,
+  resolve,
+  resolveOperands,
+  retainInstructions,
+} from '../ir.ts';
 import type { Block, Instruction, SsaFunction, Value } from '../ir.ts';
 import { replaceRedundantPhis } from '../redundant-phis.ts';
 import { TupleNumbers } from '../tables.ts';
@@ -25,10 +32,20 @@ const none = -1;
 const isUndef = (value: Value) => resolve(value).kind === 'undef';
 
 export function simplify(fn: SsaFunction): void {
+  numberValues(fn, false);
+}
+
+/** Also makes one of cheap instructions that are alike and do not dominate each other, in the block that dominates both. */
+export function simplifyAndShare(fn: SsaFunction): void {
+  numberValues(fn, true);
+}
+
+function numberValues(fn: SsaFunction, shares: boolean): void {
   const flow = controlFlowOf(fn);
   replaceRedundantPhis(fn, flow);
-  const numbering = new Numbering(fn, flow);
+  const numbering = new Numbering(fn, flow, shares);
   for (const block of flow.preorder) numbering.visitBlock(block);
+  numbering.moveShared();
   replaceRedundantPhis(fn, flow);
   applyReplacements(fn);
 }
@@ -51,8 +68,11 @@ class Numbering {
   private ownsMemory = false;
   private versions = 0;
   private position = 0;
+  /** What is to move up, each after its operands, and where to. */
+  private readonly shared: Map<Instruction, Block> | undefined;
 
-  constructor(fn: SsaFunction, flow: ControlFlow) {
+  constructor(fn: SsaFunction, flow: ControlFlow, shares: boolean) {
+    this.shared = shares ? new Map() : undefined;
     this.fn = fn;
     this.flow = flow;
     this.aliases = new Aliases(fn, flow);
@@ -150,9 +170,40 @@ class Numbering {
 
   private numbered(key: number, value: Value): Value {
     if (this.values.at(key) && this.flow.tree.dominates(this.positions[key], this.position)) return this.values[key];
+    if (this.shared && this.share(key, value, this.shared)) return this.values[key];
     this.values[key] = value;
     this.positions[key] = this.position;
     return value;
+  }
+
+  private share(key: number, value: Value, shared: Map<Instruction, Block>): boolean {
+    const { flow } = this;
+    const twin = this.values.at(key);
+    if (!twin || !isInstruction(twin) || twin.kind !== value.kind || !this.isShareable(twin)) return false;
+    const position = flow.tree.commonDominator(this.positions[key], this.position);
+    const block = flow.order[position];
+    const loop = flow.loopOf(block);
+    if (loop && !loop.blocks.has(twin.block) && !loop.blocks.has(this.builder.block)) return false;
+    this.positions[key] = position;
+    shared.delete(twin);
+    shared.set(twin, block);
+    return true;
+  }
+
+  private isShareable(it: Instruction): boolean {
+    const isCheap = it.kind === 'read' ? this.aliases.isReadOnly(it.operands[0]) : it.kind !== 'foreign';
+    return isCheap && isSpeculatable(this.fn, it);
+  }
+
+  moveShared(): void {
+    const { shared } = this;
+    if (!shared) return;
+    const sources = new Set(Array.from(shared.keys(), (it) => it.block));
+    for (const block of sources) retainInstructions(block, (it) => !shared.has(it));
+    for (const [it, block] of shared) {
+      it.block = block;
+      block.instructions.push(it);
+    }
   }
 
   private symbolOf(thing: object | string): number {

@@ -186,6 +186,13 @@ class Writer {
         () => `ivec4(${of('int')}, ${of('int')}, ${of()}.${this.#pick(['xy', 'zw', 'wx'])})`,
         () => `${of()}.${Array.from({ length: 4 }, () => this.#pick('xyzw')).join('')}`,
         () => `${of()} * ${of('int')}`,
+        () => {
+          const [a, b, operator] = [this.#value(scope, type, 0), this.#value(scope, type, 0), this.#pick('+-*^')];
+          const lanes = ['x', 'y', 'z', 'w'].map(
+            (lane) => `${a}.${lane} ${operator} ${b}.${this.#pick([lane, lane, 'x'])}`,
+          );
+          return `ivec4(${lanes.with(3, this.#pick([lanes[3], of('int')])).join(', ')})`;
+        },
       ],
       uvec2: [...integer, () => `uvec2(${of('uint')}, ${of('uint')})`, () => `uvec2(${of('ivec4')}.yz)`],
       Pair: [choice, () => `Pair(${of('int')}, ${of('uvec2')}, int[2](${of('int')}, ${of('int')}))`],
