@@ -1,7 +1,7 @@
 /** Builds dist/: the entries and the command line for Node, the entries for browsers, both workers, and declarations. */
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -54,13 +54,20 @@ const passes = {
   'src/backends/wasm/module.ts': ['compileModule'],
   'src/backends/c/library.ts': ['compileLibrary'],
 };
+// The SPIR-V optimizer is such a script too. It needs no runtime, and serves both its entry and the command line.
+const spirvFiles = ['flags', 'module', 'optimize', 'format/assemble', 'format/binary', 'format/disassemble'];
+const spirv = {
+  contents: spirvFiles.map((file) => `export * from './src/spirv/${file}.ts';`).join(''),
+  resolveDir: root,
+};
+async function exportsOf(input) {
+  const { metafile } = await build({ ...node, ...input, metafile: true }).catch(() => process.exit(1));
+  return Object.values(metafile.outputs)[0].exports.join(', ');
+}
 async function loaderOf(name) {
-  const { metafile } = await build({ ...node, entryPoints: [scripts[name]], metafile: true }).catch(() =>
-    process.exit(1),
-  );
-  const [{ exports }] = Object.values(metafile.outputs);
+  const exports = await exportsOf({ entryPoints: [scripts[name]] });
   return `import { imports, loadScript } from 'generated:compiler-imports';
-    export const { ${exports.join(', ')} } = loadScript(new URL('${name}.cjs', import.meta.url), imports).exports;`;
+    export const { ${exports} } = loadScript(new URL('${name}.cjs', import.meta.url), imports).exports;`;
 }
 const runtimeFiles = readdirSync(join(root, 'src/runtime'))
   .filter((file) => file.endsWith('.ts'))
@@ -71,18 +78,30 @@ const generated = {
     export const imports = Object.assign({}, ${['#host', ...runtimeFiles].map((_, at) => `m${at}`).join(', ')});`,
   node: await loaderOf('compiler'),
   'pipeline-node': await loaderOf('pipeline'),
+  'spirv-script': `import { loadScript } from './src/host/cached-script.ts';
+    export const { ${await exportsOf({ stdin: spirv })} } = loadScript(new URL('spirv.cjs', import.meta.url), {}).exports;`,
+  'spirv-node': `export { ${await exportsOf({ entryPoints: [entries.spirv] })} } from 'generated:spirv-script';`,
 };
 const generatedEntries = Object.fromEntries(Object.keys(generated).map((name) => [name, `generated:${name}`]));
 const generate = {
   name: 'generated entries',
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^generated:/ }, ({ path }) => ({ path: path.split(':')[1], namespace: 'generated' }));
+    onResolve({ filter: /^\.\.\/spirv\// }, ({ importer }) =>
+      dirname(importer) === join(root, 'src/cli') ? { path: 'spirv-script', namespace: 'generated' } : undefined,
+    );
     onLoad({ filter: /./, namespace: 'generated' }, ({ path }) => ({ contents: generated[path], resolveDir: root }));
   },
 };
 const withoutRuntime = {
   name: 'runtime left out',
-  setup: ({ onResolve }) => onResolve({ filter: /^#host$|\/runtime\// }, () => ({ path: 'runtime', external: true })),
+  // The native runtime's state is in its addon, so each script may have its own copy of the rest.
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^#host$|^\.\.\// }, ({ path, resolveDir }) =>
+      path === '#host' || dirname(join(resolveDir, path)) === join(root, 'src/runtime')
+        ? { path: 'runtime', external: true }
+        : undefined,
+    ),
 };
 const script = {
   ...node,
@@ -99,14 +118,21 @@ const results = await Promise.all([
   build({ ...node, entryPoints: { ...entries, ...cli, ...generatedEntries }, splitting: true, plugins: [generate] }),
   buildInTwoParts(script, ['compiler', scripts.compiler], ['passes', passes]),
   build({ ...script, entryPoints: { pipeline: scripts.pipeline } }),
+  build({ ...script, stdin: spirv, outdir: undefined, outfile: join(dist, 'spirv.cjs') }),
   build({ ...node, entryPoints: worker }),
   build({ ...browser, entryPoints: entries, splitting: true }),
   build({ ...browser, entryPoints: worker }),
 ]).catch(() => process.exit(1));
 
 // Files are replaced one by one, so that a program that is running from dist/ can still start its workers.
-for (const name of [...Object.keys(scripts), 'passes']) rmSync(join(dist, `${name}.cjs.cache`), { force: true });
-const outputs = results.flatMap((result) => result.outputFiles);
+for (const name of [...Object.keys(scripts), 'passes', 'spirv'])
+  rmSync(join(dist, `${name}.cjs.cache`), { force: true });
+const addon = join(root, 'src/runtime/native/addon');
+const addonFiles = readdirSync(addon).map((name) => {
+  const contents = readFileSync(join(addon, name));
+  return { path: join(dist, 'addon', name), contents, text: contents.toString() };
+});
+const outputs = [...results.flatMap((result) => result.outputFiles), ...addonFiles];
 const digest = outputs.reduce((hash, { contents }) => hash.update(contents), createHash('sha256')).digest('hex');
 for (const { path, text: built } of outputs) {
   const text = built.replaceAll(digestToCome, digest.slice(0, digestToCome.length));
@@ -117,17 +143,17 @@ for (const { path, text: built } of outputs) {
   if (isCli) chmodSync(temporary, 0o755);
   renameSync(temporary, path);
 }
-for (const folder of [node.outdir, browser.outdir]) {
+for (const folder of [node.outdir, browser.outdir, join(dist, 'addon')]) {
   for (const file of readdirSync(folder)) {
     const path = join(folder, file);
-    if (file.endsWith('.js') && !outputs.some((output) => output.path === path)) rmSync(path, { force: true });
+    if (/\.(?:js|c|h)$/.test(file) && !outputs.some((output) => output.path === path)) rmSync(path, { force: true });
   }
 }
 
 // A disk cache of their own lets the warm-ups run the code that fills and reads one.
 const env = { ...process.env, POLYLOOM_CACHE: mkdtempSync(join(tmpdir(), 'polyloom-')) };
 process.on('exit', () => rmSync(env.POLYLOOM_CACHE, { recursive: true, force: true }));
-for (const warmUp of ['scripts/warm-up.mjs', 'scripts/warm-up-pipelines.mjs']) {
+for (const warmUp of ['scripts/warm-up.mjs', 'scripts/warm-up-pipelines.mjs', 'scripts/warm-up-spirv.mjs']) {
   if (spawnSync(process.execPath, [join(root, warmUp)], { stdio: 'inherit', env }).status !== 0) process.exit(1);
 }
 
