@@ -1,5 +1,5 @@
 /** What -O, -Os and --legalize-hlsl run. */
-import { optimizeFunctions } from '../function-passes.ts';
+import { functionFlags, optimizeFunctions } from '../function-passes.ts';
 import type { Module, ModulePass, PassOptions } from '../module.ts';
 import { eliminateDeadFunctions, eliminateDeadGlobals } from './dead-globals.ts';
 import { eliminateDeadMembers } from './dead-members.ts';
@@ -46,8 +46,13 @@ export function optimizeForSize(): ModulePass {
   return inSequence(shrink, eliminateDeadGlobals, shrinkStructs, eliminateDeadGlobals);
 }
 
+/** Storage classes are corrected before the code is optimized too, since pointers of different ones do not alias. */
 export const legalizeHlsl = () =>
   inSequence(
+    wrapOpKill,
+    functionFlags.get('--inline-entry-points-exhaustive')!(undefined),
+    eliminateDeadFunctions,
+    fixStorageClasses,
     optimizeCode('legalize'),
     fixStorageClasses,
     fixInterpolants,

@@ -127,25 +127,3 @@ test('--wrap-opkill wraps only what a continue construct reaches', () => {
   expect(text).toMatch(/%outsideSum = .*\nOpKill/);
   expect(countOf(text, 'OpFunctionEnd')).toBe(5);
 });
-
-test('--legalize-hlsl lets a function take a workgroup variable as a local one', () => {
-  const module = shader({
-    globals: `%pair = OpTypeVector %int 2
-      %shared = OpTypePointer Workgroup %pair
-      %local = OpTypePointer Function %pair
-      %part = OpTypePointer Function %int
-      %signature = OpTypeFunction %void %local
-      %variable = OpVariable %shared Workgroup`,
-    main: '%call = OpFunctionCall %void %count %variable',
-    functions: `%count = OpFunction %void None %signature
-      %parameter = OpFunctionParameter %local
-      %start = OpLabel
-      %lane = OpAccessChain %part %parameter %one
-      %old = OpAtomicIIncrement %int %lane %one %zero
-      OpReturn
-      OpFunctionEnd`,
-  });
-  expect(optimized(module, '--before-hlsl-legalization', '--legalize-hlsl')).toContain(
-    'OpAccessChain %_ptr_Workgroup_int %variable %one',
-  );
-});

@@ -21,7 +21,8 @@ test("the manual's table gives the state of every flag", () => {
     ...validatorFlags.map((flag) => `${flag} no effect`),
     ...passFlags.map((flag) => `${flag} ${isImplemented(flag) ? 'yes' : 'no'}`),
   ];
-  expect(stated.sort()).toEqual(actual.sort());
+  expect(new Set(stated)).toEqual(new Set(actual));
+  expect(stated).toHaveLength(actual.length);
 });
 
 test.skipIf(lacksTools)("every flag in spirv-opt's help is known", () => {
