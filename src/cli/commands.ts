@@ -18,7 +18,13 @@ function moduleCommand(name: string, description: string): Command {
     .description(description)
     .argument('<file>', "a JavaScript module, an example's name, or - for standard input")
     .option('-i, --input <image>', 'a PNG or JPEG file, or - for standard input (default: a generated photo)')
-    .option('-e, --export <name>', 'use only this export of the module');
+    .option('-e, --export <name>', 'use only this export of the module')
+    .addOption(
+      new Option('-t, --target <target>', "where the code runs (default: the module's choice, or wasm)").choices([
+        'wasm',
+        'native',
+      ]),
+    );
 }
 
 moduleCommand('run', 'filter an image, as plain JavaScript and compiled, and compare the two')

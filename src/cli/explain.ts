@@ -30,11 +30,11 @@ export async function explain(file: string, options: ModuleOptions): Promise<voi
     ? [await pipelineWorkload(module, pipeline, options)]
     : await workloadsFor(module, exportedKernels(module, options.export), options);
   for (const [i, { kernel, compiledArguments }] of workloads.entries()) {
-    const { compiled, remarks, loopNest } = blaming(`${kernel.name} threw`, () =>
+    const { compiled, target, remarks, loopNest } = blaming(`${kernel.name} threw`, () =>
       kernel.compiled.explain(...compiledArguments),
     );
     const paragraphs = [
-      `${kernel.name}: ${compiled ? 'compiled' : 'not compiled'}`,
+      `${kernel.name}: ${compiled ? (target === 'native' ? 'compiled to native code' : 'compiled') : 'not compiled'}`,
       ...remarks.map((remark) =>
         pipeline ? formatRemark(remark, module.name, module.text) : formatInFile(remark, kernel, module),
       ),

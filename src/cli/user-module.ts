@@ -13,18 +13,21 @@ import { nameOfInput, readInput } from './files.ts';
 export interface ModuleOptions {
   readonly input?: string;
   readonly export?: string;
+  readonly target?: 'wasm' | 'native';
 }
 
 export interface UserModule {
   readonly name: string;
   readonly text: string;
+  /** It overrides that of each kernel and pipeline. */
+  readonly target?: ModuleOptions['target'];
   readonly exports: Readonly<Record<string, unknown>>;
 }
 
 export type Callable = (...args: unknown[]) => unknown;
 
 interface Explaining {
-  explain(...args: unknown[]): { compiled: boolean; remarks: readonly Remark[]; loopNest: string };
+  explain(...args: unknown[]): { compiled: boolean; target: string; remarks: readonly Remark[]; loopNest: string };
 }
 
 export interface ExportedKernel {
@@ -110,20 +113,22 @@ export async function loadModule(file: string, options: ModuleOptions): Promise<
     const { default: main, 'module.exports': _, ...named } = namespace;
     const isBundle = main === undefined || main === null || Object.getPrototypeOf(main) === Object.prototype;
     const exports = isBundle ? { ...(Object(main) as object), ...named } : { ...named, default: main };
-    return { name, text, exports };
+    return { name, text, exports, target: options.target };
   } catch (error) {
     throw new InputError(`cannot load ${name}: ${whyNotLoaded(error, name, text)}`);
   }
 }
 
-function asKernel(exportName: string, value: unknown): ExportedKernel {
+function asKernel(exportName: string, value: unknown, { target }: UserModule): ExportedKernel {
   const described = describeKernel(value);
   const original = (described?.original ?? value) as Callable;
   return {
     exportName,
     name: exportName === 'default' ? original.name || exportName : exportName,
     original,
-    compiled: (described ? value : kernel(original)) as ExportedKernel['compiled'],
+    compiled: (described && !target
+      ? value
+      : kernel(original, { ...described?.options, target })) as ExportedKernel['compiled'],
     captures: described?.options.captures ?? {},
   };
 }
@@ -146,5 +151,5 @@ export function exportedKernels(module: UserModule, chosen: string | undefined):
     const names = functions.map(([name]) => name).join(', ');
     throw new InputError(`${module.name} exports no function called ${chosen}; it has ${names}`);
   }
-  return (wanted.length > 0 ? wanted : functions).map(([name, value]) => asKernel(name, value));
+  return (wanted.length > 0 ? wanted : functions).map(([name, value]) => asKernel(name, value, module));
 }

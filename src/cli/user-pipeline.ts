@@ -41,14 +41,17 @@ export function exportedPipeline(module: UserModule, chosen: string | undefined)
   const recipe = recipeOf(value);
   if (!recipe) return undefined;
 
-  const { outputs, options } = recipe;
+  const { outputs } = recipe;
+  const options = { ...recipe.options, target: module.target ?? recipe.options?.target };
   const funcs = [outputs].flat();
   const name = exportName === 'default' ? funcs.map((it) => it.name).join(', ') : exportName;
   // A reference belongs to the default export, if there is one.
   const hasReference = typeof exports.reference === 'function' && value === (exports.default ?? value);
   return blaming(`cannot compile ${name}`, () => ({
     name,
-    compiled: (typeof value === 'function' ? value : compile(outputs)) as ExportedKernel['compiled'],
+    compiled: (typeof value === 'function' && !module.target
+      ? value
+      : compile(outputs, options)) as ExportedKernel['compiled'],
     signature: new Graph(wasmEngine, settingsOf(options), funcs, Array.isArray(outputs)).signature,
     baseline: hasReference
       ? { run: exports.reference as Callable }

@@ -1,4 +1,4 @@
-/** What runs a compiled region: WebAssembly, or in tests the interpreter. */
+/** What runs a compiled region: WebAssembly, native code, or in tests the interpreter. */
 
 import { compileModule, type ModuleSource } from '../backends/wasm/module.ts';
 import type { Procedure } from '../loops/ir.ts';
@@ -9,7 +9,7 @@ import { usableCores } from '../runtime/pool.ts';
 import type { Program } from '../runtime/program.ts';
 import type { SsaFunction } from '../ssa/ir.ts';
 
-export type Runnable = Pick<Executable, 'plan' | 'run' | 'runAsync' | 'copyBytes'>;
+export type Runnable = Pick<Executable, 'plan' | 'run' | 'runAsync' | 'copyBytes'> & { readonly target?: 'native' };
 
 export interface Loadable extends Omit<ModuleSource, 'sharedMemory'> {
   readonly layout: Pick<Program, 'scalars' | 'arrays' | 'outputCount'>;
@@ -24,6 +24,10 @@ export interface Storage {
 }
 
 export interface Engine {
+  /** Without it, WebAssembly. */
+  readonly target?: 'native';
+  /** How many times longer it takes to compile than for WebAssembly. */
+  readonly compileCost?: number;
   /** An engine with `storage` calls `keep` with its code, as plain data in which there may be `Uint8Array`s. */
   load(region: Loadable, keep?: (code: unknown) => void): Runnable;
   readonly storage?: Storage;

@@ -6,7 +6,8 @@ import type { KernelState } from './kernel-state.ts';
 export interface Explanation {
   /** Whether some region of the function is compiled. */
   readonly compiled: boolean;
-  readonly target: 'wasm';
+  /** Where the compiled code runs. It is 'wasm' if any of it had to fall back to that. */
+  readonly target: 'wasm' | 'native';
   /** In the order of the source. */
   readonly remarks: readonly Remark[];
   /** The loops of the compiled code. */
@@ -47,7 +48,8 @@ export function explanationOf(state: KernelState): Explanation {
     .map((version) => version.loopNest)
     .filter(Boolean)
     .join('\n');
-  const explanation = { compiled: versions.length > 0, target: 'wasm' as const, remarks, loopNest };
+  const target = versions.every(({ runnable }) => runnable.target) ? state.settings.target : 'wasm';
+  const explanation = { compiled: versions.length > 0, target, remarks, loopNest };
   const text = () => [...remarks.map((it) => state.format(it)), ...(loopNest ? ['', loopNest] : [])].join('\n');
   return Object.defineProperty(explanation, 'toString', { value: text });
 }

@@ -6,19 +6,9 @@ import { allRegions, rebuild } from '../js/rebuild.ts';
 import { analyze, type Analysis, type Region } from '../js/regions.ts';
 import type { Callable } from '../js/syntax.ts';
 import type { Engine } from './engine.ts';
+import { FallbackError } from './fallback-error.ts';
 import type { Settings } from './options.ts';
 import { RegionRunner, type Owner } from './region-runner.ts';
-
-/** Under `fallback: 'throw'`: the code could not run compiled, and has had no effect. */
-export class FallbackError extends Error {
-  override readonly name = 'FallbackError';
-  readonly remark: Remark;
-
-  constructor(message: string, reason: Remark) {
-    super(message);
-    this.remark = reason;
-  }
-}
 
 export class KernelState implements Owner {
   readonly original: Callable;
@@ -29,7 +19,7 @@ export class KernelState implements Owner {
   readonly remarks: Remark[] = [];
   /** Why nothing in the function can be compiled. */
   hopeless: Remark | undefined;
-  private readonly settings: Settings;
+  readonly settings: Settings;
   private readonly analysis: Analysis | undefined;
   private readonly whole: RegionRunner | undefined;
   private readonly handles = new Map<Region, RegionRunner>();

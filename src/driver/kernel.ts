@@ -3,10 +3,11 @@
 import type { Callable } from '../js/syntax.ts';
 import { bufferTest, withPrivateCopies } from './buffer-readers.ts';
 import { copyValues, currentValues } from './copy-values.ts';
-import { wasmEngine, type Engine } from './engine.ts';
+import type { Engine } from './engine.ts';
 import { explanationOf, type Explanation } from './explain.ts';
 import { KernelState } from './kernel-state.ts';
 import { settingsOf, show, type KernelOptions } from './options.ts';
+import { engineFor } from './targets.ts';
 
 /** The function, with the same signature, `this`, result and effects. */
 export type Kernel<F extends Callable> = F & {
@@ -29,13 +30,18 @@ export function describeKernel(value: unknown): KernelDescription | undefined {
 }
 
 export function kernel<F extends Callable>(fn: F, options?: KernelOptions): Kernel<F> {
-  return kernelOn(wasmEngine, fn, options);
+  return kernelOn(engineFor, fn, options);
 }
 
-export function kernelOn<F extends Callable>(engine: Engine, fn: F, options?: KernelOptions): Kernel<F> {
+export function kernelOn<F extends Callable>(
+  choice: Engine | typeof engineFor,
+  fn: F,
+  options?: KernelOptions,
+): Kernel<F> {
   if (typeof fn !== 'function') throw new TypeError(`kernel: expected a function, not ${show(fn)}`);
   const original = describeKernel(fn)?.original ?? fn;
   const settings = settingsOf(options);
+  const engine = typeof choice === 'function' ? choice(settings) : choice;
   const needsCopies = bufferTest(original, settings.captures);
   let state: KernelState | undefined;
   let queue: Promise<unknown> = Promise.resolve();

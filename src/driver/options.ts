@@ -1,8 +1,8 @@
 /** The options of `kernel`, checked and with their defaults filled in. */
 
 export interface KernelOptions {
-  /** Where it runs. */
-  readonly target?: 'wasm';
+  /** Where it runs. 'native' needs a C compiler, and runs as WebAssembly without one. */
+  readonly target?: 'wasm' | 'native';
   /** The most threads to use. By default, one for each core. Small calls use one. */
   readonly threads?: number;
   /** 'exact' gives JavaScript's result bit for bit. 'fast' allows reordered sums, f32 arithmetic and vector functions. */
@@ -17,7 +17,7 @@ export interface KernelOptions {
 
 export type Settings = Required<KernelOptions>;
 
-const choices = { target: ['wasm'], math: ['exact', 'fast'], fallback: ['warn', 'silent', 'throw'] } as const;
+const choices = { target: ['wasm', 'native'], math: ['exact', 'fast'], fallback: ['warn', 'silent', 'throw'] } as const;
 const names = ['target', 'threads', 'math', 'fallback', 'captures', 'polyhedral'];
 
 export function show(value: unknown): string {

@@ -11,6 +11,7 @@ import type { Refusal } from '../runtime/executable.ts';
 import { availableThreads, whyOneThread } from '../runtime/pool.ts';
 import { regionCacheFor, type Occasion, type RegionCache } from './cache/region-cache.ts';
 import { compileRegion, type Compiled, type Job, type Version } from './compile-region.ts';
+import { retreat, Unavailable } from './native-fallback.ts';
 import { Tiering } from './tiering.ts';
 
 /** The kernel that a region belongs to. */
@@ -43,7 +44,7 @@ export class RegionRunner implements RegionHandle {
   readonly tiering: Tiering;
   /** Whether the last call found the region refused, so that the regions inside it take over. */
   isRefused = false;
-  private readonly job: Job;
+  private job: Job;
   private readonly owner: Owner;
   private readonly parent: RegionRunner | undefined;
 
@@ -128,9 +129,8 @@ export class RegionRunner implements RegionHandle {
       }
       failed = version;
     }
-    if (!found && (alwaysCompiled || tiering.repaysLookingUp())) found = this.lookUp(roots, values, synchronous);
-    if (!found && !alwaysCompiled && !tiering.repaysCompiling()) return undefined;
-    found ??= this.compile(roots, values, failed, synchronous);
+    found ??= this.obtain(roots, values, failed, synchronous);
+    if (!found) return undefined;
     if (found.kind === 'refused') {
       this.isRefused = true;
       if (this.isLeaf) this.owner.refused(this, found.reason);
@@ -140,6 +140,28 @@ export class RegionRunner implements RegionHandle {
     if (!alwaysCompiled && synchronous && !tiering.prefersCompiled(found, threads)) return undefined;
     this.values = values;
     return found;
+  }
+
+  /** A new version, from the disk or the compiler, if the work so far repays that. */
+  private obtain(
+    roots: unknown[],
+    values: unknown[],
+    failed: Compiled | undefined,
+    synchronous: boolean,
+  ): Version | undefined {
+    const { tiering, job } = this;
+    const { alwaysCompiled } = this.owner;
+    try {
+      const stored = alwaysCompiled || tiering.repaysLookingUp() ? this.lookUp(roots, values, synchronous) : undefined;
+      if (stored || !(alwaysCompiled || tiering.repaysCompiling(job.engine.compileCost))) return stored;
+      return this.compile(roots, values, failed, synchronous);
+    } catch (error) {
+      const { engine, reason } = retreat(error, job, job.analysis.source.locate(job.region));
+      this.owner.note(reason);
+      this.job = { ...job, engine };
+      this.cache = undefined;
+      return this.obtain(roots, values, failed, synchronous);
+    }
   }
 
   private get compiled(): Version[] {
@@ -197,7 +219,7 @@ export class RegionRunner implements RegionHandle {
     try {
       version = compileRegion({ ...job, keep }, specimen, precision === 'general' ? 'all' : (failed?.guarded ?? []));
     } catch (error) {
-      if (job.engine.inspect) throw error;
+      if (job.engine.inspect || error instanceof Unavailable) throw error;
       version = refuse(`internal error: ${String(error)}`, 'please report it');
     }
     versions.push(version);

@@ -12,6 +12,7 @@ import { verify as verifySsa } from '../ssa/verify.ts';
 import { wasmEngine, type Engine, type Loadable, type Runnable } from './engine.ts';
 import { kernelOn, type Kernel } from './kernel.ts';
 import type { KernelOptions } from './options.ts';
+import { engineFor } from './targets.ts';
 
 type Elements = Float64Array | BigInt64Array | number[];
 
@@ -108,6 +109,12 @@ export const verifyStage: NonNullable<Engine['inspect']> = (stage, code) =>
 
 export const verifyingEngine: Engine = { ...wasmEngine, eager: true, inspect: verifyStage };
 
+export const verifyingEngineFor: typeof engineFor = (settings) => ({
+  ...engineFor(settings),
+  eager: true,
+  inspect: verifyStage,
+});
+
 export const interpretingEngine: Engine = {
   load: (region) => new Interpreted(region),
   machine: () => webAssembly(threads),
@@ -116,7 +123,7 @@ export const interpretingEngine: Engine = {
 };
 
 export function eagerKernel<F extends Callable>(fn: F, options?: KernelOptions): Kernel<F> {
-  return kernelOn(verifyingEngine, fn, { ...options, fallback: 'throw' });
+  return kernelOn(verifyingEngineFor, fn, { ...options, fallback: 'throw' });
 }
 
 export function interpretedKernel<F extends Callable>(fn: F, options?: KernelOptions): Kernel<F> {

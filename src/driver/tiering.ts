@@ -75,13 +75,13 @@ export class Tiering {
     return this.summed + this.work >= lookupWork;
   }
 
-  repaysCompiling(): boolean {
+  repaysCompiling(cost = 1): boolean {
     this.summed += this.work;
-    if (this.summed < compileWork) {
+    if (this.summed < compileWork * cost) {
       this.watchPlain();
       return false;
     }
-    this.summed = compileWork * 0.75;
+    this.summed = compileWork * cost * 0.75;
     return true;
   }
 

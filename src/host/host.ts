@@ -27,6 +27,17 @@ export interface DiskCache {
   write(key: readonly string[], text: string): void;
 }
 
+/** A C compiler, and the limits of the process that its code runs in. Its methods throw what went wrong, in words. */
+export interface Toolchain {
+  /** The widest vectors that the user allows. */
+  readonly vectorLimit: string | undefined;
+  readonly memoryLimit: number;
+  /** Returns the path of a shared library. */
+  buildLibrary(text: string, flags: readonly string[]): string;
+  /** Returns the addon's exports. `header` is the one of its files that is generated. */
+  loadAddon(header: string): unknown;
+}
+
 export interface Host {
   coreCount(): number;
   /** Why no worker can share memory with this thread, if none can. */

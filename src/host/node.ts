@@ -4,6 +4,8 @@ import { isTurnedOff } from './disk-cache-folder.ts';
 import { readCached, writeCached } from './disk-cache.ts';
 import type { Host } from './host.ts';
 
+export { findToolchains } from './toolchain.ts';
+
 /** A container's share of the processor, in cores. Node 20 counts the whole machine's instead. */
 function containerQuota(): number {
   try {

@@ -3,7 +3,7 @@ import { copyBytes } from '#host';
 import { aliasingPeriod, blockAlignment, roundUp, staggerFromBytes, staggerStep } from './arena.ts';
 import type { Heap } from './heap.ts';
 import { heapMemory, locate, type Location, unknownMemory } from './location.ts';
-import { type ArrayParameter, arraySlots } from './program.ts';
+import { type ArrayParameter, arraySlots, firstScalarSlot, type Program } from './program.ts';
 import { smallCopies, smallCopyLength, type SmallCopy } from './small-copies.ts';
 import { bufferOf, isShared, type NumericArray, setElements } from './views.ts';
 import { type ViewType, viewTypes } from './views.ts';
@@ -215,6 +215,11 @@ export class Argument implements Location {
     const { elementBytes, outStart } = this;
     return new Uint8Array(heap.buffer, this.base + outStart * elementBytes, (this.outEnd - outStart) * elementBytes);
   }
+}
+
+export function createArguments(program: Pick<Program, 'scalars' | 'arrays'>): Argument[] {
+  const first = firstScalarSlot + program.scalars.length;
+  return program.arrays.map((parameter, index) => new Argument(parameter, first + index * arraySlots.count));
 }
 
 /** The distance from a copy of this size to the next, which keeps copies aligned and staggers large ones. */

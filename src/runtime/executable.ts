@@ -1,6 +1,6 @@
 /** A compiled region, ready to be called: it fills the frame, checks for overlap, and moves ordinary arrays in and out. */
 import { type Block, blockAlignment, roundUp } from './arena.ts';
-import { Argument, wholeCopyBytes } from './argument.ts';
+import { type Argument, createArguments, wholeCopyBytes } from './argument.ts';
 import { maximumThreads } from './control.ts';
 import { type Heap, heap, workspaceBytes } from './heap.ts';
 import { type Exports, instantiate } from './instance.ts';
@@ -244,9 +244,4 @@ export class Executable {
     oversizedFrames.register(this, block);
     return block.address;
   }
-}
-
-function createArguments(program: Program): Argument[] {
-  const first = firstScalarSlot + program.scalars.length;
-  return program.arrays.map((parameter, index) => new Argument(parameter, first + index * arraySlots.count));
 }

@@ -17,6 +17,12 @@ export const engines = {
   kernel: (fn) => kernel(fn, { fallback: 'throw' }),
 };
 
+/** They need a C compiler, and run only when they are asked for. */
+export const nativeEngines = {
+  'eager native': (fn) => eagerKernel(fn, { target: 'native' }),
+  native: (fn) => kernel(fn, { target: 'native', fallback: 'throw' }),
+};
+
 const callsPerProgram = 5;
 const heapBytes = (length) => alloc(Uint8Array, length);
 
@@ -43,7 +49,7 @@ export function compare({ source, calls }, chosenEngines = engines) {
     const run = (...args) => (compiled ??= compile(evaluate(source)))(...args);
     for (const [call, { args, inHeap }] of calls.entries()) {
       const actual = outcome(run, args, { newBytes: inHeap ? heapBytes : ordinaryBytes });
-      if (isRefusal(actual.error)) {
+      if (isRefusal(actual.error) && !actual.error.message.includes('cannot compile natively')) {
         report.refusals.push(actual.error.message.split('\n')[0].replace(/\S*:\d+:\d+:? ?/, ''));
         continue;
       }

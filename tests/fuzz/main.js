@@ -2,7 +2,8 @@
 
 import { Command, InvalidArgumentError, Option } from 'commander';
 import '../../bench/no-disk-cache.js';
-import { compare, engines, families, generate } from './compare.js';
+import { restartSanitized } from '../native/sanitizers.js';
+import { compare, engines, families, generate, nativeEngines } from './compare.js';
 import { describeFailure, showProgram } from './report.js';
 
 function integer(text) {
@@ -14,14 +15,26 @@ const options = new Command('npm run fuzz --')
   .option('--count <n>', 'programs of each family', integer, 2000)
   .option('--seed <n>', 'the first seed; the others follow it', integer, Date.now() % 1e9)
   .addOption(new Option('--family <name>', 'only this family').choices(Object.keys(families)))
-  .addOption(new Option('--engine <name>', 'only this engine').choices(Object.keys(engines)))
+  .addOption(new Option('--engine <name>', 'only this engine').choices([...Object.keys(engines), 'native']))
+  .addOption(
+    new Option('--sanitize <compiler>', 'run natively, under the sanitizers of this C compiler').implies({
+      engine: 'native',
+    }),
+  )
   .option('--failures <n>', 'stop after this many', integer, 1)
   .option('--print', 'print each program before it runs, to find one that hangs')
   .parse()
   .opts();
 
+if (options.sanitize) restartSanitized(options.sanitize);
+
 const chosenFamilies = options.family ? [options.family] : Object.keys(families);
-const chosenEngines = options.engine ? { [options.engine]: engines[options.engine] } : engines;
+const chosenEngines =
+  options.engine === 'native'
+    ? nativeEngines
+    : options.engine
+      ? { [options.engine]: engines[options.engine] }
+      : engines;
 const totals = { programs: 0, compiled: 0, failures: 0 };
 const refusals = new Map();
 
@@ -37,7 +50,7 @@ async function check(family, seed) {
   }
   if (report.failure) {
     totals.failures++;
-    console.log(`${await describeFailure(family, seed, program, report.failure)}\n`);
+    console.log(`${await describeFailure(family, seed, program, report.failure, chosenEngines)}\n`);
   }
 }
 

@@ -4,9 +4,10 @@ import { CallSite } from '../../pipeline/errors.ts';
 import { Func, type AnyFunc } from '../../pipeline/funcs/func.ts';
 import type { Value } from '../../pipeline/language/value.ts';
 import type { TypeName } from '../../pipeline/scalar-types.ts';
-import { wasmEngine, type Engine } from '../engine.ts';
+import type { Engine } from '../engine.ts';
 import type { Explanation } from '../explain.ts';
 import { show } from '../options.ts';
+import { engineFor } from '../targets.ts';
 import { checkArguments, type Need } from './arguments.ts';
 import { explanationOf } from './explain.ts';
 import type { ParamValue } from './external.ts';
@@ -50,11 +51,16 @@ export function compile<const Given extends AnyFunc | readonly AnyFunc[]>(
   outputs: Given,
   options?: PipelineOptions,
 ): CompiledPipeline<ResultOf<Given>> {
-  return located(() => compileOn(wasmEngine, outputs, options));
+  return located(() => compileOn(engineFor, outputs, options));
 }
 
-export function compileOn<Result>(engine: Engine, given: unknown, options: unknown): CompiledPipeline<Result> {
+export function compileOn<Result>(
+  choice: Engine | typeof engineFor,
+  given: unknown,
+  options: unknown,
+): CompiledPipeline<Result> {
   const settings = settingsOf(options);
+  const engine = typeof choice === 'function' ? choice(settings) : choice;
   const funcs = checkFuncs(given);
   const graph = withinStack(funcs, () => new Graph(engine, settings, funcs, Array.isArray(given)));
   const { signature } = graph;
@@ -87,6 +93,7 @@ export function compileOn<Result>(engine: Engine, given: unknown, options: unkno
   const explain = (args?: unknown, outputs?: unknown) =>
     located(() =>
       explanationOf(
+        settings.target,
         args === undefined && outputs === undefined
           ? graph.runners.map((it) => it.latest ?? it.sketch(nominalCall(it.pipeline, settings)))
           : begin(args, outputs, 'sizes').versions(),

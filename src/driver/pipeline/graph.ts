@@ -43,7 +43,7 @@ export class Graph {
   readonly main: Runner;
   readonly signature: Signature;
   private readonly engine: Engine;
-  private readonly settings: Settings;
+  readonly settings: Settings;
   private readonly standIns = new Map<FuncDefinition, InputDefinition>();
   private readonly funcs = new Map<InputDefinition, FuncDefinition>();
   private readonly subsets = new Map<string, Runner>();

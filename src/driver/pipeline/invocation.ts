@@ -72,7 +72,9 @@ export class Invocation {
     main?.prepare(this.sketchOf(main, this.wanted));
     const results = given.outputs.map((layouts, at) => {
       const { name, types } = graph.signature.outputs[at];
-      return layouts.map((it, component) => (it instanceof Image ? it : newImage(name, types[component], it, 'any')));
+      return layouts.map((it, component) =>
+        it instanceof Image ? it : newImage(name, types[component], it, 'any', graph.settings.target),
+      );
     });
     const outputs = results.filter(([it]) => !isEmpty(it));
     if (main) yield* this.runPart(main, outputs, isAsync);
@@ -171,7 +173,8 @@ export class Invocation {
 
   private *produce(input: InputDefinition, part: Part, isAsync: boolean): Steps<readonly Image[]> {
     const region = this.regionOf(input);
-    const make = (contents: 'zero' | 'any') => input.types.map((type) => newImage(input.name, type, region, contents));
+    const make = (contents: 'zero' | 'any') =>
+      input.types.map((type) => newImage(input.name, type, region, contents, this.graph.settings.target));
     if (isEmpty(region)) return make('any');
     if (part.kind === 'external') return [yield* this.runExternal(input, part, make('zero')[0], isAsync)];
     const key = part.memo && this.keyOf(region, part);

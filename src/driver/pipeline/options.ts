@@ -8,14 +8,21 @@ export interface PipelineOptions extends Pick<KernelOptions, 'target' | 'threads
   readonly math?: 'exact' | 'fast';
   /** 'auto' schedules the funcs that have no schedule. It is the default when none has one. */
   readonly schedule?: 'manual' | 'auto';
+  /** When 'native' has no working C compiler: say so once and run as WebAssembly, do that quietly, or throw. */
+  readonly fallback?: KernelOptions['fallback'];
   /** By name, typical extents of inputs and outputs and typical values of params. They never change a result. */
   readonly estimates?: Readonly<Record<string, readonly number[] | number | bigint | boolean>>;
 }
 
 export type Settings = Required<Omit<PipelineOptions, 'schedule'>> & Pick<PipelineOptions, 'schedule'>;
 
-const choices = { target: ['wasm'], math: ['exact', 'fast'], schedule: ['manual', 'auto'] } as const;
-const names = ['target', 'threads', 'math', 'schedule', 'estimates'];
+const choices = {
+  target: ['wasm', 'native'],
+  math: ['exact', 'fast'],
+  schedule: ['manual', 'auto'],
+  fallback: ['warn', 'silent', 'throw'],
+} as const;
+const names = ['target', 'threads', 'math', 'schedule', 'estimates', 'fallback'];
 
 export const isRecord = (value: unknown): value is Readonly<Record<string, unknown>> =>
   typeof value === 'object' && value !== null && !Array.isArray(value) && !ArrayBuffer.isView(value);
@@ -25,9 +32,16 @@ export function settingsOf(options: unknown = {}): Settings {
   const unknown = Object.keys(options).find((name) => !names.includes(name) && options[name] !== undefined);
   if (unknown)
     throw new Misuse('compile', `there is no option ${show(unknown)}`, `the options are ${names.join(', ')}`);
-  const { target = 'wasm', threads = Infinity, math = 'exact', schedule, estimates = {} } = options as PipelineOptions;
-  const settings = { target, threads, math, schedule, estimates };
-  for (const name of ['target', 'math', 'schedule'] as const) {
+  const {
+    target = 'wasm',
+    threads = Infinity,
+    math = 'exact',
+    schedule,
+    estimates = {},
+    fallback = 'warn',
+  } = options as PipelineOptions;
+  const settings = { target, threads, math, schedule, estimates, fallback };
+  for (const name of ['target', 'math', 'schedule', 'fallback'] as const) {
     const [value, allowed]: [string | undefined, readonly string[]] = [settings[name], choices[name]];
     if (value === undefined || allowed.includes(value)) continue;
     throw new Misuse('compile', `${name} cannot be ${show(value)}`, `it can be ${allowed.map(show).join(', ')}`);

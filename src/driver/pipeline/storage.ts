@@ -6,6 +6,7 @@ import type { ElementName } from '../../runtime/program.ts';
 import { bufferOf, byteOffsetOf, lengthOf, setElements, viewTypes } from '../../runtime/views.ts';
 import { Image, type TypedArray } from './image.ts';
 import { Misuse } from './misuse.ts';
+import type { Settings } from './options.ts';
 import { denseLayout, describeRegion, forEachIndex, sizeOf, spanOf, type Region } from './region.ts';
 
 /** Below this, copying a result out of the heap is quicker than giving it a place there. */
@@ -15,13 +16,19 @@ export const elementNameOf = ({ name }: ScalarType): ElementName => (name === 'b
 
 export const bytesPerElement = (type: ScalarType): number => type.element.bits / 8;
 
-/** A dense image. Unless it is asked to be zero, it may hold anything. */
-export function newImage(subject: string, type: ScalarType, region: Region, contents: 'zero' | 'any'): Image {
+/** A dense image. Unless it is asked to be zero, it may hold anything. Only WebAssembly gains from a place in the heap. */
+export function newImage(
+  subject: string,
+  type: ScalarType,
+  region: Region,
+  contents: 'zero' | 'any',
+  target: Settings['target'] = 'wasm',
+): Image {
   const length = sizeOf(region);
   const bytes = length * bytesPerElement(type);
   const View = viewTypes[elementNameOf(type)];
   try {
-    const place = bytes >= heapResultBytes ? placeResult(bytes, contents) : undefined;
+    const place = target === 'wasm' && bytes >= heapResultBytes ? placeResult(bytes, contents) : undefined;
     const data = place ? new View(place.buffer, place.address, length) : new View(length);
     return new Image(data, denseLayout({ mins: [...region.mins], extents: [...region.extents] }));
   } catch (error) {

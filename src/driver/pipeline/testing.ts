@@ -1,17 +1,16 @@
 /** Pipelines for the tests: every pass is verified, and the interpreter can stand in for wasm. */
 
-import type { Engine } from '../engine.ts';
-import { interpretingEngine, verifyingEngine } from '../testing.ts';
+import { interpretingEngine, verifyingEngineFor } from '../testing.ts';
 import { compileOn, type compile } from './compile.ts';
 import { located } from './misuse.ts';
 
 const on =
-  (engine: Engine): typeof compile =>
+  (engine: Parameters<typeof compileOn>[0]): typeof compile =>
   (outputs, options) =>
     located(() => compileOn(engine, outputs, options));
 
-/** Runs as WebAssembly, with every loop that may be shared among threads shared, whether that pays or not. */
-export const verifiedPipeline = on(verifyingEngine);
+/** Runs on its target, with every loop that may be shared among threads shared, whether that pays or not. */
+export const verifiedPipeline = on(verifyingEngineFor);
 
 /** Memory that was never written or asked for holds junk, and an access out of range throws. */
 export const interpretedPipeline = on(interpretingEngine);

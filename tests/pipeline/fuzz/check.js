@@ -12,7 +12,11 @@ const helpersOf = (library) => ({
   v: (name) => library.vars(name)[0],
   pick: (value, at) => (Array.isArray(value) ? value[at] : value),
 });
-export const engines = { interpreter: interpretedPipeline, wasm: verifiedPipeline };
+export const engines = {
+  interpreter: interpretedPipeline,
+  wasm: verifiedPipeline,
+  native: (outputs, options) => verifiedPipeline(outputs, { ...options, target: 'native', fallback: 'throw' }),
+};
 
 // oxlint-disable-next-line typescript/no-implied-eval -- The program is text, so that a failure can be pasted into a test.
 const build = (helpers, text, output) =>

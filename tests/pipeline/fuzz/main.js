@@ -1,12 +1,20 @@
-// `npm run fuzz:pipelines -- [count] [first seed] [wasm | interpreter]`
+// `npm run fuzz:pipelines -- [count] [first seed] [--engine wasm | interpreter | native] [--sanitize COMPILER] [--print]`
 
 import '../../../bench/no-disk-cache.js';
+import { parseArgs } from 'node:util';
+import { restartSanitized } from '../../native/sanitizers.js';
 import { checkSeed } from './check.js';
 
-const [count = 200, first = 1, engine = 'wasm'] = process.argv.slice(2);
+const { values: options, positionals } = parseArgs({
+  options: { engine: { type: 'string' }, sanitize: { type: 'string' }, print: { type: 'boolean' } },
+  allowPositionals: true,
+});
+if (options.sanitize) restartSanitized(options.sanitize);
+const [count = 200, first = 1, engine = options.sanitize ? 'native' : (options.engine ?? 'wasm')] = positionals;
 let [failures, calls] = [0, 0];
 let seed = Number(first);
 for (; seed < Number(first) + Number(count) && failures < 3; seed++) {
+  if (options.print) console.log(`seed ${seed}`);
   const result = checkSeed(seed, engine);
   calls += result.calls.length;
   if (result.fault) console.log(`${result.fault}\n`);
