@@ -22,6 +22,14 @@ export interface Shelf {
   restore(code: unknown): Runnable | undefined;
 }
 
+/** The compiler computes with `Math` too, and what a test's mock leads it to must not reach other programs. */
+const isMathIntact = () =>
+  Object.getOwnPropertyNames(Math).every((name) => {
+    const value: unknown = Reflect.get(Math, name);
+    if (typeof value !== 'function' || name === 'random') return true;
+    return value.name === name && /\[native code\]\s*\}$/.test(Function.prototype.toString.call(value));
+  });
+
 /** Undefined where nothing is cached. `describe` gives everything that decides the code but the options and platform. */
 export function shelfFor(
   engine: Engine,
@@ -38,7 +46,9 @@ export function shelfFor(
       const text = disk.read([...key, ...names]);
       return text === undefined ? undefined : fromText(text);
     },
-    write: (data, ...names) => disk.write([...key, ...names], toText(data)),
+    write(data, ...names) {
+      if (isMathIntact()) disk.write([...key, ...names], toText(data));
+    },
     restore(code) {
       try {
         return storage.restore(code);

@@ -1,5 +1,6 @@
 /** Runs one pipeline: picks or compiles the version for a call, checks the call against it, and passes the images. */
 
+import { nowhere, type Remark } from '../../core/diagnostics.ts';
 import { range } from '../../core/ranges.ts';
 import { nodesOf } from '../../loops/expressions.ts';
 import type { InputDefinition, Pipeline } from '../../pipeline/definitions.ts';
@@ -7,6 +8,8 @@ import { PipelineError } from '../../pipeline/errors.ts';
 import { inferBounds, mayBeUnbounded } from '../../pipeline/lower/index.ts';
 import type { Refusal } from '../../runtime/executable.ts';
 import { availableThreads } from '../../runtime/pool.ts';
+import { cachedVersion } from '../cache/pipeline-cache.ts';
+import { retreat } from '../native-fallback.ts';
 import { admits, assume, exactly, generally, inBuckets, numbersOf } from './assumptions.ts';
 import type { Assumptions, Call, Policy } from './assumptions.ts';
 import { readersOf, regionOf, tooSmall, valuation } from './demands.ts';
@@ -38,7 +41,9 @@ export const areSame = (a: readonly unknown[], b: readonly unknown[]): boolean =
 
 export class Runner {
   readonly pipeline: Pipeline;
-  private readonly job: Job;
+  private job: Job;
+  /** Why it left the native target, if it did. */
+  private retreated: Remark | undefined;
   private readonly versions: Version[] = [];
   private readonly exactVersions: Version[] = [];
   private last: Prepared | undefined;
@@ -62,7 +67,7 @@ export class Runner {
   /** A version for calls like this one, which is neither checked against it nor kept. */
   sketch(call: Call): Version {
     const numbers = numbersOf(call);
-    return compileVersion(this.job, assume(this.pipeline, inBuckets(numbers)), numbers);
+    return this.onTarget(() => compileVersion(this.job, assume(this.pipeline, inBuckets(numbers)), numbers));
   }
 
   /** What a call reads. The layouts that it has for the `unknown` inputs mean nothing. */
@@ -108,7 +113,9 @@ export class Runner {
       const exact = assume(this.pipeline, exactly(numbers));
       verdict = this.judge(this.boundsUnder(exact), call, numbers);
       if (verdict instanceof Error) throw verdict;
-      version = compileVersion(this.job, exact, numbers);
+      version = this.compile(exact, numbers);
+      verdict = this.judge(version, call, numbers);
+      if (verdict instanceof Error) throw verdict;
       if (this.exactVersions.push(version) > exactVersionLimit) this.exactVersions.shift();
     }
     return (this.last = { numbers, version, demanded: verdict });
@@ -131,9 +138,10 @@ export class Runner {
     const result = isAsync ? yield* waitFor(runnable.runAsync(values, threads)) : runnable.run(values, threads);
     if ('reason' in result) return yield* this.recover(result, call, demanded, numbers.length, isAsync);
     if (result[0] === 0) return;
+    const room = runnable.target ? 'there is no memory' : 'the heap (at most 4 GiB) has no room';
     throw new Misuse(
       this.name,
-      'the heap (at most 4 GiB) has no room for an intermediate func, and the outputs may be partly written',
+      `${room} for an intermediate func, and the outputs may be partly written`,
       'compute large funcs at a loop of their consumer, or ask for the output in parts',
     );
   }
@@ -167,7 +175,9 @@ export class Runner {
       throw new Misuse(name, `its image overlaps that of ${rival}`, 'give each output elements of its own');
     }
     const standIn =
-      at < count ? copyOf(image, types[component], demanded[at]) : newImage(name, types[component], image, 'any');
+      at < count
+        ? copyOf(image, types[component], demanded[at])
+        : newImage(name, types[component], image, 'any', this.job.settings.target);
     groups[at][component] = standIn;
     yield* this.run({ ...call, inputs: groups.slice(0, count), outputs: groups.slice(count) }, isAsync);
     if (at >= count) scatter(standIn, image);
@@ -179,11 +189,32 @@ export class Runner {
     const policy = versions.length < specialVersionLimit ? inBuckets(numbers) : generally(numbers, versions);
     const assumptions = assume(this.pipeline, policy);
     try {
-      versions.push(compileVersion(this.job, assumptions, numbers));
+      versions.push(this.compile(assumptions, numbers));
       return versions.at(-1);
     } catch (error) {
       if (error instanceof PipelineError && !this.isBounded(assumptions)) return undefined;
       throw error;
+    }
+  }
+
+  private compile(assumptions: Assumptions, numbers: readonly number[]): Version {
+    // Written so, the test lets a bundler drop the cache from the build for browsers.
+    const make = typeof POLYLOOM_BUILD === 'string' ? cachedVersion : compileVersion;
+    return this.onTarget(() => make(this.job, assumptions, numbers));
+  }
+
+  /** Only loading tells whether a version can run natively. */
+  private onTarget(make: () => Version): Version {
+    const { job, retreated } = this;
+    try {
+      const version = make();
+      if (job.engine.target) version.load();
+      return retreated ? { ...version, remarks: [retreated, ...version.remarks] } : version;
+    } catch (error) {
+      const { engine, reason } = retreat(error, job, nowhere);
+      this.job = { ...job, engine };
+      this.retreated = reason;
+      return this.onTarget(make);
     }
   }
 
