@@ -33,10 +33,10 @@ const isMathIntact = () =>
 /** Undefined where nothing is cached. `describe` gives everything that decides the code but the options and platform. */
 export function shelfFor(
   engine: Engine,
-  { target, math, threads }: Pick<Settings, 'target' | 'math' | 'threads'>,
+  { math, threads }: Pick<Settings, 'math' | 'threads'>,
   describe: () => readonly string[],
 ): Shelf | undefined {
-  const { storage } = engine;
+  const { storage, target = 'wasm' } = engine;
   const disk = diskCache();
   if (typeof POLYLOOM_BUILD !== 'string' || !disk || !storage || engine.eager || engine.inspect) return undefined;
   const key = [`${format} ${POLYLOOM_BUILD} ${target} ${math} ${threads > 1 ? 'threads' : 'serial'}`, ...describe()];

@@ -41,6 +41,8 @@ export interface Job {
   readonly pipeline: Pipeline;
   readonly settings: Settings;
   readonly engine: Engine;
+  /** Is given the engine's code, as plain data. */
+  readonly keep?: (code: unknown) => void;
 }
 
 export const valuesPerImage = 3;
@@ -102,7 +104,7 @@ function versionOf(job: Job, assumptions: Assumptions, numbers: readonly number[
     checks,
     load: () =>
       (runnable ??= withinStack(pipeline.outputs, () =>
-        engine.load(framed(job, assumptions, threads, [setFailed(0), ...body])),
+        engine.load(framed(job, assumptions, threads, [setFailed(0), ...body]), job.keep),
       )),
     isParallel: statementsIn(body).some((s) => s.kind === 'for' && s.thread),
     loopNest,
