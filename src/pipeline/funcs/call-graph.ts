@@ -4,6 +4,7 @@ import { callsUnder } from '../calls.ts';
 import { expressionsOfStage, type FuncDefinition, type InputDefinition, type Source } from '../definitions.ts';
 import { PipelineError } from '../errors.ts';
 import { draftOf, sharedWrappers, type DraftFunc } from './drafts.ts';
+import { piecesOf } from './specializations.ts';
 
 export const mostFuncs = 20_000;
 
@@ -41,7 +42,7 @@ export function callGraphOf(outputs: readonly DraftFunc[], replace: Replace | un
     }
     // Only owners with wrappers matter, and leaving out the others keeps a long chain of helpers linear.
     const owners = [func, ...(func.isHelper ? callers.filter(({ substitutes }) => substitutes.size > 0) : [])];
-    const sources = new Set(callsUnder(func.stages.flatMap(expressionsOfStage)).map(({ source }) => source));
+    const sources = new Set(callsUnder(piecesOf(func).flatMap(expressionsOfStage)).map(({ source }) => source));
     const targets = new Map([...sources].map((source) => [source, targetOf(source, owners)]));
     return { func, owners, targets, pending: [...targets.values()].reverse() };
   }

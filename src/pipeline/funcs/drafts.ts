@@ -32,6 +32,8 @@ export interface DraftSchedule extends StageSchedule {
   computeWith: StageSchedule['computeWith'];
   /** The loops after each call that moved some, by which to find the call that put a reduction out of order. */
   history: readonly Arrangement[];
+  /** The merge that `rfactor` has put in place of the stage's definition, under this schedule but not under all. */
+  factored?: DraftStage;
 }
 
 export interface Arrangement {
@@ -67,6 +69,9 @@ export interface DraftFunc extends FuncDefinition {
 /** Every func that the user's expressions call is a draft. */
 export const draftOf = (definition: FuncDefinition): DraftFunc => definition as DraftFunc;
 
+export const definitionOf = (func: DraftFunc, position: number, { factored }: DraftSchedule): DraftStage =>
+  factored ?? func.stages[position];
+
 /** The wrappers that all consumers call. */
 export const sharedWrappers = new WeakMap<Source, DraftFunc>();
 
@@ -92,10 +97,20 @@ export const newSchedule = (
   history: [],
 });
 
-export const copyOfSchedule = (schedule: DraftSchedule): DraftSchedule => ({
-  ...schedule,
-  specializations: schedule.specializations.map((branch) => ({ ...branch, schedule: copyOfSchedule(branch.schedule) })),
-});
+export function copyOfStage(stage: DraftStage, map: (e: Expr) => Expr): DraftStage {
+  const redefined = (old: DraftStage): DraftStage => ({
+    ...old,
+    indexes: old.indexes.map(map),
+    values: old.values.map(map),
+    domain: old.domain && { ...old.domain, predicate: map(old.domain.predicate) },
+  });
+  const copyOf = (schedule: DraftSchedule): DraftSchedule => ({
+    ...schedule,
+    factored: schedule.factored && redefined(schedule.factored),
+    specializations: schedule.specializations.map((branch) => ({ ...branch, schedule: copyOf(branch.schedule) })),
+  });
+  return { ...redefined(stage), schedule: copyOf(stage.schedule) };
+}
 
 export const variablesOfDomain = (domain: Domain | undefined): Variable[] =>
   domain?.variables.map(({ variable }) => variable) ?? [];

@@ -3,7 +3,14 @@
 import type { Variable } from '../../loops/ir.ts';
 import { stageName, type Loop } from '../definitions.ts';
 import { PipelineError, type CallSite } from '../errors.ts';
-import { listed, variablesOfDomain, type DraftFunc, type DraftLoop, type DraftSchedule } from './drafts.ts';
+import {
+  definitionOf,
+  listed,
+  variablesOfDomain,
+  type DraftFunc,
+  type DraftLoop,
+  type DraftSchedule,
+} from './drafts.ts';
 import { keepsLastWrite, operatorsOf, type Operator } from './operators.ts';
 import { keepsOrder, madeFrom } from './order.ts';
 import { racyVariables } from './races.ts';
@@ -36,7 +43,7 @@ function culpritOf(racy: ReadonlySet<Variable>, { history }: DraftSchedule): Cal
 
 /** The loops of one of the stage's schedules, marked with what the race proof found. */
 export function checkedLoops(func: DraftFunc, position: number, schedule: DraftSchedule, fastMath: boolean): Loop[] {
-  const stage = func.stages[position];
+  const stage = definitionOf(func, position, schedule);
   const subject = stageName(func, position);
   if (stage.needsFastMath && !fastMath) {
     throw new PipelineError(subject, stage.needsFastMath.problem, fastMathHelp, stage.needsFastMath.site);

@@ -9,7 +9,7 @@ import { requireBound } from '../language/unbound.ts';
 import { freshVar, Var, type Operand } from '../language/value.ts';
 import { scalarTypes } from '../scalar-types.ts';
 import { listOf } from './define.ts';
-import { listed, newLoop, newSchedule, variablesOfDomain } from './drafts.ts';
+import { definitionOf, listed, newLoop, newSchedule, variablesOfDomain } from './drafts.ts';
 import type { DraftFunc, DraftLoop, DraftSchedule } from './drafts.ts';
 import { madeFrom } from './order.ts';
 import { boundOf, conditionOf } from './rdom.ts';
@@ -188,8 +188,8 @@ export abstract class LoopNest {
     const known = schedule.specializations.find((branch) => branch.condition === condition);
     if (known) return known.schedule;
     this.refuseAfterFailure('specialize');
-    const { loops, transformations, isAtomic, history } = schedule;
-    const branch = { condition, schedule: { ...newSchedule(loops, transformations), isAtomic, history } };
+    const { loops, transformations, isAtomic, history, factored } = schedule;
+    const branch = { condition, schedule: { ...newSchedule(loops, transformations), isAtomic, history, factored } };
     this.edit(() => (schedule.specializations = [...schedule.specializations, { ...branch, site: new CallSite() }]));
     return branch.schedule;
   }
@@ -259,7 +259,7 @@ export abstract class LoopNest {
         help,
       );
     }
-    const { domain } = this.draft.stages[this.stageIndex];
+    const { domain } = definitionOf(this.draft, this.stageIndex, this.schedule);
     const isReduction = madeFrom(variablesOfDomain(domain), this.schedule.transformations).has(axis);
     if (isReduction && (tail === 'roundUp' || tail.endsWith('AndBlend'))) {
       throw new PipelineError(

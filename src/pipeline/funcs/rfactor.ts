@@ -11,7 +11,7 @@ import { CallSite, PipelineError } from '../errors.ts';
 import { expressionText } from '../language/printing.ts';
 import { freshVar } from '../language/value.ts';
 import { pureVariableOf } from './define.ts';
-import { addStage, listed, newDraft, newLoop, newSchedule, variablesOfDomain } from './drafts.ts';
+import { addStage, definitionOf, listed, newDraft, newLoop, newSchedule, variablesOfDomain } from './drafts.ts';
 import type { DraftFunc, DraftLoop, DraftSchedule } from './drafts.ts';
 import { associativeOperations } from './legality.ts';
 import { placeOf, variableOf, type LoopNest } from './loop-nest.ts';
@@ -89,11 +89,7 @@ function preservedLoops(nest: LoopNest, pairs: readonly unknown[], reductions: R
   throw new PipelineError(subject, 'rfactor has no variable to preserve', 'write rfactor(r.x, u)');
 }
 
-function checkFactorable({ name, draft, stageIndex, schedule }: LoopNest, reductions: ReadonlySet<Variable>): void {
-  if (schedule !== draft.stages[stageIndex].schedule || schedule.specializations.length > 0) {
-    const help = 'call rfactor first, and then specialize the merge and the new func';
-    throw new PipelineError(name, 'rfactor changes the definition, which all specializations share', help);
-  }
+function checkFactorable({ name, draft, schedule }: LoopNest, reductions: ReadonlySet<Variable>): void {
   const pure = madeFrom(draft.variables, schedule.transformations);
   const mixed = schedule.loops.find(({ axis }) => reductions.has(axis) && pure.has(axis));
   if (mixed) {
@@ -113,7 +109,7 @@ function mergeLoops(func: DraftFunc, indexes: readonly Expr[], kept: readonly Dr
 /** Returns the func of partial results, and leaves their merge as the stage. */
 export function factorReduction(nest: LoopNest, pairs: readonly unknown[]): DraftFunc {
   const { name: subject, draft: func, stageIndex, schedule } = nest;
-  const stage = func.stages[stageIndex];
+  const stage = definitionOf(func, stageIndex, schedule);
   const site = new CallSite();
   if (!stage.domain) throw new PipelineError(subject, 'there is no reduction', 'rfactor an update that uses an rdom');
   const reductions = madeFrom(variablesOfDomain(stage.domain), schedule.transformations);
@@ -180,7 +176,10 @@ export function factorReduction(nest: LoopNest, pairs: readonly unknown[]): Draf
   const merged = partials.merged((component) => call(intermediate, at, component), domain, site);
   const isInexact = operators.some(({ inexact }) => inexact === 'regrouped' || (inexact === 'reordered' && reorders));
   const needsFastMath = isInexact ? { problem: 'rfactor changes the result on floats', site } : stage.needsFastMath;
-  func.stages[stageIndex] = { indexes: func.variables, values: merged, domain, schedule, site, needsFastMath };
+  const merge = { indexes: func.variables, values: merged, domain, schedule, site, needsFastMath };
+  const isOnlySchedule = schedule === func.stages[stageIndex].schedule && schedule.specializations.length === 0;
+  if (isOnlySchedule) func.stages[stageIndex] = merge;
+  else schedule.factored = merge;
 
   const kept = schedule.loops
     .filter((loop) => !inner.includes(loop))

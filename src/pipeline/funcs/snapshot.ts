@@ -2,7 +2,7 @@
 
 import { never } from '../../loops/expressions.ts';
 import type { Expr } from '../../loops/ir.ts';
-import { call, callOf, callsUnder, nodesUnder, rewriter, type Call } from '../calls.ts';
+import { call, callOf, callsUnder, nodesUnder, rewriter } from '../calls.ts';
 import { expressionsOfStage, stageName } from '../definitions.ts';
 import type { FuncDefinition, InputDefinition, Level, ParameterDefinition, Pipeline } from '../definitions.ts';
 import type { Source, StageDefinition, StageSchedule } from '../definitions.ts';
@@ -14,6 +14,7 @@ import { draftOf, type DraftFunc, type DraftSchedule } from './drafts.ts';
 import { Func, type AnyFunc } from './func.ts';
 import { checkedLoops } from './legality.ts';
 import { placeOf } from './loop-nest.ts';
+import { inlined, mayFail, piecesOf } from './specializations.ts';
 
 export interface SnapshotOptions {
   readonly fastMath: boolean;
@@ -55,22 +56,6 @@ function dependsOn(graph: CallGraph, consumer: DraftFunc, producer: DraftFunc): 
   return reached.has(producer);
 }
 
-/** With the definitions of funcs without updates in place of their calls. */
-function inlined(condition: Expr): Expr {
-  const known = new Map<Expr, Expr>();
-  const expand = ({ source, indexes, component }: Call): Expr => {
-    const own = call(source, indexes, component);
-    if (source.kind === 'input' || source.stages.length > 1) return own;
-    const variables = new Map(source.variables.map((it, at) => [it, indexes[at]]));
-    if (!known.has(own)) known.set(own, rewriter(variables, expand)(source.stages[0].values[component]));
-    return known.get(own) as Expr;
-  };
-  return rewriter(new Map(), expand)(condition);
-}
-
-const mayFail = ({ failure, specializations }: DraftSchedule): boolean =>
-  failure !== undefined || specializations.some(({ schedule }) => mayFail(schedule));
-
 class Copier {
   private readonly graph: CallGraph;
   private readonly fastMath: boolean;
@@ -94,7 +79,7 @@ class Copier {
       const target = targets?.get(source) ?? source;
       return call(this.copies.get(target) ?? target, indexes, component);
     });
-    const stages = func.stages.map(({ indexes, values, domain, schedule, site }, position): StageDefinition => ({
+    const stages = piecesOf(func).map(({ indexes, values, domain, schedule, site, position }): StageDefinition => ({
       indexes: frozenList(indexes.map(redirect)),
       values: frozenList(values.map(redirect)),
       domain: domain && Object.freeze({ variables: frozen(domain.variables), predicate: redirect(domain.predicate) }),
@@ -166,7 +151,12 @@ class Copier {
       const problem = `computeWith needs independent funcs, but ${consumer.name} depends on ${producer.name}`;
       throw new PipelineError(subject, problem, `use ${producer.name}.computeAt(${consumer.name}, …)`, site);
     }
-    return Object.freeze({ func: copy, stage, name, site });
+    return Object.freeze({
+      func: copy,
+      stage: piecesOf(other).findLastIndex(({ position }) => position === stage),
+      name,
+      site,
+    });
   }
 }
 

@@ -5,7 +5,7 @@ import { call, rewriter } from '../calls.ts';
 import type { Source } from '../definitions.ts';
 import { CallSite, PipelineError } from '../errors.ts';
 import { freshVar, vars, type Var } from '../language/value.ts';
-import { addStage, copyOfSchedule, draftOf, listed, newDraft, sharedWrappers, type DraftFunc } from './drafts.ts';
+import { addStage, copyOfStage, draftOf, listed, newDraft, sharedWrappers, type DraftFunc } from './drafts.ts';
 
 const inputVariables = ['x', 'y', 'z', 'w'];
 
@@ -31,15 +31,7 @@ function newClone(func: DraftFunc, name: string): DraftFunc {
   const copy = rewriter(new Map(), ({ source, indexes, component }) =>
     call(source === func ? clone : source, indexes, component),
   );
-  for (const stage of func.stages) {
-    addStage(clone, {
-      ...stage,
-      indexes: stage.indexes.map(copy),
-      values: stage.values.map(copy),
-      domain: stage.domain && { ...stage.domain, predicate: copy(stage.domain.predicate) },
-      schedule: copyOfSchedule(stage.schedule),
-    });
-  }
+  for (const stage of func.stages) addStage(clone, copyOfStage(stage, copy));
   clone.requirements.push(...func.requirements);
   func.calledBy ??= name;
   return Object.assign(clone, { schedule: func.schedule, standsFor: func, isClone: true });

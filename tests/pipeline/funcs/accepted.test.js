@@ -88,3 +88,27 @@ test('rfactor keeps the last write, unless it would change which that is', () =>
   for (let j = 0; j < 4; j++) for (let i = 0; i + j < 8; i++) expected[i >> 1] = i + 10 * j;
   expect(compile(f)({}, [6]).data).toEqual(expected);
 });
+
+test('each specialization may be factored in its own way', () => {
+  const r = grid();
+  const f = func('f', [x], x);
+  const at = r.x.add(r.y).div(2);
+  const update = f.update([at], f.at(at).add(r.x.mul(r.y)).add(n));
+  f.update([x], f.at(x).mul(3));
+  const large = update.specialize(n.gt(10));
+  large.split(r.x, t, xi, 2).rfactor(xi, u).computeRoot();
+  large.specialize(n.gt(20)).unroll(xi);
+  update.specialize(n.gt(5)).unroll(r.x);
+  update.specialize(n.gt(0)).rfactor(r.y, u).computeRoot();
+  update.specializeFail('n is not positive');
+  const g = func('g', [x], f.at(x));
+  const h = func('h', [x], g.at(x).add(f.at(x)));
+  f.computeRoot().cloneIn(g);
+  const run = compile(h);
+  for (const value of [1, 6, 11, 21]) {
+    const expected = table(8, (i) => i);
+    for (let j = 0; j < 4; j++) for (let i = 0; i < 9; i++) expected[(i + j) >> 1] += i * j + value;
+    expect(run({ n: value }, [8]).data).toEqual(expected.map((it) => 6 * it));
+  }
+  expect(() => run({ n: 0 }, [8])).toThrow(/n is not positive/);
+});

@@ -209,7 +209,6 @@ describe('rfactor', () => {
     [({ stage }) => stage.rfactor(y, u), /y is not a reduction variable/],
     [({ stage, r }) => stage.rfactor(r.x, y), /y is in use/],
     [({ stage, r }) => stage.fuse(r.y, y, t).rfactor(r.x, u), /both pure and reduction/],
-    [({ stage, r }) => stage.specialize(n.gt(0)).rfactor(r.x, u), /call rfactor first/],
     [({ f, r }) => f.stage(0).rfactor(r.x, u), /no reduction/],
     [({ stage, r }) => stage.rfactor(r.y, u), /associative/],
   ])('refuses %s', (action, message) => void expectRefusal(() => action(horner()), message));

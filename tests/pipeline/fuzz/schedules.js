@@ -72,6 +72,7 @@ export function randomSchedule(random, { funcs }, isLegal) {
       () => attempt(`${name}.hoistStorageRoot()`),
       () => attempt(`src.in().computeAt(${name}, ${pick(loops)})`),
       () => attempt(`${name}.computeWith(${pick(funcs).name}, ${pick(own)})`),
+      () => stage !== name && attempt(`${stage}.specialize(shift.lt(0)).rfactor(${pick(loops)}, v('w')).computeRoot()`),
       () => stage !== name && attempt(`${stage}.rfactor(${pick(loops)}, v('u')).computeRoot()`),
     ])();
   }
