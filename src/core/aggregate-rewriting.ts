@@ -50,9 +50,9 @@ export interface Place<Node> {
 
 /** The same value one instruction further back, if the node only passed it on. */
 export function stepBack<Node>(ir: AggregateAdapter<Node>, { node, path }: Place<Node>): Place<Node> | undefined {
-  const [at, ...rest] = path;
+  const at = path[0];
   const member = ir.member(node, at);
-  if (member !== undefined) return { node: member, path: rest };
+  if (member !== undefined) return { node: member, path: path.slice(1) };
   const made = ir.aggregate(node);
   if (!made) return undefined;
   const { operation, type, operands, indexes } = made;
@@ -61,7 +61,7 @@ export function stepBack<Node>(ir: AggregateAdapter<Node>, { node, path }: Place
     if (startsWith(path, indexes)) return { node: operands[1], path: path.slice(indexes.length) };
     return startsWith(indexes, path) ? undefined : { node: operands[0], path };
   }
-  if (operation === 'construct' && type.lanes === 1) return { node: operands[at], path: rest };
+  if (operation === 'construct' && type.lanes === 1) return { node: operands[at], path: path.slice(1) };
   if (operation !== 'construct' && operation !== 'shuffle') return undefined;
   let lane = operation === 'shuffle' ? indexes[at] : at;
   if (lane === undefinedLane) return { node: ir.makeUndef(scalarOf(type)), path: [] };

@@ -3,7 +3,7 @@
 import { evaluateAggregate, type Datum } from './aggregate-evaluation.ts';
 import { origin, startsWith, walkLimit } from './aggregate-rewriting.ts';
 import type { Aggregate, AggregateAdapter, AggregateRule } from './aggregate-rewriting.ts';
-import type { AggregateOperation } from './aggregates.ts';
+import { aggregateOperations, type AggregateOperation } from './aggregates.ts';
 import { gatherLanes } from './lane-gathering.ts';
 import { floatLicences, licenceBits } from './licences.ts';
 import { memberCount, membersOf, typeAt, type Type } from './types.ts';
@@ -269,9 +269,16 @@ export function applyAggregateRule<Node>(
   return operations.includes(it.operation) && (it.licences & needs) === needs ? apply(ir, it) : undefined;
 }
 
+const rulesByOperation = new Map(
+  Object.keys(aggregateOperations).map((name) => [
+    name,
+    aggregateRules.filter(({ operations }) => operations.some((it) => it === name)),
+  ]),
+);
+
 /** Something simpler than the operation, by the first rule that applies. */
 export function rewriteAggregate<Node>(ir: AggregateAdapter<Node>, it: Aggregate<Node>): Node | undefined {
-  for (const rule of aggregateRules) {
+  for (const rule of rulesByOperation.get(it.operation) ?? []) {
     const result = applyAggregateRule(ir, rule, it);
     if (result !== undefined) return result;
   }

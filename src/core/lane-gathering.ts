@@ -32,10 +32,11 @@ function trace<Node>(ir: AggregateAdapter<Node>, start: Place<Node>): Source<Nod
 }
 
 function startingPlaces<Node>(ir: AggregateAdapter<Node>, it: Aggregate<Node>): Place<Node>[] {
-  const places = it.operands.flatMap((node) => {
+  const places: Place<Node>[] = [];
+  for (const node of it.operands) {
     const { lanes } = ir.type(node);
-    return Array.from({ length: lanes }, (_, at) => ({ node, path: lanes > 1 ? [at] : [] }));
-  });
+    for (let at = 0; at < lanes; at++) places.push({ node, path: lanes > 1 ? [at] : [] });
+  }
   if (it.operation === 'insert') return places.slice(0, -1).with(it.indexes[0], places[places.length - 1]);
   if (it.operation === 'construct') return places;
   return it.indexes.map((lane) => places[lane] ?? { node: ir.makeUndef(scalarOf(it.type)), path: [] });
@@ -58,7 +59,8 @@ function asShuffle<Node>(ir: AggregateAdapter<Node>, it: Aggregate<Node>, source
   const places = sources.map(({ vector }, at) =>
     constants === undefined || scalars[at] === undefined ? vector : { node: constants, path: [at] },
   );
-  const vectors = [...new Set(places.flatMap((place) => (place ? [place.node] : [])))];
+  const vectors: Node[] = [];
+  for (const place of places) if (place && !vectors.includes(place.node)) vectors.push(place.node);
   if (vectors.length > 2) return undefined;
   const [first, second = first] = vectors;
   const lanes = places.map((place) =>
@@ -73,9 +75,9 @@ const areSame = <T>(a: readonly T[], b: readonly T[]) => a.length === b.length &
 export function gatherLanes<Node>(ir: AggregateAdapter<Node>, it: Aggregate<Node>): Node | undefined {
   const { operation, type } = it;
   if (type.lanes === 1) return undefined;
-  const sources = startingPlaces(ir, it).flatMap((place) => trace(ir, place) ?? []);
-  if (sources.length < type.lanes) return undefined;
-  const scalars = sources.flatMap(({ scalar }) => (scalar === undefined ? [] : [scalar]));
+  const sources = startingPlaces(ir, it).map((place) => trace(ir, place));
+  if (!sources.every((source) => source !== undefined)) return undefined;
+  const scalars = sources.map(({ scalar }) => scalar).filter((scalar) => scalar !== undefined);
   const allScalars = scalars.length === type.lanes;
   if (allScalars && scalars.every((scalar) => ir.isLiteral(scalar))) return ir.makeComposite(type, scalars);
   const shuffle = asShuffle(ir, it, sources);

@@ -86,6 +86,11 @@ const propagateAll: Pass = (fn, context) => {
 /** How often the shared passes run again because a foreign instruction folded. */
 const foreignRounds = 4;
 
+/** Each run takes the innermost loops, and so one level of a nest. */
+function unrollMarkedLoops(fn: SsaFunction): void {
+  for (let level = 0; level < 4 && unrollLoops(fn, { only: 'asked' }); level++) simplifyControlFlow(fn);
+}
+
 const plainFlags: [string[], ModulePass][] = [
   [['ccp'], transforming({ run: propagateAll })],
   [['simplify-instructions', 'eliminate-insert-extract'], transforming({ run: simplifyAll })],
@@ -110,7 +115,7 @@ const plainFlags: [string[], ModulePass][] = [
   [['inline-entry-points-exhaustive'], inlining(() => true)],
   [['inline-entry-points-opaque'], inlining(passesOpaque)],
   [['loop-invariant-code-motion'], running(hoistInvariants)],
-  [['loop-unroll'], running((fn) => unrollLoops(fn, { only: 'asked' }))],
+  [['loop-unroll'], running(unrollMarkedLoops)],
   [['loop-unswitch'], running(unswitchLoops)],
   [['loop-peeling'], running(peelLoops)],
 ];

@@ -91,7 +91,7 @@ export class DebugInfo {
     const isDeref = kind === Debug.value && step !== undefined && this.numberAt(set, step) === derefOperation;
     const name = String(this.mentions.push({ source, place, isDeref }) - 1);
     if (!piece.every((index) => index !== undefined)) return { name, piece: [], value: undefined, inMemory: false };
-    return { name, piece, value, inMemory: kind === Debug.declare || isDeref };
+    return { name, piece, value, inMemory: isDeref || (kind === Debug.declare && value?.type.kind === 'pointer') };
   }
 
   get hasRecords(): boolean {

@@ -42,7 +42,8 @@ function foldLane(code: Code, type: Type, operands: readonly Typed[]): Scalar | 
   const [first] = operands;
   if (code === op.QuantizeToF16) {
     const half = Number(normalize(f16, first.value));
-    return Math.abs(half) < 2 ** -14 ? half * 0 : half;
+    if (Math.abs(half) < 2 ** -14) return half < 0 || Object.is(half, -0) ? -0 : 0;
+    return half;
   }
   const form = foldingFormsByCode.get(code)?.find((it) => it.fits(first.type, type));
   const given = code === op.ConvertUToF ? [{ type: int(first.type.bits + 1), value: first.value }] : operands;

@@ -35,6 +35,7 @@ class Lowering {
   private readonly labels: IdMap<Block, Id>;
   private readonly claimed = new Set<Id>();
   private readonly relaxed = new Set<Value>();
+  private readonly nonUniform = new Map<Value, Decoration>();
   /** Kept only for debug records, which may name a value that another instruction has covered. */
   private readonly isWritten = new Set<Value>();
   /** The loop header of each continuation. */
@@ -193,6 +194,7 @@ class Lowering {
     for (const each of this.decorationsOf(it, choice)) {
       annotations.decorate(id, each);
       if (each.kind === Kind.RelaxedPrecision) this.relaxed.add(it);
+      if (each.kind === Kind.NonUniform) this.nonUniform.set(it, each);
     }
   }
 
@@ -200,6 +202,9 @@ class Lowering {
     const { annotations, types } = this.context;
     if (it.kind === 'foreign') return this.context.templateOf(it).decorations;
     const source = originOf(it)?.source;
+    // What counts is the pointer that is read, so a chain that a pass adds to a non-uniform one is so too.
+    const inherited = it.kind === 'access' && source?.opcode !== code && this.nonUniform.get(it.operands[0]);
+    if (inherited) return [inherited];
     // A phi that was made for a variable has its name, which is its id, and then the path of any member.
     const given = annotations.of(it.kind === 'phi' ? parseInt(it.name) : (source?.result ?? 0));
     const isRelaxed = (it.licences & licences.lowPrecision) !== 0;
