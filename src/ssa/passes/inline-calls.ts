@@ -11,6 +11,8 @@ export interface InlineOptions {
   readonly sizeLimit?: number;
   /** The instructions that even a small caller may gain. */
   readonly growth?: number;
+  /** The most functions that a call may have come through. */
+  readonly depthLimit?: number;
 }
 
 type Call = Instruction & { kind: 'call' };
@@ -22,8 +24,6 @@ interface Origin {
   /** The block is in a continue construct. */
   readonly isContinuing: boolean;
 }
-
-const depthLimit = 64;
 
 const hasCall = (block: Block) => block.instructions.some((it) => it.kind === 'call');
 
@@ -54,7 +54,10 @@ function prepare(fn: SsaFunction, callees: Map<SsaFunction, Callee>): Callee {
   return callee;
 }
 
-export function inlineCalls(fn: SsaFunction, { sizeLimit = 200, growth }: InlineOptions = {}): void {
+export function inlineCalls(
+  fn: SsaFunction,
+  { sizeLimit = 200, growth, depthLimit = sizeLimit === Infinity ? 4096 : 64 }: InlineOptions = {},
+): void {
   const nesting = nestingOf(fn, pruneEdges(fn));
   const budget = new Budget(fn, growth);
   const callees = new Map<SsaFunction, Callee>();

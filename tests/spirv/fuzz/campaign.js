@@ -2,7 +2,7 @@
 
 import { optimize } from '../../../src/spirv/optimize.ts';
 import { seeded } from '../../ssa/random-function.js';
-import { glslang, spirvVal } from '../tools.js';
+import { glslang, spirvOpt, spirvVal } from '../tools.js';
 import { inputLength, invocations, randomShader, slots, uniformLength } from './random-shader.js';
 import { runShaders } from './vulkan.js';
 
@@ -44,7 +44,9 @@ const environments = ['vulkan1.0', 'vulkan1.2', 'vulkan1.3'];
 export function caseOf(seed) {
   const env = environments[seed % environments.length];
   const source = randomShader(seed);
-  const module = glslang(source, 'comp', ['--target-env', env, ...(seed % 7 === 0 ? ['-gVS'] : [])]);
+  const compiled = glslang(source, 'comp', ['--target-env', env, ...(seed % 7 === 0 ? ['-gVS'] : [])]);
+  // Other front ends hand over code that spirv-opt has already worked on.
+  const module = seed % 5 === 1 ? spirvOpt(compiled, ['-O']) : compiled;
   return { env, source, module, buffers: buffersOf(seed) };
 }
 

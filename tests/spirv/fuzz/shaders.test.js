@@ -3,6 +3,7 @@
 import { expect, test } from 'vitest';
 import { glslang, lacksTools } from '../tools.js';
 import { fuzz, singleFlags } from './campaign.js';
+import { checkOddModule } from './odd-flow.js';
 import { randomShader } from './random-shader.js';
 import { lacksVulkan, runShaders } from './vulkan.js';
 
@@ -31,6 +32,11 @@ test('a seed gives one shader, and the first few have every kind of jump', () =>
   for (const word of ['break;', 'continue;', 'return', 'switch', 'do {', 'inout', '[[unroll]]'])
     expect(text).toContain(word);
 });
+
+test('control flow of any valid shape stays valid, and stores the same values', () => {
+  const optimized = Array.from({ length: 200 }, (_, seed) => checkOddModule(seed)).filter(Boolean);
+  expect(optimized.length).toBeGreaterThan(50);
+}, 60_000);
 
 withDriver(
   'random shaders stay valid and give the same words, under every flag',
