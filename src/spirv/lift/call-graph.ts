@@ -21,21 +21,29 @@ export interface FunctionFacts {
 /** Calls that double at each level would otherwise take all memory. */
 const repeatedSizeLimit = 50_000;
 
-/** A continue construct is entered, and an endless loop keeps it from its back edge, which would be lost with the dead blocks. */
+/** An endless loop in a continue construct leads to the back edge only through its merge block, which SSA would drop. */
 function hasEndlessContinuation({ blocks }: SpirvFunction): boolean {
-  const headers = blocks.filter((block) => mergeInstruction(block)?.opcode === op.LoopMerge);
-  if (headers.length < 2) return false;
-  const positions = new Map(blocks.map(({ label }, at) => [label, at]));
-  const reached = new Set([blocks[0].label]);
-  const repeated = new Set<Id>();
-  for (const label of reached) {
-    const at = positions.get(label) ?? 0;
-    for (const next of successors(blocks[at])) {
-      reached.add(next);
-      if ((positions.get(next) ?? 0) <= at) repeated.add(next);
+  const loops = blocks.flatMap((block) => {
+    const merge = mergeInstruction(block);
+    return merge?.opcode === op.LoopMerge
+      ? { header: block.label, exit: merge.operands[0], next: merge.operands[1] }
+      : [];
+  });
+  if (loops.length < 2) return false;
+  const targets = new Map(blocks.map((block) => [block.label, successors(block)]));
+  const flood = (found: Set<Id>, start: Id, stops: readonly Id[]) => {
+    const pending = [start];
+    for (const label of pending) {
+      if (found.has(label) || stops.includes(label)) continue;
+      found.add(label);
+      for (const next of targets.get(label) ?? []) pending.push(next);
     }
-  }
-  return headers.some((it) => reached.has(mergeInstruction(it)?.operands[1] ?? 0) && !repeated.has(it.label));
+    return found;
+  };
+  const reached = flood(new Set(), blocks[0].label, []);
+  const continuing = new Set<Id>();
+  for (const { header, exit, next } of loops) if (reached.has(next)) flood(continuing, next, [header, exit]);
+  return loops.some(({ header, exit }) => continuing.has(header) && !reached.has(exit));
 }
 
 export function analyseCalls(debug: DebugInfo, inlines: (callee: FunctionFacts) => boolean): Map<Id, FunctionFacts> {
