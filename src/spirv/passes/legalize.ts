@@ -1,12 +1,16 @@
-/** Repairs what HLSL compilers knowingly leave illegal, once inlining has shown where each pointer comes from. */
-import { glsl, op } from '../format/grammar.ts';
+/** Repairs what HLSL compilers knowingly leave illegal, for inlining and folding to settle. */
+import { enums, glsl, grammarOfOpcode, op } from '../format/grammar.ts';
+import { forEachOperand, instructionsOfFunction } from '../format/operands.ts';
 import type { Id, Instruction, Module, ModulePass } from '../module.ts';
 import { ImportedSets } from './debug-info.ts';
 import { Declarations, isAccessChain, typesOfValues } from './declarations.ts';
 import { append } from './editing.ts';
 
-const codeOf = ({ functions }: Module): Instruction[] =>
-  functions.flatMap(({ blocks }) => blocks.flatMap(({ instructions }) => instructions));
+function codeOf({ functions }: Module): Instruction[] {
+  const code: Instruction[] = [];
+  for (const function_ of functions) instructionsOfFunction(function_, code);
+  return code;
+}
 
 function sourcePointers({ opcode, operands }: Instruction): readonly Id[] {
   if (isAccessChain(opcode) || opcode === op.CopyObject) return operands.slice(0, 1);
@@ -48,3 +52,23 @@ export const fixInterpolants: ModulePass = (module, options) => {
     if (declarations.pointeeOf(types.get(operands[2])) === 0)
       operands[2] = loads.get(operands[2])?.operands[0] ?? operands[2];
 };
+
+const { ConstOffset, Offset, Bias, Lod, Grad } = enums.ImageOperands;
+
+/** Outside a gather, Vulkan wants an image's offset to be marked as constant. The two bits are neighbours, so no operand moves. */
+export function markConstantOffsets(module: Module): void {
+  const isConstant = (opcode: number) =>
+    opcode === op.Constant || opcode === op.ConstantComposite || opcode === op.ConstantNull;
+  let constants: Set<Id> | undefined;
+  for (const instruction of codeOf(module)) {
+    if (grammarOfOpcode(instruction.opcode)?.class !== 'Image') continue;
+    const { operands } = instruction;
+    forEachOperand(instruction, ({ kind }, at) => {
+      const mask = operands[at];
+      if (kind !== 'ImageOperands' || (mask & (Offset | ConstOffset)) !== Offset) return;
+      constants ??= new Set(module.globals.filter(({ opcode }) => isConstant(opcode)).map(({ result }) => result));
+      const before = (mask & Bias ? 1 : 0) + (mask & Lod ? 1 : 0) + (mask & Grad ? 2 : 0);
+      if (constants.has(operands[at + 1 + before])) operands[at] = mask - Offset + ConstOffset;
+    });
+  }
+}

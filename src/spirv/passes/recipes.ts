@@ -4,7 +4,7 @@ import type { Module, ModulePass, PassOptions } from '../module.ts';
 import { eliminateDeadFunctions, eliminateDeadGlobals } from './dead-globals.ts';
 import { eliminateDeadMembers } from './dead-members.ts';
 import { removeUnusedInterfaceVariables } from './interface.ts';
-import { fixInterpolants, fixStorageClasses } from './legalize.ts';
+import { fixInterpolants, fixStorageClasses, markConstantOffsets } from './legalize.ts';
 import { privateToLocal } from './private-to-local.ts';
 import { eliminateUnreadStores } from './unread-variables.ts';
 import { wrapOpKill } from './wrap-kill.ts';
@@ -33,6 +33,7 @@ function optimizeCode(goal: 'speed' | 'size' | 'legalize'): ModulePass {
     let rounds = 0;
     do optimizeEachFunction(module, options);
     while (++rounds < mostRounds && exposeVariables(module, options));
+    markConstantOffsets(module);
   };
 }
 
