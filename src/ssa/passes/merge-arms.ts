@@ -13,7 +13,6 @@ import {
   duplicate,
   hasEffect,
   isInstruction,
-  isLiteral,
   isPure,
   resolve,
   resolveOperands,
@@ -145,7 +144,7 @@ class Sinker {
     if (differing.length > 1) return undefined;
     // Some operands of foreign instructions have to be constants, and a division by one is far cheaper.
     const needsConstants = first.kind === 'foreign' || isDivision(first);
-    const fits = (value: Value) => value.type === column[0].type && !(needsConstants && isLiteral(value));
+    const fits = (value: Value) => value.type === column[0].type && !(needsConstants && !isInstruction(value));
     if (column && !(column.every(fits) && canJoin(this.fn, column[0].type))) return undefined;
     const isLocal = (value: Value) => isInstruction(value) && value.block === block;
     if (columns.some((it) => it.some(isLocal))) return undefined;
