@@ -34,6 +34,8 @@ const refusalLimit = 16;
 /** Inside a JavaScript loop, a region that was too small is not asked again for this many entries. */
 const pause = 63;
 const longestTable = 1024;
+/** A call with less work is over before a worker has started. */
+const workerStartWork = 1e8;
 
 function valueOf(number: number, tag: number): unknown {
   return tag === tags.number ? number : tag === tags.boolean ? number !== 0 : tag === tags.null ? null : undefined;
@@ -51,6 +53,8 @@ export class RegionRunner implements RegionHandle {
   private readonly isInLoop: boolean;
   private readonly threads: number;
   private resting = 0;
+  /** The call at hand is the region's first, takes stored code, and would only be delayed by starting workers. */
+  private runsAlone = false;
   /** Null if there is none. It is not opened for calls that stay small. */
   private cache: RegionCache | null | undefined;
   /** The inputs of the version that was chosen last. */
@@ -90,7 +94,7 @@ export class RegionRunner implements RegionHandle {
     if (!version) return undefined;
     const { values } = this;
     this.values = noValues;
-    const results = version.runnable.run(values, this.threads);
+    const results = version.runnable.run(values, this.runsAlone ? 1 : this.threads);
     this.tiering.ranCompiled();
     return this.conclude(version, roots, values, results);
   }
@@ -112,7 +116,7 @@ export class RegionRunner implements RegionHandle {
   private choose(roots: unknown[], threads: number, synchronous: boolean): Compiled | undefined {
     const { tiering } = this;
     const { alwaysCompiled } = this.owner;
-    this.isRefused = false;
+    this.isRefused = this.runsAlone = false;
     if (!alwaysCompiled && !tiering.begin(roots)) {
       if (this.isInLoop) this.resting = pause;
       return undefined;
@@ -180,8 +184,13 @@ export class RegionRunner implements RegionHandle {
     // Written so, the test lets a bundler drop the cache from the build for browsers.
     if (this.cache === undefined) this.cache = (typeof POLYLOOM_BUILD === 'string' && regionCacheFor(this.job)) || null;
     if (!this.cache || this.compiled.length >= versionLimit) return undefined;
-    const version = this.cache.take(roots, values, this.occasion(roots));
+    const occasion = this.occasion(roots);
+    const version = this.cache.take(roots, values, occasion);
     if (!version) return undefined;
+    // Under fast math, the number of threads may show in a sum.
+    const { math } = this.job.settings;
+    this.runsAlone =
+      this.versions.length === 0 && occasion.work < workerStartWork && !version.runnable.target && math === 'exact';
     this.versions.push(version);
     this.noteThreads(version, synchronous);
     return version;

@@ -14,10 +14,11 @@ const headerBytes = hashLength + 4;
 function hashOf(bytes: Uint8Array): string {
   const words = new Int32Array((bytes.length >>> 2) + 3);
   new Uint8Array(words.buffer).set(bytes);
+  const { imul } = Math;
   let [low, high] = [bytes.length | 0, 0x6a09e667];
-  for (let at = 0; at < words.length; at++) {
-    low = Math.imul(low ^ words[at], 0x9e3779b1);
-    high = (Math.imul(high, 0x85ebca6b) + low) | 0;
+  for (let at = 0, end = words.length; at < end; at++) {
+    low = imul(low ^ words[at], 0x9e3779b1);
+    high = (imul(high, 0x85ebca6b) + low) | 0;
     high = (high << 13) | (high >>> 19);
     low = (low ^ (low >>> 15)) + high;
   }

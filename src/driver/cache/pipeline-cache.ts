@@ -16,16 +16,25 @@ function sizesOf(assumptions: Assumptions, numbers: readonly number[]): string {
   return counts.map((count) => Math.floor(Math.log2(count + 1) / 3)).join();
 }
 
+/** A pipeline that cannot be described or stored, as when its bounds are nested too deeply, still has to run. */
+function attempt<Result>(action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
 /** Like `compileVersion`, unless an earlier process has done that. A new version is kept once it has been loaded. */
 export function cachedVersion(job: Job, assumptions: Assumptions, numbers: readonly number[]): Version {
   const { pipeline, engine, settings } = job;
-  const shelf = shelfFor(engine, settings, () => describePipeline(pipeline));
+  const shelf = attempt(() => shelfFor(engine, settings, () => describePipeline(pipeline)));
   if (!shelf) return compileVersion(job, assumptions, numbers);
   const names = [shelf.platform(), toText(assumptions.ranges.map(Object.values)), sizesOf(assumptions, numbers)];
   const stored = shelf.read(...names) as StoredPipeline | undefined;
   const runnable = stored && shelf.restore(stored.code);
   if (runnable) return fromStored(pipeline, assumptions, stored, runnable);
-  const keep = (code: unknown) => shelf.write(toStored(pipeline, version, code), ...names);
+  const keep = (code: unknown) => attempt(() => shelf.write(toStored(pipeline, version, code), ...names));
   const version: Version = compileVersion({ ...job, keep }, assumptions, numbers);
   return version;
 }
