@@ -2,6 +2,9 @@
 // Each probe runs in a fresh process, which is this script with the probe's name as its argument.
 
 import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { median } from './contender.js';
 
@@ -9,13 +12,33 @@ function scale(src, dst, gain) {
   for (let i = 0; i < src.length; i++) dst[i] = src[i] * gain;
 }
 
-async function firstResult() {
+function product(a, c, n) {
+  for (let i = 0; i < n; i++) {
+    for (let j = 0; j < n; j++) {
+      for (let k = 0; k < n; k++) c[i * n + j] += a[i * n + k] * a[k * n + j];
+    }
+  }
+}
+
+const firstCalls = {
+  'a small loop': { fn: scale, length: 1000, last: 3, expected: 6 },
+  'a 100 × 100 matrix product': { fn: product, length: 10_000, last: 100, expected: 400 },
+};
+
+/** Null where there is no C compiler. */
+async function firstResult(name, target) {
+  const { fn, length, last, expected } = firstCalls[name];
   const start = performance.now();
   const { kernel } = await import('polyloom');
-  const dst = new Float32Array(1000);
-  kernel(scale, { fallback: 'throw' })(new Float32Array(1000).fill(2), dst, 3);
+  const dst = new Float32Array(length);
+  try {
+    kernel(fn, { fallback: 'throw', target })(new Float32Array(length).fill(2), dst, last);
+  } catch (error) {
+    if (target === 'native' && error.name === 'FallbackError') return null;
+    throw error;
+  }
   const milliseconds = performance.now() - start;
-  if (dst[999] !== 6) throw new Error('The first result is wrong.');
+  if (dst.some((it) => it !== expected)) throw new Error('The first result is wrong.');
   return milliseconds;
 }
 
@@ -59,10 +82,29 @@ function inFreshProcess(probe, ...args) {
   return JSON.parse(execFileSync(process.execPath, command, { encoding: 'utf8' }));
 }
 
+/** It leaves the disk cache off. */
+function reportStarts() {
+  const folder = mkdtempSync(join(tmpdir(), 'polyloom-'));
+  process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+  const count = 11;
+  console.log(`From before import to the first result, under fallback 'throw', in ${count} processes:`);
+  for (const [state, cache] of Object.entries({ 'warm cache': folder, 'no cache': 'off' })) {
+    process.env.POLYLOOM_CACHE = cache;
+    for (const target of ['wasm', 'native']) {
+      for (const name of Object.keys(firstCalls)) {
+        // The first process fills the cache.
+        const starts = Array.from({ length: count + 1 }, () => inFreshProcess(firstResult, name, target)).slice(1);
+        const times = starts.includes(null)
+          ? 'not measured: it cannot be compiled here'
+          : `median ${median(starts).toFixed(1)} ms, slowest ${Math.max(...starts).toFixed(1)} ms`;
+        console.log(`  ${`${state}, ${target}, ${name}`.padEnd(48)}${times}`);
+      }
+    }
+  }
+}
+
 function report() {
-  const starts = Array.from({ length: 11 }, () => inFreshProcess(firstResult));
-  console.log(`From before import to the first result, under fallback 'throw', in ${starts.length} processes:`);
-  console.log(`  median ${median(starts).toFixed(1)} ms, slowest ${Math.max(...starts).toFixed(1)} ms`);
+  reportStarts();
 
   console.log('Extra cost of a call on 16 elements:');
   for (const fallback of ['warn', 'throw']) {
