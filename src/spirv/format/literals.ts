@@ -160,6 +160,7 @@ function hexFloat(magnitude: bigint, format: FloatFormat): string {
 /** C's `%.*g`, which rounds a tie to even where `toExponential` rounds it up. */
 function decimalFloat(value: number, precision: number): string {
   if (Number.isInteger(value) && value < 1e9) return String(value);
+  // oxlint-disable-next-line oxc/number-arg-out-of-range -- The limit has been 100 since ES2018.
   const exact = value.toExponential(99);
   const isTieDown = /^[02468]50*e/.test(exact.slice(precision));
   const [rounded, power] = (isTieDown ? exact : value.toExponential(precision - 1)).split('e');

@@ -48,7 +48,9 @@ const asFirst = demand("and the first operand's size", (type, _, first) => type.
 export const glslChecks = new Map<number, Check>([
   ...each(
     [
-      ...[glsl.Round, glsl.RoundEven, glsl.Trunc, glsl.FAbs, glsl.FSign, glsl.Normalize],
+      ...range(glsl.Round, glsl.FAbs),
+      glsl.FSign,
+      glsl.Normalize,
       ...range(glsl.Floor, glsl.Atanh),
       ...range(glsl.Exp, glsl.InverseSqrt),
     ],

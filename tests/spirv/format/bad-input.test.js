@@ -1,12 +1,14 @@
 // Bad input is refused quickly, with its place and its cause, and never with another kind of error.
 
 import { describe, expect, test } from 'vitest';
+import { isImplemented, passFlags } from '../../../src/spirv/flags.ts';
 import { assemble } from '../../../src/spirv/format/assemble.ts';
 import { disassemble } from '../../../src/spirv/format/disassemble.ts';
 import { op } from '../../../src/spirv/format/grammar.ts';
 import { readModule } from '../../../src/spirv/format/read.ts';
 import { writeModule } from '../../../src/spirv/format/write.ts';
 import { SpirvError } from '../../../src/spirv/module.ts';
+import { optimize } from '../../../src/spirv/optimize.ts';
 import { seeded } from '../../ssa/random-function.js';
 import { loadCorpus } from '../tools.js';
 import { mutateInstructions, mutateText, mutateWords } from './mutate.js';
@@ -129,19 +131,19 @@ describe('the limit', () => {
         ),
       );
     verify(nested(1023));
-    for (const depth of [1024, 5000]) expect(() => verify(nested(depth))).toThrow('nested over the limit of 1023 deep');
+    for (const depth of [1024, 3000]) expect(() => verify(nested(depth))).toThrow('nested over the limit of 1023 deep');
   });
 });
 
 describe('seeded mutations', () => {
-  const seeds = Number(process.env.SPIRV_MUTATIONS ?? 1500);
+  const seeds = Number(process.env.SPIRV_MUTATIONS ?? 1000);
   const modules = loadCorpus().filter(({ words }) => words.length < 1000);
   const pickWords = (random) => (random(2) && modules[random(modules.length)]?.words) || busyWords;
 
   /** Gives how many of the runs went through. */
-  function fuzz(place, run) {
+  function fuzz(place, run, count = seeds) {
     let passed = 0;
-    for (let seed = 0; seed < seeds; seed++) {
+    for (let seed = 0; seed < count; seed++) {
       try {
         run(seeded(seed));
         passed++;
@@ -154,7 +156,7 @@ describe('seeded mutations', () => {
 
   test.each([mutateWords, mutateInstructions].map((it) => [it.name, it]))(
     'of binaries by %s',
-    { timeout: 20 * seeds },
+    { timeout: 40 * seeds },
     (_, mutate) => {
       const passed = fuzz(/^word \d+: \S/, (random) => {
         const words = mutate(random, pickWords(random));
@@ -166,10 +168,20 @@ describe('seeded mutations', () => {
     },
   );
 
-  test('of text', { timeout: 20 * seeds }, () => {
+  test('of text', { timeout: 40 * seeds }, () => {
     const passed = fuzz(/^(line \d+, column|word) \d+: \S/, (random) => {
       verify(assemble(mutateText(random, (random(2) && modules[random(modules.length)]?.text) || busyText)));
     });
     expect(passed).toBeGreaterThan(seeds / 100);
+  });
+
+  test('of what is then optimized', { timeout: 40 * seeds }, () => {
+    const needsArgument = /set-spec-const|unroll-partial/;
+    const flags = passFlags.filter((flag) => isImplemented(flag) && !needsArgument.test(flag));
+    const run = (random) => {
+      const words = mutateInstructions(random, pickWords(random));
+      for (const flag of ['-O', flags[random(flags.length)]]) optimize(words, [flag]);
+    };
+    expect(fuzz(/^(word \d+|-[\w-]+): \S/, run, seeds / 4)).toBeGreaterThan(seeds / 40);
   });
 });

@@ -74,9 +74,9 @@ export function mutateInstructions(random, original) {
 }
 
 const fragments = [
-  ...['"', '\\', ';', '%', '=', '!', '|', '\n', '\r', '\0', '\ud800', 'é', '-', '.', '0x', 'Op', '!0', '!0x00030015'],
-  ...['1e999', '0x1p+99999999999', '-0x1.8p-149', '4294967296', '%4294967295', '%0', 'constructor', '__proto__'],
-];
+  ['"', '\\', ';', '%', '=', '!', '|', '\n', '\r', '\0', '\ud800', 'é', '-', '.', '0x', 'Op', '!0', '!0x00030015'],
+  ['1e999', '0x1p+99999999999', '-0x1.8p-149', '4294967296', '%4294967295', '%0', 'constructor', '__proto__'],
+].flat();
 
 export function mutateText(random, original) {
   const pieces = original.split(/(?<=\S\s)/);

@@ -134,7 +134,10 @@ describe.skipIf(lacksTools)('beside spirv-as and spirv-dis', () => {
         '!0x00020011 !1\n%t = OpTypeInt !32 1\n%a = OpConstant !1 -3\n%f = OpTypeFloat 32\n%b = OpConstant !3 1.5\nOpName !2 "x"',
       'names that clash or need changing': `OpName %a "x"\nOpName %b "x"\nOpName %c "x_0"\nOpName %d "x"\nOpName %e "6"
         OpName %g ""\nOpName %h "f(vf4;é"\nOpName %a "again"
-        ${[...'abcdegh'].map((id) => `%${id} = OpTypeSampler`).join('\n')}
+        ${'abcdegh'
+          .split('')
+          .map((id) => `%${id} = OpTypeSampler`)
+          .join('\n')}
         %i = OpTypeOpaque "a b"\n%j = OpTypePipe ReadOnly\n%k = OpTypeEvent\n%l = OpTypeUntypedPointerKHR Uniform
         %m = OpTypeInt 24 0\n%n = OpTypeRuntimeArray %m\n%o = OpTypeSampledImage %a`,
       'the names of built-ins': [...new Set(Object.values(enums.BuiltIn))]
