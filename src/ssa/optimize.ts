@@ -61,36 +61,51 @@ type Pass = (fn: SsaFunction) => unknown;
 const promoteAll: Pass[] = [splitAggregates, convertAccessChains, constructSsa];
 /** A shader's loops have to end, so one that does nothing can go. */
 const removeDead: Pass = (fn) => removeDeadBranches(fn, { loopsEnd: true });
-const fold: Pass[] = [propagateConstants, combineAccesses, simplify, removeDead, simplifyControlFlow];
-const hasLocals = (fn: SsaFunction) => variablesOf(fn.blocks).length > 0;
+const tidy: Pass[] = [removeDead, simplifyControlFlow];
 
 /** The most times that a list is run again because it made the function smaller, or unrolled one more level of a nest. */
 const roundLimit = 6;
 
+/** The share of its instructions that a function has to lose in a round, for another to be worth its time. */
+const leastGain = 0.01;
+
 /** The instructions that inlining may add. Past that, calls stay, since a few nested ones can double the code at each level. */
 const inliningGrowth = 2_000_000;
 
+function run(fn: SsaFunction, ...passes: Pass[]): void {
+  for (const pass of passes) pass(fn);
+}
+
 /** For a function with `isStructured`. It inlines every call that it may. */
 export function optimizeStructured(fn: SsaFunction, goal: Goal): void {
-  const run = (...passes: Pass[]) => passes.forEach((pass) => pass(fn));
-  const hasBranches = () => fn.blocks.length > 1;
+  const isLegalizing = goal === 'legalize';
+  const fold = [propagateConstants, combineAccesses, ...(isLegalizing ? [] : [widenAccesses]), simplify, ...tidy];
   inlineCalls(fn, { sizeLimit: Infinity, growth: inliningGrowth });
-  run(...promoteAll, ...fold);
+  run(fn, ...promoteAll, ...fold);
+  // Folding and unrolling make indexes constant, and so more locals can be promoted.
   for (let round = 0; round < roundLimit; round++) {
-    const locals = variablesOf(fn.blocks).length;
-    if (hasLocals(fn)) run(propagateCopies, ...promoteAll);
-    const hasUnrolled = hasBranches() && unrollLoops(fn, { only: goal === 'legalize' ? 'asked' : 'smaller' });
-    if (!hasUnrolled && variablesOf(fn.blocks).length === locals) break;
-    run(...fold);
+    const locals = variablesOf(fn.blocks);
+    if (locals.length > 0) run(fn, propagateCopies, ...promoteAll);
+    const hasUnrolled = fn.blocks.length > 1 && unrollLoops(fn, { only: isLegalizing ? 'asked' : 'smaller' });
+    const remaining = new Set(variablesOf(fn.blocks));
+    if (!hasUnrolled && locals.every((it) => remaining.has(it))) break;
+    run(fn, ...fold);
   }
-  if (goal === 'legalize') return run(removeDeadLanes, ...fold);
-  const flatten: Pass = () => convertIfs(fn, { limit: goal === 'size' ? 24 : 12 });
-  run(widenAccesses, simplify);
-  for (let round = 0, before = Infinity; round < roundLimit && sizeOf(fn.blocks) < before; round++) {
-    before = sizeOf(fn.blocks);
-    run(removeDeadStores, removeDeadLanes, vectorizeLanes);
-    if (hasBranches()) run(foldIntoPhis, mergeArms, removeDeadCode, flatten, bypassEmptyBlocks);
-    run(simplifyAndShare, removeDead, simplifyControlFlow);
+  if (isLegalizing) run(fn, removeDeadLanes, ...fold);
+  else shrink(fn, goal === 'size' ? 24 : 12);
+}
+
+/** `limit` is the most instructions of an arm that is flattened. */
+function shrink(fn: SsaFunction, limit: number): void {
+  const flatten: Pass = () => convertIfs(fn, { limit });
+  for (let round = 0; round < roundLimit; round++) {
+    const [size, values, hasBranches] = [sizeOf(fn.blocks), fn.valueCount, fn.blocks.length > 1];
+    run(fn, removeDeadStores, removeDeadLanes, vectorizeLanes);
+    if (hasBranches) run(fn, foldIntoPhis, mergeArms, removeDeadCode, flatten, bypassEmptyBlocks);
+    const hasChanged = sizeOf(fn.blocks) !== size || fn.valueCount !== values;
+    if (!hasChanged && (round > 0 || !hasBranches)) break;
+    run(fn, simplifyAndShare, ...tidy);
+    if (sizeOf(fn.blocks) > (1 - leastGain) * size) break;
   }
-  run(narrowWrites, removeDeadCode, () => narrowReads(fn, { share: 0 }), removeDeadCode);
+  run(fn, narrowWrites, removeDeadCode, () => narrowReads(fn, { share: 0 }), removeDeadCode);
 }
