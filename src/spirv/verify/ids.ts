@@ -25,12 +25,16 @@ export const isConstant = (opcode: number) =>
   opcode === op.Undef || /^Op(Spec|Graph)?Constant/.test(grammarOfOpcode(opcode)!.name);
 
 export class Ids implements TypeLookup {
-  /** A map, since the bound may be huge. */
-  private readonly definitions = new Map<Id, Definition>();
+  /** Has room in proportion to the module, whatever its bound. Ids past its end go in the map. */
+  private readonly near: (Definition | undefined)[];
+  private readonly far = new Map<Id, Definition>();
   readonly sets: ReadonlyMap<Id, string>;
-  readonly wideValues = { has: (id: Id) => (this.definitions.get(id)?.type.width ?? 0) > 32 };
+  readonly wideValues = { has: (id: Id) => (this.find(id)?.type.width ?? 0) > 32 };
 
   constructor(private readonly module: Module) {
+    let room = module.globals.length;
+    for (const { blocks } of module.functions) for (const { instructions } of blocks) room += instructions.length;
+    this.near = Array<Definition | undefined>(2 * room).fill(undefined);
     this.sets = new Map(module.imports.map(({ result, operands }) => [result, stringAt(operands, 0)]));
     for (const section of [module.imports, module.debug, module.annotations, module.globals]) this.addAll(section);
     for (const owner of module.functions) {
@@ -53,16 +57,22 @@ export class Ids implements TypeLookup {
   }
 
   private add(id: Id, instruction: Instruction, owner: SpirvFunction | undefined, block: number): void {
-    const { definitions, module } = this;
-    const { size } = definitions;
-    definitions.set(id, { instruction, owner, block, type: noType, declared: undefined, isBehind: false });
-    if (id < module.bound && definitions.size > size) return;
+    const { near, module } = this;
+    const isNew = !this.find(id);
+    const definition = { instruction, owner, block, type: noType, declared: undefined, isBehind: false };
+    if (id < near.length) near[id] = definition;
+    else this.far.set(id, definition);
+    if (id < module.bound && isNew) return;
     const culprit = instruction === label ? owner!.blocks[block] : instruction;
     fail(id < module.bound ? `%${id} is defined twice` : `%${id} is not under the bound of ${module.bound}`, culprit);
   }
 
+  private find(id: Id): Definition | undefined {
+    return id < this.near.length ? this.near[id] : this.far.get(id);
+  }
+
   get(id: Id): Definition {
-    return this.definitions.get(id) ?? fail(`the id %${id} is undefined`);
+    return this.find(id) ?? fail(`the id %${id} is undefined`);
   }
 
   /** The instruction that defines an id, which must have the given opcode. */
