@@ -1,6 +1,6 @@
 /** The subcommands of `polyloom`, their options and their help. */
 import { createRequire } from 'node:module';
-import { Argument, Command } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import { exampleNames, type ModuleOptions } from './user-module.ts';
 
 const { version } = createRequire(import.meta.url)('polyloom/package.json') as { version: string };
