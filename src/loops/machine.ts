@@ -13,6 +13,8 @@ export interface Machine {
   readonly registerBytes: number;
   /** Vector registers that compiled code may use. */
   readonly registers: number;
+  /** All the loads of a block are live at once, since the compiler behind does not move them down to their uses. */
+  readonly keepsLoadOrder: boolean;
   readonly lineBytes: number;
   /** Nearest first. */
   readonly caches: readonly Cache[];
@@ -22,10 +24,15 @@ export interface Machine {
   readonly forkCost: number;
 }
 
+/** A step has at most as many lanes as a register has bytes. */
+export const laneCountsOf = ({ registerBytes }: Machine): number[] =>
+  [4, 8, 16, 32, 64].filter((it) => it <= registerBytes);
+
 /** WebAssembly under V8, which keeps one of x86's 16 vector registers for itself. */
 export const webAssembly = (threads: number): Machine => ({
   registerBytes: 16,
   registers: 15,
+  keepsLoadOrder: true,
   lineBytes: 64,
   caches: [
     { bytes: 32 << 10, lineCost: 1.5, runCost: 5 },
@@ -49,6 +56,7 @@ export function nativeMachine({ registerBytes, registers, cacheBytes }: Processo
   return {
     registerBytes,
     registers,
+    keepsLoadOrder: false,
     lineBytes: 64,
     caches: [
       { ...first, bytes: cacheBytes.at(0) ?? first.bytes },

@@ -94,6 +94,7 @@ function versionOf(job: Job, assumptions: Assumptions, numbers: readonly number[
     }, nest);
   };
   const { demands, checks, body, loopNest } = lower(pipeline, assumptions.binding, {
+    machine: context.machine,
     failure: [setFailed(1)],
     optimize,
   });

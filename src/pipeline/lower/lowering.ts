@@ -4,6 +4,7 @@ import type { Buffer } from '../../core/types.ts';
 import { accessesIn } from '../../loops/dependence.ts';
 import { allOf, always, apply, applyTo, counter, isFalse, isTrue, variable } from '../../loops/expressions.ts';
 import type { Body, Expr, Statement } from '../../loops/ir.ts';
+import type { Machine } from '../../loops/machine.ts';
 import { normalized } from '../../loops/polynomials.ts';
 import { when } from '../../loops/traversal.ts';
 import type { Binding, BoundImage, Box, Interval } from '../binding.ts';
@@ -19,6 +20,7 @@ import { guarded, StageNest } from './stage-nest.ts';
 import { imageRealization, Storage, type Allocation } from './storage.ts';
 
 export interface LoweringOptions {
+  readonly machine: Machine;
   /** Runs when there is no room on the heap. */
   readonly failure: Body;
   /** Applied to each nest at the root, apart from the others. `lengths` are those of the funcs' buffers. */
@@ -39,6 +41,7 @@ const boxOf = ({ mins, extents }: BoundImage): Box => mins.map((min, at) => span
 export class Lowering {
   readonly bounds: Bounds;
   readonly binding: Binding;
+  readonly machine: Machine;
   readonly places: Places;
   readonly storage: Storage;
   readonly outline = new Outline();
@@ -48,6 +51,7 @@ export class Lowering {
   constructor(pipeline: Pipeline, binding: Binding, bounds: Bounds, options: LoweringOptions) {
     this.pipeline = pipeline;
     this.binding = binding;
+    this.machine = options.machine;
     this.bounds = bounds;
     this.options = options;
     this.places = new Places(pipeline);

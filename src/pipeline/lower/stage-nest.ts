@@ -14,6 +14,7 @@ import {
   variableFinder,
 } from '../../loops/expressions.ts';
 import type { Body, Expr, For } from '../../loops/ir.ts';
+import { laneCountsOf, type Machine } from '../../loops/machine.ts';
 import { expressionOf, normalized, sumOf, type Sum } from '../../loops/polynomials.ts';
 import { hasLoop, when } from '../../loops/traversal.ts';
 import { index } from '../../core/types.ts';
@@ -32,11 +33,10 @@ import { clipped, conjunctsOf, constraintsOf } from './sites.ts';
 const [unrollLimit, copyLimit] = [64, 256];
 /** The same for a loop in which other funcs are computed. */
 const hostLimit = 4;
-/** The most lanes in one step, and the most bytes that one value of them should take. */
-const [laneLimit, stepBytes] = [16, 64];
-
-/** Sixteen registers. */
-const operandBytes = 256;
+/** The most registers that one value of a step should take. */
+const stepRegisters = 4;
+/** A loop that is only known to be this short may be unrolled too. */
+const shortLoop = 16;
 
 interface Planned extends Loop {
   /** Set for the loop that runs in lockstep. */
@@ -65,11 +65,12 @@ export const guarded = (condition: Expr, body: Body, location: Location): Body =
 const holds = (sum: Sum) => apply('sle', integer(0), expressionOf(sum));
 
 /** Wide steps save on the loop's own work, which counts for little once their operands no longer fit in registers. */
-function fewerIfTight(lanes: number, body: Body): number {
+function fewerIfTight(lanes: number, body: Body, { registers, registerBytes }: Machine): number {
   const sizes = hasLoop(body) ? [] : body.flatMap((s) => (s.kind === 'load' ? s.buffer.element.bits / 8 : []));
   const bytes = sizes.reduce((a, b) => a + b, 0);
   let result = lanes;
-  while (result > 4 && result * Math.min(...sizes) > 16 && result * bytes > operandBytes) result /= 2;
+  while (result > 4 && result * Math.min(...sizes) > registerBytes && result * bytes > (registers + 1) * registerBytes)
+    result /= 2;
   return result;
 }
 
@@ -112,12 +113,15 @@ export class StageNest {
     const isWhole =
       split?.kind === 'split' && vector > this.firstPlain && outer.axis === split.outer && outer.kind === 'serial';
     if (isWhole) {
+      // A count is taken as meant for 16-byte registers, and grows with wider ones if the loop is long enough.
+      const scale = lowering.machine.registerBytes / 16;
+      const wider = scale > 1 ? Math.min(factor * scale, lengthOf({ ...outer, axis: split.whole }) / 4) : 0;
       transformations = transformations.filter((it) => it !== split);
       loops.splice(vector - 1, 2, {
         ...loops[vector],
         axis: split.whole,
         name: outer.name,
-        lanes: this.lanesFor(Math.max(4, factor)),
+        lanes: this.lanesFor(Math.max(4, factor, wider)),
       });
     }
     this.axes = new Axes(own, transformations, bounds.bind);
@@ -136,8 +140,9 @@ export class StageNest {
       type.kind === 'float' ? type.bits : [],
     );
     const bytes = Math.max(...types.map(({ element }) => element.bits), ...new Set(floats)) / 8;
-    const most = asked > unrollLimit ? stepBytes / 2 / bytes : stepBytes / bytes;
-    return [laneLimit, 8, 4].find((lanes) => lanes <= asked && lanes <= most);
+    const { machine } = this.lowering;
+    const most = (stepRegisters * machine.registerBytes) / bytes / (asked > 4 * machine.registerBytes ? 2 : 1);
+    return laneCountsOf(machine).findLast((lanes) => lanes <= asked && lanes <= most);
   }
 
   emit(parent: Frame): Body {
@@ -191,7 +196,7 @@ export class StageNest {
     const interval = this.axes.intervalOf(axis);
     return (
       !isRacy &&
-      this.lowering.storage.mostPoints(interval) <= (extentOf(interval).kind === 'constant' ? unrollLimit : laneLimit)
+      this.lowering.storage.mostPoints(interval) <= (extentOf(interval).kind === 'constant' ? unrollLimit : shortLoop)
     );
   }
 
@@ -275,7 +280,7 @@ export class StageNest {
         const position = counter(name.name, start, end);
         const body = bodyAt(position, lanes ? { lane: position } : {});
         const plan = lanes
-          ? { lanes: fewerIfTight(lanes, body), condition: always, gain: lanes / 2, start, end }
+          ? { lanes: fewerIfTight(lanes, body, this.lowering.machine), condition: always, gain: lanes / 2, start, end }
           : undefined;
         // The loop passes look for a way to run an atomic loop in parallel, and leave it serial if there is none.
         const schedule = loop.isRacy
