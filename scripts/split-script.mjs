@@ -51,20 +51,16 @@ export async function buildInTwoParts(options, [name, entry], [lateName, late]) 
   });
 
   const paths = [...shared].toSorted((a, b) => (a < b ? -1 : 1));
-  const namesOf = (path, at) =>
-    exportsOf
-      .get(path)
-      .split(',')
-      .filter(Boolean)
-      .map((it) => [it, `${it}$${at}`]);
+  // Two modules may export the same name.
+  const renamed = (path, at, link) => exportsOf.get(path).replaceAll(/[^,]+/g, (it) => `${it} ${link} ${it}$${at}`);
   const first = await buildEarly(
     { [name]: entry },
     `
-    ${paths.map((path, at) => `import { ${namesOf(path, at).map((it) => it.join(' as '))} } from './${path}';`).join('\n')}
+    ${paths.map((path, at) => `import { ${renamed(path, at, 'as')} } from './${path}';`).join('\n')}
     let part;
     export function late() {
       part ??= loadPart('${lateName}.cjs', {
-        ${paths.map((path, at) => `'${path}': { ${namesOf(path, at).map((it) => it.join(': '))} }`).join(',\n')}
+        ${paths.map((path, at) => `'${path}': { ${renamed(path, at, ':')} }`).join(',\n')}
       });
       if (part.build !== POLYLOOM_BUILD) throw new Error('Polyloom was replaced while this program was running');
       return part;
