@@ -18,8 +18,8 @@ export const engines = {
   native: (outputs, options) => verifiedPipeline(outputs, { ...options, target: 'native', fallback: 'throw' }),
 };
 
-// oxlint-disable-next-line typescript/no-implied-eval -- The program is text, so that a failure can be pasted into a test.
 const build = (helpers, text, output) =>
+  // oxlint-disable-next-line typescript/no-implied-eval -- The program is text, so that a failure can be pasted into a test.
   new Function(...Object.keys(helpers), `${text}\nreturn ${output};`)(...Object.values(helpers));
 
 function pointsOf(mins, extents) {
