@@ -1,22 +1,17 @@
 // Kernels and pipelines with `target: 'native'`, through the public entries.
 
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { nativePlatform } from '../../src/driver/native-engine.ts';
 import { kernel } from '../../src/entries/index.ts';
-import { compile, f32, func, image, input, vars } from '../../src/entries/pipeline.ts';
+import { compile, f32, func, image, input, u8, vars } from '../../src/entries/pipeline.ts';
 import { captureWarnings, expectSameAsJs, sample } from '../same-as-js.js';
 import { lacksCompiler } from './compilers.js';
+import { limitMemory } from './libraries.js';
 
 const native = { target: 'native', fallback: 'throw' };
 
 function scale(from, to) {
   for (let i = 0; i < from.length; i++) to[i] = from[i] * 3;
-}
-
-function limitMemory(bytes) {
-  const { addon } = nativePlatform();
-  addon.limitMemory(bytes);
-  onTestFinished(() => addon.limitMemory(addon.processor().memoryBytes));
 }
 
 describe.skipIf(lacksCompiler)('a kernel', () => {
@@ -106,6 +101,14 @@ describe.skipIf(lacksCompiler)('a pipeline', () => {
     expect(nativePlatform().addon.memoryInUse()).toBe(0);
     limitMemory(60 * size);
     expect(isRight(run({ src: image(data, [size + 1]) }, [size]))).toBe(true);
+  });
+
+  test('reads an array of 2^31 elements, but not that far in', () => {
+    const [x] = vars('x');
+    const run = compile(func('next', [x], input('src', u8, 1).at(x).add(1)), native);
+    const huge = new Uint8Array(2 ** 31 + 1).fill(4, 0, 2);
+    expect([...run({ src: image(huge, [3]) }, [3]).data]).toEqual([5, 5, 1]);
+    expect(() => run({ src: image(huge, [3], { strides: [2 ** 30] }) }, [3])).toThrow(/2147483647/);
   });
 
   test('rejects an image that is detached while its call waits', async () => {

@@ -1,8 +1,6 @@
 // Which C compilers the tests can use.
 
-import { spawnSync } from 'node:child_process';
-
-export const isInstalled = (name) => spawnSync(name, ['--version']).status === 0;
+import { hasCompiler } from '../backends/c-runner.js';
 
 /** For `skipIf`. Continuous integration has to have what is missing. */
 export function lacks(isThere, what) {
@@ -10,6 +8,6 @@ export function lacks(isThere, what) {
   return !isThere;
 }
 
-export const usualCompiler = process.platform === 'win32' ? undefined : ['clang', 'cc', 'gcc'].find(isInstalled);
+export const usualCompiler = process.platform === 'win32' ? undefined : ['clang', 'cc', 'gcc'].find(hasCompiler);
 
 export const lacksCompiler = lacks(usualCompiler, 'a C compiler');

@@ -8,7 +8,6 @@ export default defineConfig({
     ...usual.test,
     include: ['tests/{kernel,pipeline,polyhedral,fuzz}/**/*.test.js'],
     setupFiles: ['tests/native/default-target.js'],
-    env: { ...usual.test.env, POLYLOOM_TEST_TARGET: 'native' },
     testTimeout: 600_000,
   },
 });

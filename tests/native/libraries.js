@@ -1,5 +1,6 @@
 // A small hand-written library, which does one of several things to two arrays of f64.
 
+import { onTestFinished } from 'vitest';
 import { nativePlatform } from '../../src/driver/native-engine.ts';
 import { hostInterface } from '../../src/runtime/native/library.ts';
 import { NativeExecutable } from '../../src/runtime/native/native-executable.ts';
@@ -52,6 +53,13 @@ EXPORT void polyloom_run(polyloom_host *host, double *frame, void *const *arrays
   }
   frame[18] = s.faults;
 }`;
+
+/** Until the current test ends. */
+export function limitMemory(bytes) {
+  const { addon } = nativePlatform();
+  addon.limitMemory(bytes);
+  onTestFinished(() => addon.limitMemory(addon.processor().memoryBytes));
+}
 
 let path;
 

@@ -7,7 +7,7 @@ import { nativePlatform } from '../../src/driver/native-engine.ts';
 import { alloc } from '../../src/entries/index.ts';
 import { symbolFor } from '../../src/runtime/native/math.ts';
 import { lacksCompiler } from './compilers.js';
-import { modes, sampleExecutable } from './libraries.js';
+import { limitMemory, modes, sampleExecutable } from './libraries.js';
 
 const ramp = (length) => Float64Array.from({ length }, (_, at) => at + 1);
 const doubled = (length) => ramp(length).map((it) => 2 * it);
@@ -15,12 +15,6 @@ const doubled = (length) => ramp(length).map((it) => 2 * it);
 function call(method, values, threads = 1, executable = sampleExecutable()) {
   expect(executable.plan(values)).toBeGreaterThanOrEqual(0);
   return executable[method](values, threads);
-}
-
-function limitMemory(bytes) {
-  const { addon } = nativePlatform();
-  addon.limitMemory(bytes);
-  onTestFinished(() => addon.limitMemory(addon.processor().memoryBytes));
 }
 
 describe.skipIf(lacksCompiler).each(['run', 'runAsync'])('%s', (method) => {

@@ -7,12 +7,14 @@ import { lengthOf } from '../views.ts';
 import { verdicts, type Addon, type Library } from './addon.ts';
 import type { NativeProgram } from './library.ts';
 
-/** A kernel's guard admits no longer array. Of a pipeline's, the rest lies beyond any image. */
+/** A kernel's guard admits no longer array. A pipeline may pass one, and use its first part. */
 const lengthLimit = 2 ** 31 - 1;
 /** The copy of a plain array is kept for the next call up to this length. */
 const keptLength = 1 << 17;
 
-function failureOf(verdict: number): Error {
+function failureOf(verdict: number, arrays: readonly unknown[]): Error {
+  if (verdict === verdicts.arraysShrank && arrays.some((array) => lengthOf(array) > lengthLimit))
+    return new RangeError(`polyloom: native code reaches only the first ${lengthLimit} elements of an array`);
   return verdict === verdicts.lacksMemory
     ? new RangeError(
         'polyloom: there is no memory for the copies of an asynchronous call; arrays from `alloc` need none',
@@ -82,7 +84,7 @@ export class NativeExecutable {
       if (overlap) return overlap;
       verdict = this.library.run(true, ...arrays);
     }
-    if (verdict !== undefined) throw failureOf(verdict);
+    if (verdict !== undefined) throw failureOf(verdict, arrays);
     return this.outputs;
   }
 
@@ -97,7 +99,7 @@ export class NativeExecutable {
       started = this.library.start(true, results, ...arrays);
     }
     const verdict = await started;
-    if (verdict !== verdicts.done) throw failureOf(verdict);
+    if (verdict !== verdicts.done) throw failureOf(verdict, arrays);
     return results;
   }
 
