@@ -66,6 +66,19 @@ export function clipped(
   return { min: greatest(min, apply('floorDiv', expressionOf(coefficient.minus(rest).minus(1n)), slope)), max };
 }
 
+/**
+ * An index, clamped to where some sums are at least 0, as `x + r` is by `x + r < width`. It never leaves `whole`, the
+ * interval that it has anyway.
+ */
+function guardedBy(guards: readonly Sum[], at: Expr, isVarying: (e: Expr) => boolean, whole: () => Interval): Expr {
+  if (guards.length === 0 || !isVarying(at)) return at;
+  return guards.reduce((result, guard) => {
+    const [low, high] = [sumOf(at).minus(guard), sumOf(at).plus(guard)];
+    if (!low.atoms.some(isVarying)) return apply('smax', result, least(expressionOf(low), whole().max));
+    return high.atoms.some(isVarying) ? result : apply('smin', result, greatest(expressionOf(high), whole().min));
+  }, at);
+}
+
 /** For each node, when its value is used. Only selects on the arguments count. */
 function conditionsOf(roots: readonly Expr[], ofArguments: (e: Expr) => Expr | undefined): Map<Expr, Expr> {
   const conditions = new Map(roots.map((root): [Expr, Expr] => [root, always]));
@@ -131,13 +144,18 @@ export class StageSites {
       this.domain.set(variables[at].variable, { min, max: this.runs === always ? max : greatest(min, max) }),
     );
 
+    // Conditions without calls are tested before anything is read, so they also bound an index that they are about.
+    const isData = variableFinder((it) => this.data.has(it));
+    const guards = limits.filter((sum) => !sum.atoms.some(isData));
+    const guarded = (at: Expr) => guardedBy(guards, at, isVarying, () => this.intervals(box).of(at));
+
     this.written = stage.indexes.map(prepare);
     for (const [node, used] of conditionsOf(expressionsOfStage(stage), (e) => (varies(e) ? undefined : bind(e)))) {
       const found = callOf(node);
       if (found)
         this.sites.push({
           source: found.source,
-          indexes: found.indexes.map(prepare),
+          indexes: found.indexes.map((it) => guarded(prepare(it))),
           condition: apply('and', this.runs, used),
         });
     }

@@ -29,10 +29,11 @@ class Writer {
       const other = random.chance(0.3)
         ? cast('i32', this.call(variables, 0))
         : this.index([...variables, ...pure], variables[0], 0);
+      const last = named(variables.at(-1));
       domain.where = {
         op: random.pick(['lt', 'le', 'ne', 'ge']),
         type: 'bool',
-        operands: [named(variables.at(-1)), other],
+        operands: [pure.length > 0 && random.chance(0.4) ? binary('add', named(pure[0]), last) : last, other],
       };
     }
     return domain;

@@ -43,6 +43,18 @@ describe.each([
     expect(() => compile(out)).toThrow(/^out: nothing bounds index 0 of its access to near/);
   });
 
+  test.each([false, true])('a where condition keeps a filter inside its input, scheduled: %s', (isScheduled) => {
+    const r = rdom([[-2, 5]]);
+    const at = x.add(r.x);
+    r.where(at.ge(0)).where(at.lt(source.width()));
+    const staged = func('staged', [x], source.at(x));
+    const out = func('out', [x], sum(staged.at(at)));
+    if (isScheduled) staged.computeAt(out.vectorize(x, 4), x);
+    expect(compile(out)({ source: args.source }, [20]).data).toEqual(
+      table(20, (i) => values.slice(Math.max(0, i - 2), i + 3).reduce((a, b) => a + b, 0)),
+    );
+  });
+
   test.each([
     ['x - x % 4 + 3', x.sub(x.mod(4)).add(3), (i) => i - (i % 4) + 3],
     ['x - x % 3', x.sub(x.mod(3)), (i) => i - (i % 3)],
