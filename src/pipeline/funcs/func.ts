@@ -3,7 +3,7 @@
 import { call } from '../calls.ts';
 import type { FuncDefinition, FuncSchedule, Level } from '../definitions.ts';
 import { CallSite, PipelineError } from '../errors.ts';
-import { Input, type Coordinates } from '../language/arguments.ts';
+import { Input, type AsCondition, type AsCoordinates, type Coordinates } from '../language/arguments.ts';
 import { describe } from '../language/literals.ts';
 import { requireBound } from '../language/unbound.ts';
 import { elementType, Value, Var, type ElementType, type Operand } from '../language/value.ts';
@@ -26,10 +26,15 @@ export type TypeOf<O> =
 
 export type Tuple<Items extends readonly Operand[]> = { -readonly [K in keyof Items]: Value<TypeOf<Items[K]>> };
 
+/** A list whose length TypeScript does not know passes, as does any for a func of unknown rank. */
+type OfLength<Given extends readonly unknown[], Rank> = number extends Given['length']
+  ? unknown
+  : { readonly length: Rank };
+
 /** One definition of a func, or one specialization of it. */
 export class Stage extends LoopNest {
   /** The stage under a condition on the arguments. Its schedule starts as a copy of this one. */
-  specialize(condition: Operand): Stage {
+  specialize<C extends Operand>(condition: C & AsCondition<C>): Stage {
     return new Stage(this.draft, this.stageIndex, this.branch(condition));
   }
 
@@ -72,7 +77,10 @@ export class Func<
     return this.draft;
   }
 
-  at<R extends number>(this: { readonly rank: R }, ...indexes: Coordinates<R>): Values;
+  at<R extends number, Given extends Operand[]>(
+    this: { readonly rank: R },
+    ...indexes: Given & AsCoordinates<Given> & Coordinates<R>
+  ): Values;
   at(...indexes: Operand[]): Result {
     const { draft } = this;
     const coordinates = coordinatesFor(draft, indexes);
@@ -81,7 +89,11 @@ export class Func<
   }
 
   /** Adds an update, and returns its stage. */
-  update(indexes: readonly Operand[], value: Operand<T> | readonly Operand<T>[]): Stage;
+  update<R extends number, const Given extends readonly Operand[]>(
+    this: { readonly rank: R },
+    indexes: Given & AsCoordinates<Given> & OfLength<Given, R>,
+    value: Operand<T> | readonly Operand<T>[],
+  ): Stage;
   /** The stage of an update that is already there, counted from 0. */
   update(position?: number): Stage;
   update(first: readonly Operand[] | number = 0, value?: Operands): Stage {
@@ -108,8 +120,8 @@ export class Func<
   }
 
   /** The pure definition under a condition on the arguments. Its schedule starts as a copy of this one. */
-  specialize(condition: Operand): Stage {
-    return this.stage().specialize(condition);
+  specialize<C extends Operand>(condition: C & AsCondition<C>): Stage {
+    return this.stage().specialize<C>(condition);
   }
 
   computeAt(consumer: AnyFunc, v: Var): this {
@@ -202,7 +214,7 @@ export class Func<
   }
 
   /** Any pipeline with this func refuses arguments for which the condition fails. The message shows values of expressions. */
-  addRequirement(condition: Operand, ...message: unknown[]): this {
+  addRequirement<C extends Operand>(condition: C & AsCondition<C>, ...message: unknown[]): this {
     const node = conditionOf(condition, this.name, 'a requirement');
     const subject = this.name;
     const parts = message.map((part) => (part instanceof Value ? part.node : String(part)));

@@ -4,7 +4,7 @@ import { always, apply, variable } from '../../loops/expressions.ts';
 import type { Expr, Variable } from '../../loops/ir.ts';
 import type { Domain } from '../definitions.ts';
 import { PipelineError } from '../errors.ts';
-import { Input } from '../language/arguments.ts';
+import { Input, type AsCondition } from '../language/arguments.ts';
 import { describe } from '../language/literals.ts';
 import { requireBound } from '../language/unbound.ts';
 import { coordinateOf, requireName, valueOf, Var, type Operand } from '../language/value.ts';
@@ -60,7 +60,7 @@ export class RDom extends Var {
   }
 
   /** Leaves out the points at which the condition fails. It changes this domain, and returns it. */
-  where(condition: Operand): this {
+  where<C extends Operand>(condition: C & AsCondition<C>): this {
     if (this.usedBy !== undefined) {
       const help = 'call where() before the domain is used, or make another domain';
       throw new PipelineError(this.name, `${this.usedBy} already runs over this domain, so it cannot change`, help);

@@ -26,6 +26,9 @@ type Coordinate<Given> = Given extends Value<infer T> ? ([T & CoordinateName] ex
 /** Refuses operands that cannot be coordinates. */
 export type AsCoordinates<Given> = { [K in keyof Given]: Coordinate<Given[K]> };
 
+/** Refuses an expression that is known not to be a bool. */
+export type AsCondition<Given> = Given extends Value<infer T> ? ('bool' extends T ? Given : never) : boolean;
+
 /** One operand for each dimension. */
 export type Coordinates<Rank extends number, Found extends Operand[] = []> = number extends Rank
   ? Operand[]

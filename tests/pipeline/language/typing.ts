@@ -1,5 +1,6 @@
 /** What TypeScript infers and refuses. `typing.test.js` compiles this file, and nothing runs it. */
 
+import { func, rdom, repeatEdge } from '../../../src/pipeline/funcs/index.ts';
 import * as language from '../../../src/pipeline/language/index.ts';
 import type { Expr } from '../../../src/pipeline/language/index.ts';
 
@@ -50,3 +51,25 @@ src.at(gain, y);
 export const byte: Expr<'u8'> = pixel.mul(gain);
 // @ts-expect-error A string is no operand.
 x.add('1');
+
+const plane = func('plane', [x, y], pixel);
+const r = rdom([[0, 3]]).where(x.lt(3));
+const place = [r, y];
+plane.update([r.x, expr`${y}`], plane.at(0, twice(y))).specialize(expr`${gain} > 0`);
+plane.update(place, 0).specialize(true);
+plane.addRequirement(gain.gt(0), 'gain is', gain);
+
+// @ts-expect-error The func has two dimensions.
+repeatEdge(src).at(x);
+// @ts-expect-error So has its update.
+plane.update([x], 1);
+// @ts-expect-error A float is no coordinate of a func.
+plane.at(gain, y);
+// @ts-expect-error Nor of an update.
+plane.update([gain, y], 1);
+// @ts-expect-error The func is u8.
+plane.update([x, y], gain);
+// @ts-expect-error A condition is a bool.
+r.where(r.x);
+// @ts-expect-error So is that of a specialization.
+plane.specialize(gain);
