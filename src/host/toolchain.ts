@@ -27,8 +27,7 @@ function addonSources(): Record<string, string> {
 function build(compiler: Compiler, files: Record<string, string>, flags: readonly string[], isAddon: boolean): string {
   const key = [compiler.identity, flags.join(' '), ...Object.entries(files).flat()];
   return cachedFile(key, isAddon ? 'node' : 'so', (output) => {
-    const { dirname, join } = load('node:path');
-    const pathOf = (name: string) => join(dirname(output), name);
+    const pathOf = (name: string) => load('node:path').join(output, '..', name);
     for (const [name, text] of Object.entries(files)) load('node:fs').writeFileSync(pathOf(name), text);
     const sources = Object.keys(files).flatMap((name) => (name.endsWith('.c') ? pathOf(name) : []));
     const extras = isAddon ? ['-I', headerFolder(), ...(process.platform === 'linux' ? ['-ldl'] : [])] : [];

@@ -15,8 +15,8 @@ afterAll(() => rmSync(cache, { recursive: true, force: true }));
 
 const prelude = `
 import { isMainThread, parentPort, Worker } from 'node:worker_threads';
-import { alloc, kernel } from '${pathToFileURL(join(projectRoot, 'dist/node.js'))}';
-import { compile, func, vars } from '${pathToFileURL(join(projectRoot, 'dist/pipeline-node.js'))}';
+import { alloc, kernel } from '${pathToFileURL(join(projectRoot, 'dist/node.js')).href}';
+import { compile, func, vars } from '${pathToFileURL(join(projectRoot, 'dist/pipeline-node.js')).href}';
 function fill(out) { for (let i = 0; i < out.length; i++) out[i] = Math.sqrt(i) * 3; }
 const isFilled = (out) => out.every((it, i) => it === Math.sqrt(i) * 3);
 const native = { target: 'native', fallback: 'throw' };
