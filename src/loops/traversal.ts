@@ -1,6 +1,7 @@
 /** The one place that knows each statement's parts, and what is built on that: walks, maps, free variables and renaming. */
 
 import type { Location } from '../core/diagnostics.ts';
+import type { Buffer } from '../core/types.ts';
 import { counter, nodesOf, substituter, variable } from './expressions.ts';
 import type { Body, Expr, Label, Local, Statement, Variable } from './ir.ts';
 
@@ -130,6 +131,7 @@ export interface Renaming {
 /** A copy in which everything that the body binds is new, so that it can stand beside the original. */
 export function duplicate(body: Body, { variables = new Map(), locals = new Map() }: Renaming = {}): Body {
   const labels = new Map<Label, Label>();
+  const buffers = new Map<Buffer, Buffer>();
   const substitute = substituter(variables);
   const fresh = (old: Variable, made = variable(old.name, old.type, old.range)) => {
     variables.set(old, made);
@@ -140,6 +142,8 @@ export function duplicate(body: Body, { variables = new Map(), locals = new Map(
       let s = mapExpressions(original, substitute);
       if (s.kind === 'declare') locals.set(s.local, { ...s.local });
       if (s.kind === 'block') labels.set(s.label, { ...s.label });
+      if (s.kind === 'allocate') buffers.set(s.buffer, { ...s.buffer });
+      if ('buffer' in s) s = { ...s, buffer: buffers.get(s.buffer) ?? s.buffer };
       if ('local' in s) s = { ...s, local: locals.get(s.local) ?? s.local };
       if ('label' in s) s = { ...s, label: labels.get(s.label) ?? s.label };
       if (s.kind === 'for') {

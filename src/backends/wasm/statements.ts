@@ -263,8 +263,11 @@ export class FunctionEmitter {
     const bytes = applyTo('mul', length, buffer.element.bits / 8);
     const run = (address: number) => {
       code.get(address).constant(i32, -baseBias).emit(add32);
-      this.bind(unit.baseOf(buffer));
-      this.emit(body);
+      // Addresses that were worked out from this base end with it.
+      this.values.scoped(() => {
+        this.bind(unit.baseOf(buffer));
+        this.emit(body);
+      });
     };
     if (storage === 'frame') {
       return run(code.get(0).constant(i32, unit.reserve(bytes.range.max)).emit(add32).keep(word));

@@ -97,6 +97,24 @@ describe.each([
     expect(compile(g)({}, [6, 2]).data).toEqual(table(12, (i) => (i % 2 ? (i % 6) + 100 : (i % 6) / 2)));
   });
 
+  test('each unrolled copy of a loop has storage of its own', () => {
+    const source = input('source', i32, 1);
+    const f = func('f', [x], x.mul(x));
+    const g = func(
+      'g',
+      [x, y],
+      f
+        .at(x.add(y))
+        .add(f.at(y))
+        .add(f.at(clamp(source.at(x), 0, 7))),
+    );
+    g.bound(x, 0, 3).unroll(x);
+    f.computeAt(g, x);
+    const data = Int32Array.of(5, 1, 7);
+    const expected = table(15, (i) => ((i % 3) + Math.floor(i / 3)) ** 2 + Math.floor(i / 3) ** 2 + data[i % 3] ** 2);
+    expect(compile(g)({ source: image(data, [3]) }, [3, 5]).data).toEqual(expected);
+  });
+
   test('a domain counts even where its variable makes no difference', () => {
     const r = rdom([[0, 6]]);
     const other = func('other', [x], x);
