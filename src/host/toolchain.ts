@@ -12,7 +12,7 @@ const addonFlags = [
   '-ffp-contract=off',
   '-fno-math-errno',
   '-pthread',
-  ...sharedFlags,
+  ...(process.platform === 'linux' ? ['-ldl'] : []),
   ...(process.platform === 'darwin' ? ['-undefined', 'dynamic_lookup'] : []),
 ];
 
@@ -24,18 +24,22 @@ function addonSources(): Record<string, string> {
   return Object.fromEntries(names.toSorted().map((name) => [name, fs.readFileSync(new URL(name, folder), 'utf8')]));
 }
 
-function build(compiler: Compiler, files: Record<string, string>, flags: readonly string[], isAddon: boolean): string {
-  const key = [compiler.identity, flags.join(' '), ...Object.entries(files).flat()];
-  return cachedFile(key, isAddon ? 'node' : 'so', (output) => {
-    const pathOf = (name: string) => load('node:path').join(output, '..', name);
-    for (const [name, text] of Object.entries(files)) load('node:fs').writeFileSync(pathOf(name), text);
-    const sources = Object.keys(files).flatMap((name) => (name.endsWith('.c') ? pathOf(name) : []));
-    const extras = isAddon ? ['-I', headerFolder(), ...(process.platform === 'linux' ? ['-ldl'] : [])] : [];
-    runCompiler(compiler, [...flags, ...sources, ...extras, '-lm'], output);
-  });
+/** Writes the files beside the output, and compiles them. */
+function build(compiler: Compiler, files: Record<string, string>, flags: readonly string[], output: string): void {
+  const pathOf = (name: string) => load('node:path').join(output, '..', name);
+  for (const [name, text] of Object.entries(files)) load('node:fs').writeFileSync(pathOf(name), text);
+  const sources = Object.keys(files).flatMap((name) => (name.endsWith('.c') ? pathOf(name) : []));
+  runCompiler(compiler, [...sources, ...flags, ...sharedFlags, '-lm'], output);
 }
 
-const headerFolder = () => (createRequire(import.meta.url)('node-api-headers') as { include_dir: string }).include_dir;
+function buildAddon(compiler: Compiler, header: string): string {
+  // The build's digest covers the sources, which spares a warm start reading them.
+  const sources = typeof POLYLOOM_BUILD === 'string' ? [POLYLOOM_BUILD] : Object.values(addonSources());
+  return cachedFile([compiler.identity, ...addonFlags, header, ...sources], 'node', (output) => {
+    const headers = createRequire(import.meta.url)('node-api-headers') as { include_dir: string };
+    build(compiler, { ...addonSources(), 'interface.h': header }, [...addonFlags, '-I', headers.include_dir], output);
+  });
+}
 
 /** The first choice comes first. Throws if there is none. */
 export function findToolchains(): Toolchain[] {
@@ -43,10 +47,13 @@ export function findToolchains(): Toolchain[] {
   return findCompilers().map((compiler) => ({
     vectorLimit: process.env.POLYLOOM_VECTORS || undefined,
     memoryLimit: process.constrainedMemory() || Number.MAX_SAFE_INTEGER,
-    buildLibrary: (text, flags) => build(compiler, { 'library.c': text }, [...flags, ...sharedFlags], false),
+    buildLibrary: (text, flags) =>
+      cachedFile([compiler.identity, ...flags, ...sharedFlags, text], 'so', (output) =>
+        build(compiler, { 'library.c': text }, flags, output),
+      ),
     loadAddon(header) {
       const module = { exports: {} };
-      process.dlopen(module, build(compiler, { ...addonSources(), 'interface.h': header }, addonFlags, true));
+      process.dlopen(module, buildAddon(compiler, header));
       return module.exports;
     },
   }));

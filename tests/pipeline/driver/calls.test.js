@@ -115,7 +115,7 @@ test('arrays from alloc are used in place, also when they overlap', () => {
 });
 
 test('a large result lies in the heap, and a small one does not', () => {
-  const run = compile(func('plane', [x, y, c], x.add(y).add(c)));
+  const run = compile(func('plane', [x, y, c], x.add(y).add(c)), { target: 'wasm' });
   expect([run({}, [200, 200, 3]), run({}, [9, 9, 3])].map(({ data }) => isHeapArray(data))).toEqual([true, false]);
 });
 

@@ -18,7 +18,7 @@ test.each([
 ])('%s', (_, schedule, nest) => {
   const source = input('source', i32, 3);
   const out = func('out', [c, x, y], source.at(c, x, y).add(c.mul(x)).sub(y));
-  const run = compile(schedule(out));
+  const run = compile(schedule(out), { target: 'wasm' });
   const data = noise(3 * 101 * 7);
   expect(run({ source: image(data, [3, 101, 7]) }, [3, 101, 7]).data).toEqual(
     data.map((value, i) => value + (i % 3) * (Math.floor(i / 3) % 101) - Math.floor(i / 303)),
