@@ -9,8 +9,8 @@ import { compileTwins, hasClang, twinContender } from './clang.js';
 import { Contender, race } from './contender.js';
 import './no-disk-cache.js';
 
-const timeColumns = ['plain', 'clang', 'alloc', 'ordinary'];
-const ratioColumns = ['plain/alloc', 'clang/alloc', 'plain/ordinary'];
+const timeColumns = ['plain', 'clang', 'alloc', 'ordinary', 'native'];
+const ratioColumns = ['plain/alloc', 'clang/alloc', 'plain/ordinary', 'plain/native'];
 
 function refuse(message) {
   console.error(`${message}\nusage: npm run bench -- [filter] [--json] [--no-clang]`);
@@ -29,13 +29,14 @@ function readCommandLine() {
 
 async function measure({ name, fn, inputs: buildInputs }, twins) {
   const inputs = buildInputs();
-  const [onAlloc, onOrdinary] = [kernel(fn), kernel(fn)];
+  const [onAlloc, onOrdinary, native] = [kernel(fn), kernel(fn), kernel(fn, { target: 'native' })];
   const inHeap = (array) => alloc(array.constructor, array.length);
   const contenders = {
     plain: new Contender(inputs, (args) => fn(...args)),
     ...(twins && { clang: twinContender(twins, name, inputs) }),
     alloc: new Contender(inputs, (args) => onAlloc(...args), inHeap),
     ordinary: new Contender(inputs, (args) => onOrdinary(...args)),
+    native: new Contender(inputs, (args) => native(...args)),
   };
   const names = Object.keys(contenders);
   const times = await race(Object.values(contenders));
@@ -76,7 +77,9 @@ if (clang && !hasClang()) refuse('clang-22 and wasm-ld-22 are not both on PATH. 
 const twins = clang ? compileTwins() : undefined;
 const machine = `${cpus()[0]?.model}, ${availableParallelism()} cores, Node ${process.version}`;
 if (!json) {
-  console.log(`${machine}\nMedian times. "alloc" and "ordinary" are Polyloom on each kind of array.\n`);
+  console.log(
+    `${machine}\nMedian times. "alloc" and "ordinary" are Polyloom on each kind of array, and "native" its native target on ordinary ones.\n`,
+  );
   const headings = timeColumns.map((column) => `${column} ms`);
   printLine('kernel', headings, ratioColumns);
 }

@@ -37,6 +37,7 @@ function faultsOf({ crashed, wrong, error = 0 }) {
 }
 
 const speedOf = ({ time, halide }) => halide?.time / time;
+const nativeSpeedOf = ({ native, halide }) => halide?.time / native;
 const shown = (value, digits, unit = '') => (Number.isFinite(value) ? `${value.toFixed(digits)}${unit}` : '');
 
 function printLine(name, cells, notes = []) {
@@ -48,7 +49,13 @@ function runRows(names, quick) {
   return names.map((name) => {
     const row = measure(name, quick);
     const { time, compile, halide } = row;
-    const times = [shown(time, 2), shown(halide?.time, 2), shown(speedOf(row), 2, 'x')];
+    const times = [
+      shown(time, 2),
+      shown(halide?.time, 2),
+      shown(speedOf(row), 2, 'x'),
+      shown(row.native, 2),
+      shown(nativeSpeedOf(row), 2, 'x'),
+    ];
     const compileTimes = [shown(compile, 0), shown(halide?.compile, 0), shown(compile / halide?.compile, 2, 'x')];
     const settings = Object.entries(halide?.schedule ?? {}).map((setting) => setting.join('='));
     printLine(name, [...times, ...compileTimes], [...faultsOf(row), settings.join(' ')]);
@@ -77,8 +84,10 @@ Each is the second pipeline of a fresh process, after f(x) = x. A chain is 100 s
 if (quick) console.log('* Not measured now, but by the last full run of that pipeline, if there was one.');
 console.log();
 printLine('pipeline', [
-  'Polyloom',
+  'wasm',
   `Halide${cached}`,
+  `speed${cached}`,
+  'native',
   `speed${cached}`,
   'compile',
   `JIT${cached}`,
@@ -88,7 +97,16 @@ printLine('pipeline', [
 const rows = runRows(main, quick);
 if (rows.length === tables[0].length) {
   const mean = (of) => shown(rows.reduce((product, row) => product * of(row), 1) ** (1 / rows.length), 2, 'x');
-  printLine('geometric mean', ['', '', mean(speedOf), '', '', mean((row) => row.compile / row.halide?.compile)]);
+  printLine('geometric mean', [
+    '',
+    '',
+    mean(speedOf),
+    '',
+    mean(nativeSpeedOf),
+    '',
+    '',
+    mean((row) => row.compile / row.halide?.compile),
+  ]);
 }
 for (const names of [further, chains].filter((names) => names.length > 0)) {
   if (rows.length > 0) console.log();

@@ -53,6 +53,15 @@ function casesOf(groups) {
 
 export const cases = casesOf({ statistics, blas, products, solvers, medley, stencils });
 export const matmulCases = casesOf({ matmul });
+/** The same products on each type of float, for the native target under fast math. */
+export const fastMatmulCases = [Float64Array, Float32Array].flatMap((Type) =>
+  matmulCases.map((it) => ({
+    ...it,
+    name: it.name.replace('matmul', `fast-f${8 * Type.BYTES_PER_ELEMENT}`),
+    isSingle: Type === Float32Array,
+    inputs: () => it.inputs().map((input) => (typeof input === 'number' ? input : Type.from(input))),
+  })),
+);
 /** These have no C twins. */
 export const otherCases = casesOf({ otherProducts, otherArrays, otherSolvers, otherStencils });
 

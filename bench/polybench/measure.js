@@ -6,7 +6,7 @@ import { alloc, kernel } from 'polyloom';
 import { bytesOf, Contender, isArray } from '../contender.js';
 import '../no-disk-cache.js';
 import { digest, recall, remember } from './cache.js';
-import { cases, matmulCases, otherCases } from './cases.js';
+import { cases, fastMatmulCases, matmulCases, otherCases } from './cases.js';
 import { openBlas, peers, recipe, withTwins } from './native.js';
 import { bestTimes } from './race.js';
 
@@ -19,8 +19,14 @@ const plainContender = (fn, inputs) => new Contender(inputs, (args) => fn(...arg
 function polyloomContender(fn, inputs, options) {
   const compiled = kernel(fn, { fallback: 'throw', ...options });
   const inHeap = (array) => alloc(array.constructor, array.length);
-  return new Contender(inputs, (args) => compiled(...args), inHeap);
+  return new Contender(inputs, (args) => compiled(...args), options?.target === 'native' ? undefined : inHeap);
 }
+
+const polyloomContenders = (fn, inputs) => ({
+  on: polyloomContender(fn, inputs),
+  off: polyloomContender(fn, inputs, { polyhedral: false }),
+  native: polyloomContender(fn, inputs, { target: 'native' }),
+});
 
 /**
  * Makes a kernel's first call, and returns the time from its start until its last module was instantiated. Subtracting a
@@ -65,7 +71,7 @@ const wrongOnes = (contenders, hash) =>
 async function polybenchRow(benchmark, quick) {
   const { name, fn } = benchmark;
   const inputs = benchmark.inputs();
-  const own = { on: polyloomContender(fn, inputs), off: polyloomContender(fn, inputs, { polyhedral: false }) };
+  const own = polyloomContenders(fn, inputs);
   const compile = compileTime(own.on);
 
   const peersKey = Object.values(peers).flatMap((way) => recipe(benchmark, inputs, way).key);
@@ -88,12 +94,12 @@ async function polybenchRow(benchmark, quick) {
 }
 
 /** OpenBLAS may take a virtual machine for an older processor, so it is also told which kernels to use. */
-function openBlasWays() {
+function openBlasWays(options) {
   const features = existsSync('/proc/cpuinfo') ? readFileSync('/proc/cpuinfo', 'utf8') : '';
   return {
-    detected: openBlas(),
-    ...(/\bavx512vl\b/.test(features) && { avx512: openBlas('SkylakeX') }),
-    ...(/\bavx2\b/.test(features) && { avx2: openBlas('Haswell') }),
+    detected: openBlas(undefined, options),
+    ...(/\bavx512vl\b/.test(features) && { avx512: openBlas('SkylakeX', options) }),
+    ...(/\bavx2\b/.test(features) && { avx2: openBlas('Haswell', options) }),
   };
 }
 
@@ -110,9 +116,26 @@ function matmulRow(benchmark) {
   }));
 }
 
+/** Sums are reordered, so a result is right if it is close to OpenBLAS's. */
+async function fastMatmulRow(benchmark) {
+  const { fn, isSingle } = benchmark;
+  const inputs = benchmark.inputs();
+  const row = { times: {}, wrong: [], errors: {} };
+  for (const threads of [1, 2]) {
+    const native = polyloomContender(fn, inputs, { target: 'native', math: 'fast', threads });
+    await withTwins(benchmark, inputs, openBlasWays({ threads, isSingle }), async (twins) => {
+      const { native: own, ...others } = await bestTimes({ native, ...twins });
+      Object.assign(row.times, { [`native${threads}`]: own, [`blas${threads}`]: Math.min(...Object.values(others)) });
+      if (!((await twins.detected.errorAgainst(native)) < (isSingle ? 1e-5 : 1e-13)))
+        row.wrong.push(`native${threads}`);
+    });
+  }
+  return row;
+}
+
 async function otherRow({ fn, inputs: makeInputs }) {
   const inputs = makeInputs();
-  const own = { on: polyloomContender(fn, inputs), off: polyloomContender(fn, inputs, { polyhedral: false }) };
+  const own = polyloomContenders(fn, inputs);
   const compile = compileTime(own.on);
   const plain = plainContender(fn, inputs);
   const times = { plain: plain.run(), ...(await bestTimes(own)) };
@@ -121,9 +144,10 @@ async function otherRow({ fn, inputs: makeInputs }) {
 
 function rowOf(benchmark, quick) {
   if (cases.includes(benchmark)) return polybenchRow(benchmark, quick);
+  if (fastMatmulCases.includes(benchmark)) return fastMatmulRow(benchmark);
   return matmulCases.includes(benchmark) ? matmulRow(benchmark) : otherRow(benchmark);
 }
 
 const [name, mode] = process.argv.slice(2);
-const benchmark = [...cases, ...matmulCases, ...otherCases].find((it) => it.name === name);
+const benchmark = [...cases, ...matmulCases, ...fastMatmulCases, ...otherCases].find((it) => it.name === name);
 console.log(JSON.stringify(await rowOf(benchmark, mode === '--quick')));

@@ -30,10 +30,10 @@ export const peers = {
   dynamic: threaded('dynamic'),
 };
 
-/** OpenBLAS on one thread, with the kernels of `coreType`, or else of the processor that it detects. */
-export function openBlas(coreType) {
-  const environment = { OPENBLAS_NUM_THREADS: 1, OPENBLAS_CORETYPE: coreType };
-  return { flags: clang, libraries: ['-lopenblas'], environment };
+/** OpenBLAS with the kernels of `coreType`, or else of the processor that it detects. Its threads soon go to sleep. */
+export function openBlas(coreType, { threads = 1, isSingle = false } = {}) {
+  const environment = { OPENBLAS_NUM_THREADS: threads, OPENBLAS_CORETYPE: coreType, OPENBLAS_THREAD_TIMEOUT: 22 };
+  return { flags: isSingle ? [...clang, '-DSINGLE'] : clang, libraries: ['-lopenblas'], environment };
 }
 
 export function canBuild({ flags, libraries = [] }) {

@@ -7,7 +7,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { median } from '../contender.js';
-import { cases, matmulCases, otherCases } from './cases.js';
+import { cases, fastMatmulCases, matmulCases, otherCases } from './cases.js';
 import { canBuild, openBlas, peers, roundingLimit } from './native.js';
 
 /** Below this many milliseconds, a peer's time says too much about its overheads. */
@@ -69,6 +69,8 @@ function polybenchColumns(quick) {
     time(`Polly omp${cached}`, threadedPolly),
     time('off', (times) => times.off),
     time('on', (times) => times.on),
+    time('native', (times) => times.native),
+    ratio(`peer${cached}/native`, (times) => fastestPeer(times) / times.native),
     ratio(`peer${cached}/on`, (times) => fastestPeer(times) / times.on),
     ratio('off/on', (times) => times.off / times.on),
     compileColumn,
@@ -85,11 +87,19 @@ const matmulColumns = [
   compileColumn,
 ];
 
+const fastMatmulColumns = [1, 2].flatMap((threads) => [
+  time(`OpenBLAS ${threads}`, (times) => times[`blas${threads}`]),
+  time(`Polyloom ${threads}`, (times) => times[`native${threads}`]),
+  ratio(`speed ${threads}`, (times) => times[`blas${threads}`] / times[`native${threads}`]),
+]);
+
 const otherColumns = [
   time('plain', (times) => times.plain),
   time('off', (times) => times.off),
   time('on', (times) => times.on),
   ratio('off/on', (times) => times.off / times.on),
+  time('native', (times) => times.native),
+  ratio('on/native', (times) => times.on / times.native),
   ratio('plain/on', (times) => times.plain / times.on),
   compileColumn,
 ];
@@ -97,7 +107,7 @@ const otherColumns = [
 /** Measures the cases, printing each row as it comes, and returns the rows. */
 function runTable(chosen, columns, quick, notesOf) {
   const printLine = (name, cells, notes = []) =>
-    console.log(`${name.padEnd(19)}${cells.map((cell) => cell.padStart(11)).join('')}  ${notes.join('; ')}`.trimEnd());
+    console.log(`${name.padEnd(21)}${cells.map((cell) => cell.padStart(13)).join('')}  ${notes.join('; ')}`.trimEnd());
   const cell = (column, value) => (Number.isFinite(value) ? column.show(value) : '');
 
   printLine(
@@ -137,8 +147,9 @@ function runTable(chosen, columns, quick, notesOf) {
 
 function polybenchTable(chosen, quick) {
   console.log(`
-PolyBench. "on" and "off" are Polyloom with and without the polyhedral optimizer, on \`alloc\` arrays. "Polly omp" has all
-cores and the better of a static and a dynamic schedule. "peer" is the fastest of the three native builds.`);
+PolyBench. "on" and "off" are Polyloom with and without the polyhedral optimizer, as WebAssembly on \`alloc\` arrays.
+"native" is its native target on ordinary arrays. "Polly omp" has all cores and the better of a static and a dynamic
+schedule. "peer" is the fastest of clang and the two Pollys.`);
   if (quick) console.log('* Not measured now, but by the last full run of that kernel, if there was one.');
   console.log();
   return runTable(chosen, polybenchColumns(quick), quick, peerNotes);
@@ -155,6 +166,14 @@ on one: with the core type that it detects, and with OPENBLAS_CORETYPE=SkylakeX 
   return rows;
 }
 
+function fastMatmulTable(chosen) {
+  console.log(`
+The same products on the native target under math: 'fast', beside the fastest of OpenBLAS's core types, on one thread and
+on two. "speed" is OpenBLAS's time over Polyloom's.
+`);
+  return runTable(chosen, fastMatmulColumns, false, () => []);
+}
+
 function otherTable(chosen) {
   console.log(`
 Loop nests that are not PolyBench's. "plain" is one run of plain JavaScript. "on" and "off" are Polyloom with and without
@@ -165,16 +184,16 @@ the polyhedral optimizer, on \`alloc\` arrays.
 
 const { quick, filters } = readCommandLine();
 const matches = ({ name }) => filters.length === 0 || filters.some((part) => name.includes(part.toLowerCase()));
-const tables = [cases, matmulCases, otherCases];
-const [kernels, products, others] = tables.map((table) => table.filter(matches));
-if (kernels.length + products.length + others.length === 0) {
+const tables = [cases, matmulCases, fastMatmulCases, otherCases];
+const [kernels, products, fastProducts, others] = tables.map((table) => table.filter(matches));
+if (!tables.flat().some(matches)) {
   const names = tables.flat().map(({ name }) => name);
   refuse(`No kernel matches. They are: ${names.join(', ')}.`);
 }
 if (kernels.length > 0 && !quick && !canBuild(peers.static)) {
   refuse('The peers need clang-22, libpolly-22-dev and libomp-22-dev. Install them, or pass --quick.');
 }
-if (products.length > 0 && !canBuild(openBlas())) {
+if (products.length + fastProducts.length > 0 && !canBuild(openBlas())) {
   refuse('The matmul rows need clang-22 and libopenblas-dev. Install them, or name other kernels.');
 }
 
@@ -183,11 +202,14 @@ Best times in milliseconds. "compile" is the first call of a fresh process, up t
 const rows = [
   ...(kernels.length > 0 ? polybenchTable(kernels, quick) : []),
   ...(products.length > 0 ? matmulTable(products) : []),
+  ...(fastProducts.length > 0 ? fastMatmulTable(fastProducts) : []),
   ...(others.length > 0 ? otherTable(others) : []),
 ];
 
 const failed = rows.filter((row) => faultsOf(row).length > 0).map(({ name }) => name);
 console.log(
-  failed.length > 0 ? `\nFailed: ${failed.join(', ')}.` : "\nPolyloom's results are plain JavaScript's, bit for bit.",
+  failed.length > 0
+    ? `\nFailed: ${failed.join(', ')}.`
+    : "\nIn exact mode, Polyloom's results are plain JavaScript's, bit for bit.",
 );
 process.exitCode = failed.length > 0 ? 1 : 0;

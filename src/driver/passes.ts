@@ -3,6 +3,7 @@
 import { inferIntegers } from '../js/infer-integers.ts';
 import type { Pass } from '../loops/context.ts';
 import { fillGaps } from '../loops/passes/fill-gaps.ts';
+import { narrowLocals } from '../loops/passes/narrow-locals.ts';
 import { planVectors } from '../loops/passes/plan-vectors.ts';
 import { simplify } from '../loops/passes/simplify.ts';
 import { tabulate } from '../loops/passes/tabulate.ts';
@@ -28,6 +29,7 @@ export const ssaPasses: readonly ((fn: SsaFunction) => void)[] = [
 
 /** These run once the assertions are discharged and the footprints taken. */
 export const planningPasses = (polyhedral: boolean): readonly Pass[] => [
+  narrowLocals,
   unroll,
   simplify,
   tabulate,

@@ -125,7 +125,12 @@ export class Numbers {
     if (!this.singlePrecision || !operands.some((operand) => operand.single)) {
       return this.number(this.builder.apply(operation, ...numbers));
     }
-    const result = this.builder.apply(operation, ...numbers.map((number) => this.roundToSingle(number)));
+    const { builder } = this;
+    const singles = numbers.map((number) => builder.convert('fconvert', f32, number));
+    // Arithmetic gets the type f32 outright, so that lanes and register tiles are planned for its width.
+    const result = /^f(add|sub|mul|div)$/.test(operation)
+      ? builder.convert('fconvert', f64, builder.apply(operation, ...singles))
+      : builder.apply(operation, ...singles.map((single) => builder.convert('fconvert', f64, single)));
     // What is rounded to an integer is likely to go into an index, for which f32 is too coarse.
     return this.number(this.roundToSingle(result), result.range.step < 1);
   }

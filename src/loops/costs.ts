@@ -12,7 +12,6 @@ import { hasVectorForm } from './passes/expand-fast-math.ts';
 import { difference, expressionOf, sumOf, type Sum } from './polynomials.ts';
 import { assignedIn, bodiesOf, boundIn, expressionsOf, isLoop, statementsIn } from './traversal.ts';
 
-export const registerBits = 128;
 /** What is assumed of a loop whose length depends on data. */
 const unknownTrips = 24;
 const loopOverhead = 3;
@@ -95,7 +94,7 @@ export function iterationCost(
   const words = new Set<string>();
   const lanes = lockstep?.lanes ?? 1;
   const varies = (e: Expr) => lockstep?.divergence.isVarying(e) ?? false;
-  const registers = (bits: number) => Math.max(1, (bits * lanes) / registerBits);
+  const registers = (bits: number) => Math.max(1, (bits * lanes) / (8 * context.machine.registerBytes));
   // Values of more than two registers soon run out of them.
   const weight = (bits: number) => registers(bits) * (registers(bits) > 2 ? 1 + 0.06 * registers(bits) : 1);
 

@@ -64,6 +64,8 @@ export interface VectorPlan {
   /** The bounds of the whole loop, which stay when the loop is cut into chunks. */
   readonly start: Expr;
   readonly end: Expr;
+  /** The clamps in the body run on lanes too, and no steady state without them is looked for. */
+  readonly keepsClamps?: boolean;
 }
 
 /**

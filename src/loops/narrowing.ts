@@ -9,7 +9,7 @@ import { fitsSigned, fitsUnsigned, includes, isSingle, magnitude, union, type Ra
 import { ruleSet } from '../core/rewriting.ts';
 import { cheaperDivision, cheaperExtrema } from '../core/rules.ts';
 import { float, int, type Type } from '../core/types.ts';
-import { registerBits } from './costs.ts';
+
 import {
   bitsOf,
   toWidth,
@@ -60,8 +60,8 @@ const roundsOnce = new Set<Operation>([
 /** These commute with rounding. */
 const monotonic = new Set<Operation>(['fneg', 'fabs', 'fmin', 'fmax']);
 
-/** Lanes narrower than this would leave part of a register idle, and scalars have no narrow arithmetic. */
-const leastBits = (lanes: number) => Math.max(8, Math.min(32, registerBits / lanes));
+/** Lanes narrower than this would leave part of even the shortest register idle, and scalars have no narrow arithmetic. */
+const leastBits = (lanes: number) => Math.max(8, Math.min(32, 128 / lanes));
 
 export function representationOf(known: Range, lanes: number, atLeast = 8): Representation {
   for (let bits = Math.max(atLeast, leastBits(lanes)); bits < 64; bits *= 2) {

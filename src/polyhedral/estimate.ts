@@ -159,7 +159,7 @@ export class CostModel {
   }
 
   private lanesOf(s: Computation): number {
-    return Math.min(16, (registersOfLanes * this.machine.registerBytes) / this.profile(s).widest);
+    return this.machine.registerBytes * Math.min(1, registersOfLanes / this.profile(s).widest);
   }
 
   leaf(s: Computation): Search {
@@ -183,7 +183,7 @@ export class CostModel {
       for (const times of vector === inner ? [1] : [1, 2]) {
         if (!vector) break;
         const { direction, count: trips } = vector;
-        const count = Math.min(16, this.lanesOf(s) * times, trips);
+        const count = Math.min(this.machine.registerBytes, this.lanesOf(s) * times, trips);
         cycles = Math.min(cycles, on({ direction, count }) + (vector === inner ? 0 : (scalar * count) / 4 / trips));
       }
       return { cost: profile.count * cycles, tree: { kind: 'leaf', computation: s } };
@@ -295,12 +295,17 @@ export class CostModel {
           const isCut = this.extent(s, it.plane, boxes) < it.size;
           return sum + (isCut ? 1 : (it.size - 1) / (isBox(s) ? 2 * this.extent(s, it.plane, whole) : least));
         }, 0);
+        const cycles = cyclesOf(profile, execution, this.machine);
+        // A tile that is no multiple of the block cuts one at each end.
+        const cuts = [jam, lanes].reduce((sum, it) => {
+          const tile = outside.tiles.findLast(({ plane }) => plane === it?.plane)?.size ?? Infinity;
+          return it && tile < Infinity && tile % it.size !== 0 ? sum + it.size / tile : sum;
+        }, 0);
+        const edge = node.isPadded && isBox(s) ? 2 * cycles : ragged;
         const copies = profile.accesses.filter(({ reference }) => packed.has(reference)).length;
         const reuse =
           jam && lanes ? (1 / this.extent(s, jam.plane, boxes) + 1 / this.extent(s, lanes.plane, boxes)) / 2 : 0;
-        cost +=
-          profile.count *
-          (cyclesOf(profile, execution, this.machine) + Math.min(1, edges) * ragged + copies * reuse * packingCycles);
+        cost += profile.count * (cycles + Math.min(1, edges + cuts) * edge + copies * reuse * packingCycles);
       }
       const tree = { ...node, strips };
       this.unfitted.set(tree, node);
@@ -314,7 +319,8 @@ export class CostModel {
     if (tile <= size * stripSlack && tile % multiple === 0) return { plane, size: tile };
     if (this.eager || tile < Infinity) return { plane, size };
     const extent = this.extent(s, plane, boxes);
-    const equal = Math.ceil(extent / Math.ceil(extent / size / stripSlack) / 8) * 8;
+    const unit = multiple % 3 === 0 ? multiple : Math.max(8, multiple);
+    const equal = Math.ceil(extent / Math.ceil(extent / size / stripSlack) / unit) * unit;
     return { plane, size: isBox(s) ? Math.max(size, equal) : size };
   }
 

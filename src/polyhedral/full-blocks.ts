@@ -12,6 +12,10 @@ export interface Side {
   readonly size: number;
 }
 
+/** Whether a constraint limits one of two sides alone. Their blocks lie just before the inner loop, their points after it. */
+export const limitsOnly = (row: Vector, { block, column }: Side, inner: number): boolean =>
+  row[column] !== 0 && [-2, -1, 0, 1, 2].every((at) => [block, column].includes(inner + at) || row[inner + at] === 0);
+
 export interface Use {
   readonly instances: Instances;
   readonly reference: Reference;
@@ -42,21 +46,25 @@ export class FullBlocks {
     ]);
   }
 
-  /** The instances have their points in the three columns after the scope's: the inner loop's first. */
+  /**
+   * The instances have their points in the three columns after the scope's: the inner loop's first. With `isPadded`, a
+   * block counts as full although constraints on one side alone cut some of it off.
+   */
   static find(
     scanner: Scanner,
     group: readonly Instances[],
     others: readonly Instances[],
     sides: readonly Side[],
     scope: Scope,
+    isPadded: boolean,
   ): FullBlocks | undefined {
     if (group.some(({ free, quotients }) => free.length + quotients.length > 0)) return undefined;
     const atWorstCorner = (row: Vector) =>
-      sides.reduce(
-        (it, { block, column, size }) =>
-          replaced(it, column, unit(scanner.length, block, size).with(0, it[column] > 0 ? 0 : size - 1)),
-        row,
-      );
+      sides.reduce((it, side) => {
+        const isBest = isPadded && limitsOnly(row, side, scope.values.length);
+        const corner = it[side.column] > 0 === isBest ? side.size - 1 : 0;
+        return replaced(it, side.column, unit(scanner.length, side.block, side.size).with(0, corner));
+      }, row);
     let range = Polyhedron.of(scanner.length - 1, inequalitiesOf(group[0].domain).map(atWorstCorner));
     for (const other of others) {
       const known = scope.context.intersect(range);

@@ -3,7 +3,7 @@
  * unrolled body with no tests, and with what it accumulates in locals. One general copy runs the parts before and after.
  */
 
-import type { Location } from '../core/diagnostics.ts';
+import { InternalError, type Location } from '../core/diagnostics.ts';
 import { rangeOfType, union } from '../core/ranges.ts';
 import { index as indexType } from '../core/types.ts';
 import {
@@ -27,6 +27,7 @@ import { declare, duplicate, mapStatements, readInto, when } from '../loops/trav
 import { FullBlocks, type Side, type Use } from './full-blocks.ts';
 import type { Emitter, Generator } from './generate.ts';
 import { inLockstep, Panel } from './packing.ts';
+import { Padding } from './padding.ts';
 import { inLocal } from './scalars.ts';
 import { boundAt, conditionAt, type Instances, type Interval, type Scope } from './scanning.ts';
 import type { Element } from './storage.ts';
@@ -141,7 +142,11 @@ class Block {
     let [isTaken, from, to]: Expr[] = [never, integer(0), integer(0)];
     for (const members of node.groups) {
       const group = members.flatMap((s) => placed.filter(({ computation }) => computation === s));
-      const full = group.length === members.length && FullBlocks.find(scanner, group, others, sides, scope);
+      const find = (isPadded: boolean) =>
+        group.length === members.length && FullBlocks.find(scanner, group, others, sides, scope, isPadded);
+      const padded = node.isPadded && find(true);
+      const paddings = padded && this.mayRepeat(padded) ? sides.map((side) => new Padding(padded, side, scope)) : [];
+      const full = paddings.length > 0 ? padded : find(false);
       if (!full || (this.lanes && !full.isParallel(this.lanes.column))) continue;
       const rows = inequalitiesOf(full.range);
       const [start, end] = ([1, -1] as const).map((side) => boundAt(rows, inner, side, scope.values) as Expr);
@@ -152,8 +157,9 @@ class Block {
         ),
         apply('slt', start, end),
         apply('not', isTaken),
+        ...paddings.map(({ exists }) => exists),
       ]);
-      kernels.push(when(runs, this.kernel(full, start, end), head.location));
+      kernels.push(when(runs, this.kernel(full, start, end, paddings), head.location));
       [isTaken, from, to] = [
         apply('or', isTaken, runs),
         apply('select', runs, start, from),
@@ -181,7 +187,7 @@ class Block {
   }
 
   /** The bodies of the group with their operands packed, what copies them, and the panels' variables at a point. */
-  private pack(full: FullBlocks, start: Expr, end: Expr, location: Location) {
+  private pack(full: FullBlocks, start: Expr, end: Expr, location: Location, paddings: readonly Padding[]) {
     const { node, jam, lanes, generator } = this;
     let bodies = full.group.map(({ computation }) => generator.storage.bodyOf(computation));
     if (!jam || !lanes || node.strips.length === 0) return { bodies, copies: [], variablesAt: () => [] };
@@ -189,6 +195,7 @@ class Block {
     const [rowStrip, innerStrip] = node.strips.map(({ size }, at) => ({ size, value: values[lanes.block - 2 + at] }));
     const origin = applyTo('mul', innerStrip.value, innerStrip.size);
     const slots = rowStrip.size / jam.size;
+    if (!Number.isInteger(slots)) throw new InternalError('a strip cuts its blocks');
     const slot = apply('sub', values[jam.block], applyTo('mul', rowStrip.value, slots));
     const shapes = [
       { width: jam.size, slots, slot },
@@ -214,10 +221,15 @@ class Block {
       this.panels[side].push(panel);
     }
     const copies = panels.flatMap((panel, side) =>
-      panel.fill(apply('sub', start, origin), apply('sub', end, origin), (member, step, point) => {
-        const [row, lane] = side === 0 ? [point, integer(0)] : [integer(0), point];
-        return generator.scanner.countersOf(full.group[member], this.valuesAt(apply('add', step, origin), row, lane));
-      }),
+      panel.fill(
+        apply('sub', start, origin),
+        apply('sub', end, origin),
+        (member, step, point) => {
+          const [row, lane] = side === 0 ? [point, integer(0)] : [integer(0), point];
+          return generator.scanner.countersOf(full.group[member], this.valuesAt(apply('add', step, origin), row, lane));
+        },
+        paddings.at(side),
+      ),
     );
     return {
       bodies: bodies.map((body, member) => [...panels[1].loadsFor(member), ...panels[0].loadsFor(member), ...body]),
@@ -249,20 +261,46 @@ class Block {
     );
   }
 
-  private kernel(full: FullBlocks, start: Expr, end: Expr): Body {
+  /** Whether a point may be run twice: all that it writes is its own, and stays in a register until the block ends. */
+  private mayRepeat(full: FullBlocks): boolean {
+    const { jam, lanes, scope } = this;
+    const isHeld = (write: Use) =>
+      this.canPromote(full, write) && full.subscriptsOf(write)?.every((row) => row[scope.values.length] === 0);
+    const isOwn = (write: Use) => [jam, lanes].every((side) => side && !full.meet(write, write, side.column));
+    return full.uses.every((use) => !use.reference.isWrite || (isHeld(use) && isOwn(use)));
+  }
+
+  /** `paddings` are the jammed side's and the lanes', or none. */
+  private kernel(full: FullBlocks, start: Expr, end: Expr, paddings: readonly Padding[]): Body {
+    const { location } = this.generator.headOf(full.group, this.node.inner, '');
+    const packed = this.pack(full, start, end, location, paddings);
+    const whole = this.innerLoop(full, start, end, packed, []);
+    const isWhole = allOf(paddings.map((it) => it.isWhole));
+    if (isTrue(isWhole)) return [...packed.copies, ...whole];
+    return [...packed.copies, when(isWhole, whole, location, this.innerLoop(full, start, end, packed, paddings))];
+  }
+
+  private innerLoop(
+    full: FullBlocks,
+    start: Expr,
+    end: Expr,
+    { bodies, variablesAt }: ReturnType<Block['pack']>,
+    paddings: readonly Padding[],
+  ): Body {
     const { node, generator, lanes } = this;
     const { name, location } = generator.headOf(full.group, node.inner, '');
     const step = counter(name, start, end);
     const across = node.lanes && generator.headOf(full.group, node.lanes.plane, '');
     const lane = counter(across?.name ?? '', integer(0), integer(lanes?.size ?? 1));
-    const { bodies, copies, variablesAt } = this.pack(full, start, end, location);
+    const inside = (point: Expr, side: number) => paddings.at(side)?.clamp(point) ?? point;
     const writes = full.uses.filter((use) => this.canPromote(full, use));
 
     const elements: Element[] = [];
     const rows = Array.from({ length: this.jam?.size ?? 1 }, (_, row) => integer(row));
     const unrolled = rows.flatMap((row) =>
       full.group.flatMap((instances, member) => {
-        const counters = () => generator.scanner.countersOf(instances, this.valuesAt(step, row, lane));
+        const counters = () =>
+          generator.scanner.countersOf(instances, this.valuesAt(step, inside(row, 0), inside(lane, 1)));
         for (const { reference } of writes.filter((use) => use.instances === instances)) {
           const { buffer, index } = generator.storage.elementOf(reference) as Element;
           elements.push({ buffer, index: normalized(substituter(counters())(index)) });
@@ -281,7 +319,7 @@ class Block {
     const streams = node.streams && full.isParallel(this.scope.values.length);
     body = [{ kind: 'for', variable: step, start, end, schedule: { lanes: streams }, body, location }];
     for (const element of distinct) if (!moves(element.index)) body = promoted(body, element, location);
-    return [...copies, ...(lanes && across ? [inLockstep(lane, lanes.size, body, across.location)] : body)];
+    return lanes && across ? [inLockstep(lane, lanes.size, body, across.location, paddings.length > 0)] : body;
   }
 }
 

@@ -23,11 +23,16 @@ import type { Body, Expr, For, Load, Statement, Variable } from '../loops/ir.ts'
 import { removeDeadCode } from '../loops/passes/remove-dead-code.ts';
 import { resize } from '../loops/reductions.ts';
 import { boundIn, duplicate, mapExpressions, mapStatements, when } from '../loops/traversal.ts';
+import type { Padding } from './padding.ts';
+
+const hasLanes = (count: number) => count >= 4 && Number.isInteger(Math.log2(count));
 
 /** A loop that runs all its iterations in one step, in lockstep. */
-export function inLockstep(lane: Variable, count: number, body: Body, location: Location): For {
+export function inLockstep(lane: Variable, count: number, body: Body, location: Location, keepsClamps = false): For {
   const [start, end] = [integer(0), integer(count)];
-  const plan = count >= 4 ? { lanes: count, condition: always, gain: count / 2, start, end } : undefined;
+  const plan = hasLanes(count)
+    ? { lanes: count, condition: always, gain: count / 2, start, end, keepsClamps }
+    : undefined;
   return { kind: 'for', variable: lane, start, end, plan, schedule: { lanes: plan !== undefined }, body, location };
 }
 
@@ -115,7 +120,12 @@ export class Panel {
   }
 
   /** Makes the slot hold the steps from `first` up to `past`. `countersAt` gives a computation's counters there. */
-  fill(first: Expr, past: Expr, countersAt: (member: number, step: Expr, point: Expr) => Map<Variable, Expr>): Body {
+  fill(
+    first: Expr,
+    past: Expr,
+    countersAt: (member: number, step: Expr, point: Expr) => Map<Variable, Expr>,
+    padding?: Padding,
+  ): Body {
     if (this.operands.length === 0) return [];
     const { location, shape } = this;
     const ends = [0, 1].map((side) => this.access(this.held, applyTo('add', applyTo('mul', shape.slot, 2), side)));
@@ -123,22 +133,33 @@ export class Panel {
     const [low, high] = loaded.map((it) => resize(it, index));
     const start = apply('select', apply('slt', first, low), first, apply('smax', first, high));
     const end = apply('select', apply('slt', high, past), past, apply('smin', past, low));
-    const [step, point] = [
-      counter('step', integer(0), integer(shape.depth)),
-      counter('point', integer(0), integer(shape.width)),
-    ];
-    const copies = this.operands.flatMap((operand) => {
-      const variables = countersAt(operand.member, step, point).set(this.step, step).set(this.point, point);
-      return duplicate(
-        removeDeadCode([...operand.loads, { kind: 'store', value: operand.value, ...this.accessTo(operand) }]),
-        { variables },
-      );
-    });
-    const schedule = { lanes: false };
-    const loop: For = { kind: 'for', variable: step, start, end, schedule, body: copies, location: nowhere };
+    const copy = (clamp?: (point: Expr) => Expr): Body => {
+      const step = counter('step', integer(0), integer(shape.depth));
+      const copiesAt = (point: Expr) =>
+        this.operands.flatMap((operand) => {
+          const variables = countersAt(operand.member, step, clamp?.(point) ?? point)
+            .set(this.step, step)
+            .set(this.point, point);
+          return duplicate(
+            removeDeadCode([...operand.loads, { kind: 'store', value: operand.value, ...this.accessTo(operand) }]),
+            { variables },
+          );
+        });
+      const loopOf = (body: Body): Body => [
+        { kind: 'for', variable: step, start, end, schedule: { lanes: false }, body, location: nowhere },
+      ];
+      if (!hasLanes(shape.width))
+        return loopOf(Array.from({ length: shape.width }, (_, at) => copiesAt(integer(at))).flat());
+      const point = counter('point', integer(0), integer(shape.width));
+      return [inLockstep(point, shape.width, loopOf(copiesAt(point)), nowhere, clamp !== undefined)];
+    };
+    const copies =
+      padding && hasLanes(shape.width)
+        ? [when(padding.isWhole, copy(), location, copy(padding.clamp))]
+        : copy(padding?.clamp);
     return [
       ...ends.map((it, side): Statement => ({ kind: 'load', variable: loaded[side], ...it })),
-      when(apply('slt', start, end), [inLockstep(point, shape.width, [loop], nowhere)], location),
+      when(apply('slt', start, end), copies, location),
       ...ends.map((it, side): Statement => ({ kind: 'store', value: resize([first, past][side], i32), ...it })),
     ];
   }

@@ -3,19 +3,28 @@
  * two others gets the inner kernel of a matrix product (Goto and van de Geijn), whatever it computes.
  */
 
+import type { Machine } from '../loops/machine.ts';
 import { freeDirections } from './bands.ts';
 import { among, crosses, Pairing, within, type Hyperplane } from './dependences.ts';
 import type { Computation, Reference } from './model.ts';
 import { freedomOf, inside, type Orders, type Problem } from './orders.ts';
+import { leastPaddedPoints } from './padding.ts';
 import type { Access } from './profile.ts';
 import type { RegisterTileNode, Tree } from './tree.ts';
 import { dot, plus, same, type Vector } from './vectors.ts';
 
-/** Packed copies cover so many values of the inner hyperplane at a time, and of the jammed one. */
-const [innerStrip, jamStrip] = [256, 128];
 /** Unrolling a longer body only spills. */
 const workLimit = 40;
 const groupLimit = 4;
+
+/**
+ * How many values of the inner hyperplane packed copies cover at a time, and how many of the jammed one. One panel stays
+ * in the nearest cache, and the copy that it meets takes a third of the next.
+ */
+function stripsOf({ caches: [first, second] }: Machine, jam: number): [inner: number, jam: number] {
+  const inner = 16 * Math.max(4, Math.floor(first.bytes / 2048));
+  return [inner, jam * Math.max(4, Math.floor(second.bytes / 3 / (8 * inner) / jam))];
+}
 
 /** The computations that fill blocks, grouped by domain. There are none if two groups share a point. */
 function groupsOf({ computations, fixed }: Problem, band: readonly Hyperplane[], orders: Orders): Computation[][] {
@@ -83,15 +92,16 @@ export function registerTiles(problem: Problem, band: readonly Hyperplane[], ord
     jam: undefined,
     lanes: undefined,
     streams: false,
+    isPadded: false,
     groups,
     packed: new Set(),
     strips: [],
     child: (rest ??= orders.plain(band.reduce(inside, problem))),
     ...shape,
   });
-  const { registers, registerBytes } = costs.machine;
+  const { registers, registerBytes, keepsLoadOrder } = costs.machine;
   const perRegister = registerBytes / Math.max(...members.map((s) => costs.profile(s).widest));
-  const lanesOf = (count: number) => (dice ? 4 : Math.max(4, Math.min(16, count * perRegister)));
+  const lanesOf = (count: number) => (dice ? 4 : Math.max(4, Math.min(registerBytes, count * perRegister)));
   const writes = most((_, access) => access.reference.isWrite);
 
   // With one loop left, there is only the element that it accumulates in to keep in a register.
@@ -114,14 +124,16 @@ export function registerTiles(problem: Problem, band: readonly Hyperplane[], ord
       const isOperand = (along: Hyperplane, not: Hyperplane) => (s: Computation, access: Access) =>
         !access.reference.isWrite && moves(s, access, inner) && moves(s, access, along) && !moves(s, access, not);
       const [columns, rows] = [isOperand(plane, third), isOperand(third, plane)];
-      const fits = (size: number) => 2 * (size * writes + most(columns)) + size * most(rows) < registers;
-      const size = dice ? 2 : ([4, 2].find(fits) ?? 2);
+      const fits = (size: number) =>
+        2 * (size * writes + most(columns)) + (keepsLoadOrder ? size : 1) * most(rows) < registers;
+      const size = dice ? 2 + dice(2) : ([12, 8, 6, 4].find(fits) ?? 2);
+      const [innerStrip, jamStrip] = stripsOf(costs.machine, size);
       const operands = accessesOf(members, (s, access) => columns(s, access) || rows(s, access)).map(
         ({ reference }) => reference,
       );
       const packed = new Set(operands.filter((it) => it.index && it.subscripts && it.isCertain && isStable(it)));
       const strips = [
-        { plane: third, size: dice ? 4 : jamStrip },
+        { plane: third, size: dice ? 2 * size : jamStrip },
         { plane: inner, size: dice ? 2 + dice(6) : innerStrip / (most(columns) > 1 ? 2 : 1) },
       ];
       return [
@@ -130,6 +142,7 @@ export function registerTiles(problem: Problem, band: readonly Hyperplane[], ord
           jam: { plane: third, size },
           lanes: { plane, size: lanesOf(2) },
           packed,
+          isPadded: groups.length === 1 && (dice ? dice(2) === 0 : size * lanesOf(2) >= leastPaddedPoints),
           strips: packed.size > 0 ? strips : [],
         }),
       ];

@@ -1,5 +1,6 @@
 /** Chooses a schedule: which computations to fuse, which bands to tile and how, and what runs inside the tiles. */
 
+import type { Machine } from '../loops/machine.ts';
 import { bandOf } from './bands.ts';
 import { components, crosses, distanceAlong, Pairing, raysOf, type Hyperplane, type Pairs } from './dependences.ts';
 import { cheaper, joined, type Estimate, type Search, type Situation } from './estimate.ts';
@@ -9,8 +10,9 @@ import { volumeOf, type Box } from './traffic.ts';
 import type { Tree } from './tree.ts';
 import { dot, plus, type Vector } from './vectors.ts';
 
-/** Multiples of every register tile's sides. Infinity leaves a hyperplane whole. */
-const tileSizes = [8, 16, 32, 48, 64, 128, 256, 1024, Infinity];
+/** Multiples of the sides of register tiles, which on wide machines may have 6 or 12 rows. Infinity leaves a hyperplane whole. */
+const tileSizesOf = ({ keepsLoadOrder }: Machine) =>
+  keepsLoadOrder ? [8, 16, 32, 48, 64, 128, 256, 1024, Infinity] : [8, 16, 32, 48, 96, 192, 384, 1536, Infinity];
 const testSizes = [2, 3, 4, 8, 8, Infinity];
 /** Of the least that the whole part can cost. */
 const leastShare = 0.1;
@@ -216,7 +218,7 @@ export class Scheduler {
         };
         for (const at of [...band.keys(), ...band.keys()].toReversed().slice(0, band.length + 2)) {
           const extent = extentOf(tiling.planes[at]);
-          const choices = tileSizes.filter(
+          const choices = tileSizesOf(costs.machine).filter(
             (size) => mayBe(tiling, at, size) && (size === Infinity || size === 8 || size < extent),
           );
           const current = sizes[at];
@@ -227,7 +229,8 @@ export class Scheduler {
         }
         if (!tiling.isWavefront && !situation.isShared)
           for (const each of [2, 4])
-            tryOut(0, Math.ceil(extentOf(tiling.planes[0]) / costs.machine.threads / each / 8) * 8 || 8);
+            for (const unit of costs.machine.keepsLoadOrder ? [8] : [8, 48])
+              tryOut(0, Math.ceil(extentOf(tiling.planes[0]) / costs.machine.threads / each / unit) * unit || unit);
         return { ...best, sizes, tiling };
       };
       const first = tilings

@@ -38,6 +38,8 @@ export interface RegisterTileNode {
   readonly streams: boolean;
   /** The computations that get such a body wherever a block is full of them alone, in groups with one domain. */
   readonly groups: readonly (readonly Computation[])[];
+  /** Blocks at the edges of the domain run that body too, if they may. */
+  readonly isPadded: boolean;
   /** The reads that come from a dense copy. */
   readonly packed: ReadonlySet<Reference>;
   /** Cut the loops around the blocks short enough for the copies to stay in the caches. Empty if nothing is packed. */

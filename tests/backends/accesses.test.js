@@ -57,6 +57,7 @@ describe.each(configurations.filter(({ lanes }) => lanes > 1))(
           types.flatMap((type) =>
             cases.map((it) => loopOf(`${type.name} ${it}`, steps, (loop) => build(loop, type, it))),
           ),
+          true,
         ),
       ).toEqual([]);
 

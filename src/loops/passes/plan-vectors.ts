@@ -7,6 +7,7 @@ import { accessesIn, analyzeDependences, describeDependence } from '../dependenc
 import { analyzeDivergence } from '../divergence.ts';
 import { factsOf } from '../facts.ts';
 import type { Body, For, Statement, VectorPlan } from '../ir.ts';
+import { laneCountsOf } from '../machine.ts';
 import { steadyState } from '../partition.ts';
 import { describeCarried, findReductions, type Reduction } from '../reductions.ts';
 import { bodiesOf, exitsOf, isLoop, mapBodies, statementsIn } from '../traversal.ts';
@@ -100,7 +101,7 @@ export function planVectors(root: Body, context: PassContext): Body {
     );
     if (statementsIn(body).some((s) => s.kind === 'for' && divergence.isVarying(s.start)))
       return ['an inner loop starts elsewhere in each iteration', ''];
-    const options = [4, 8, 16].map((lanes) => {
+    const options = laneCountsOf(context.machine).map((lanes) => {
       const lockstep = { position: loop.variable, lanes, divergence };
       const once = iterationCost(
         loop,

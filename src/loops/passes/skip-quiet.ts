@@ -93,7 +93,8 @@ function skipping(loop: For, context: PassContext): Body | undefined {
   const divergence = analyzeDivergence(probe, loop.variable, [fired]);
   const cost = (lanes: number) =>
     iterationCost(loop, probe, () => 0, context, { position: loop.variable, lanes, divergence }) / lanes;
-  const lanes = cost(16) < cost(8) ? 16 : 8;
+  const most = context.machine.registerBytes;
+  const lanes = cost(most) < cost(most / 2) ? most : most / 2;
   if (!context.eager && cost(lanes) * 1.5 > iterationCost(loop, probe, () => 0, context)) return undefined;
   const at = context.remarks.findIndex(
     ({ kind, line, column }) => kind === 'scalar' && line === location.line && column === location.column,

@@ -35,7 +35,8 @@ export function vectorize(root: Body, context: PassContext): Body {
 function vectorizeLoop(filled: For, plan: VectorPlan, outer: readonly For[], context: PassContext): Body {
   const loop = { ...filled, body: filled.body.filter((s) => !isFiller(s)) };
   const { lanes } = plan;
-  const steady = steadyState({ ...filled, start: plan.start, end: plan.end }, outer, context);
+  const whole = { ...filled, start: plan.start, end: plan.end };
+  const steady = plan.keepsClamps ? whole : steadyState(whole, outer, context);
   const reductions = findReductions(steady.body, context.fastMath);
   if (!Array.isArray(reductions)) return [loop];
   const hasPrologue = steady.start !== plan.start;
@@ -73,13 +74,13 @@ function vectorizeLoop(filled: For, plan: VectorPlan, outer: readonly For[], con
     emit(steps, (step) => apply('smin', inOrder(step), latest), vector);
   else {
     // The same loop runs a second time for the last step, so that no other step has to test whether it is the last.
-    const whole = applyTo('floorDiv', available, lanes);
-    const passes = apply('select', apply('slt', whole, steps), integer(2), integer(1));
+    const fitting = applyTo('floorDiv', available, lanes);
+    const passes = apply('select', apply('slt', fitting, steps), integer(2), integer(1));
     const pass = counter('part', integer(0), passes);
     const isFirst = applyTo('eq', pass, 0);
     const body: Statement[] = [];
     emit(
-      apply('select', isFirst, whole, integer(1)),
+      apply('select', isFirst, fitting, integer(1)),
       (step) => apply('add', apply('select', isFirst, integer(0), latest), inOrder(step)),
       body,
     );
