@@ -242,6 +242,7 @@ export class Lockstep {
     let activity = { ...this.without(this.leaving(s), outside, head, location), inhabited: true };
     let bounds: Pick<For, 'start' | 'end' | 'variable'> | undefined;
     if (s.kind === 'for') {
+      if (this.divergence.isVarying(s.start)) throw new InternalError('lanes start a loop at different places');
       const ragged = this.divergence.isVarying(s.end);
       bounds = {
         start: this.map(s.start),

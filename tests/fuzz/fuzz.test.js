@@ -34,6 +34,10 @@ describe.for(Object.keys(families))('%s programs', (family) => {
   });
 });
 
+test('lanes are given up where threads have made an inner loop start apart', () => {
+  expect(compare(generate('affine', 529)).failure).toBeUndefined();
+});
+
 describe('the fuzzer itself', () => {
   const brokenBy = (wrong, right) => ({ broken: (fn) => evaluate(String(fn).replaceAll(wrong, right)) });
   const oneCall = (source, ...args) => ({ source, calls: [{ args, inHeap: false }] });

@@ -4,7 +4,7 @@ import { remark, type Remark } from '../../core/diagnostics.ts';
 import type { PassContext } from '../context.ts';
 import { iterationCost, tripsOf, type Lockstep } from '../costs.ts';
 import { accessesIn, analyzeDependences, describeDependence } from '../dependence.ts';
-import { analyzeDivergence } from '../divergence.ts';
+import { analyzeDivergence, type Divergence } from '../divergence.ts';
 import { factsOf } from '../facts.ts';
 import type { Body, For, Statement, VectorPlan } from '../ir.ts';
 import { laneCountsOf } from '../machine.ts';
@@ -45,6 +45,10 @@ export function isRepeatable(body: Body): boolean {
   const written = new Set(accesses.flatMap((access) => (access.kind === 'store' ? access.buffer : [])));
   return accesses.every((access) => access.kind === 'store' || !written.has(access.buffer));
 }
+
+/** Lanes cannot run an inner loop in lockstep from different starts. */
+export const startsApart = (body: Body, divergence: Divergence): boolean =>
+  statementsIn(body).some((s) => s.kind === 'for' && divergence.isVarying(s.start));
 
 interface Choice {
   readonly cost: number;
@@ -99,8 +103,7 @@ export function planVectors(root: Body, context: PassContext): Body {
       loop.variable,
       found.reductions.map(({ local }) => local),
     );
-    if (statementsIn(body).some((s) => s.kind === 'for' && divergence.isVarying(s.start)))
-      return ['an inner loop starts elsewhere in each iteration', ''];
+    if (startsApart(body, divergence)) return ['an inner loop starts elsewhere in each iteration', ''];
     const options = laneCountsOf(context.machine).map((lanes) => {
       const lockstep = { position: loop.variable, lanes, divergence };
       const once = iterationCost(

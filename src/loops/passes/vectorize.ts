@@ -7,15 +7,16 @@ import type { Location } from '../../core/diagnostics.ts';
 import { i32, i64 } from '../../core/types.ts';
 import type { PassContext } from '../context.ts';
 import { tripsOf } from '../costs.ts';
+import { analyzeDivergence } from '../divergence.ts';
 import { apply, applyTo, broadcast, convert, counter, extract, integer, never } from '../expressions.ts';
 import type { Body, Expr, For, Local, Statement, VectorPlan } from '../ir.ts';
 import { Lockstep } from '../lockstep.ts';
 import { aroundSteadyState, steadyState } from '../partition.ts';
 import { difference, expressionOf } from '../polynomials.ts';
 import { accumulatorType, combine, findReductions, privatize, startOf, type Reduction } from '../reductions.ts';
-import { declare, mapBodies, readInto, when } from '../traversal.ts';
+import { declare, hasLoop, mapBodies, readInto, when } from '../traversal.ts';
 import { isFiller } from './fill-gaps.ts';
-import { isRepeatable } from './plan-vectors.ts';
+import { isRepeatable, startsApart } from './plan-vectors.ts';
 
 /** A sum too wide for i32 is still kept in i32 lanes if it can go this many steps before it has to be emptied. */
 const leastBlock = 32;
@@ -39,6 +40,10 @@ function vectorizeLoop(filled: For, plan: VectorPlan, outer: readonly For[], con
   const steady = plan.keepsClamps ? whole : steadyState(whole, outer, context);
   const reductions = findReductions(steady.body, context.fastMath);
   if (!Array.isArray(reductions)) return [loop];
+  // The loops around may have changed since the plan was made, and with them the way that a clamp usually goes.
+  const carried = reductions.map(({ local }) => local);
+  if (hasLoop(steady.body) && startsApart(steady.body, analyzeDivergence(steady.body, loop.variable, carried)))
+    return [loop];
   const hasPrologue = steady.start !== plan.start;
   const start = hasPrologue ? apply('smax', loop.start, apply('smin', steady.start, loop.end)) : loop.start;
   const last = applyTo('sub', loop.end, Number(filled.body.some(isFiller)));
