@@ -16,14 +16,15 @@ import { dot, plus, same, type Vector } from './vectors.ts';
 /** Unrolling a longer body only spills. */
 const workLimit = 40;
 const groupLimit = 4;
+const longestCopy = 256 << 10;
 
 /**
  * How many values of the inner hyperplane packed copies cover at a time, and how many of the jammed one. One panel stays
- * in the nearest cache, and the copy that it meets takes a third of the next.
+ * in the nearest cache, and the copy that it meets in the next. Past `longestCopy` bytes a longer one saves little.
  */
-function stripsOf({ caches: [first, second] }: Machine, jam: number): [inner: number, jam: number] {
+function stripsOf({ caches: [first, second] }: Machine, jam: number, bytes: number): [inner: number, jam: number] {
   const inner = 16 * Math.max(4, Math.floor(first.bytes / 2048));
-  return [inner, jam * Math.max(4, Math.floor(second.bytes / 3 / (8 * inner) / jam))];
+  return [inner, jam * Math.max(4, Math.floor(Math.min(longestCopy, 0.7 * second.bytes) / (bytes * inner) / jam))];
 }
 
 /** The computations that fill blocks, grouped by domain. There are none if two groups share a point. */
@@ -127,7 +128,7 @@ export function registerTiles(problem: Problem, band: readonly Hyperplane[], ord
       const fits = (size: number) =>
         2 * (size * writes + most(columns)) + (keepsLoadOrder ? size : 1) * most(rows) < registers;
       const size = dice ? 2 + dice(2) : ([12, 8, 6, 4].find(fits) ?? 2);
-      const [innerStrip, jamStrip] = stripsOf(costs.machine, size);
+      const [innerStrip, jamStrip] = stripsOf(costs.machine, size, registerBytes / perRegister);
       const operands = accessesOf(members, (s, access) => columns(s, access) || rows(s, access)).map(
         ({ reference }) => reference,
       );
