@@ -6,11 +6,15 @@ const [tab, lineFeed, carriageReturn, space, quote, semicolon, backslash] = Arra
 );
 const isSpace = (code: number) => code === space || code === lineFeed || code === carriageReturn || code === tab;
 
+/** As in spirv-as, a lone CR does not end a comment, unless the text has no other line ends. */
+const lineEndOf = (text: string) => (text.includes('\n') ? '\n' : '\r');
+
 /** `line 3, column 14`, both from 1. */
 export function placeInText(text: string, position: number): string {
   let line = 1;
   let start = text.startsWith('\ufeff') ? 1 : 0;
-  for (let end = text.indexOf('\n'); end >= 0 && end < position; end = text.indexOf('\n', start)) {
+  const lineEnd = lineEndOf(text);
+  for (let end = text.indexOf(lineEnd); end >= 0 && end < position; end = text.indexOf(lineEnd, start)) {
     line++;
     start = end + 1;
   }
@@ -25,8 +29,10 @@ export class Tokens {
   following = '';
   private followingPosition = 0;
   private at: number;
+  private readonly lineEnd: string;
 
   constructor(private readonly text: string) {
+    this.lineEnd = lineEndOf(text);
     this.at = text.startsWith('\ufeff') ? 1 : 0;
     this.advance();
     this.advance();
@@ -39,7 +45,7 @@ export class Tokens {
     let { at } = this;
     for (; at < text.length; at++) {
       const code = text.charCodeAt(at);
-      if (code === semicolon) at = text.indexOf('\n', at) >>> 0;
+      if (code === semicolon) at = text.indexOf(this.lineEnd, at) >>> 0;
       else if (!isSpace(code)) break;
     }
     const start = (at = Math.min(at, text.length));

@@ -165,6 +165,11 @@ test('the version is that of the comment, or 1.6', () => {
   expect(assemble('OpNop\n; Version: 1.2')[1]).toBe(0x10600);
 });
 
+test('a lone CR ends the lines of a text that has no LF', () => {
+  expect(assemble(`; a comment\n${busyText}`.replaceAll('\n', '\r'))).toEqual(busyWords);
+  expect(() => assemble('; a comment\rOpNop\r  OpNope')).toThrow('line 3, column 3');
+});
+
 test('CRLF, a byte order mark and tabs change nothing', () => {
   expect(assemble(`\ufeff${busyText.replaceAll('\n', '\r\n').replaceAll(' %', '\t%')}`)).toEqual(busyWords);
 });
