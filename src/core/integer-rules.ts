@@ -29,6 +29,13 @@ const sumFitsUnsigned = both(unsignedLanes, (a, b, m) => hasWidth(m) && (a + b) 
 const productFitsUnsigned = both(unsignedLanes, (a, b, m) => (a * b) >> BigInt(m.type.bits) === 0n);
 const positiveProductFits = both(signedLanes, (a, b, m) => a > 0n && b > 0n && fitsSigned(m, a * b));
 const shiftsFit = both(unsignedLanes, (a, b, m) => hasWidth(m) && a + b < m.type.bits);
+const areDisjoint = both(unsignedLanes, (a, b) => (a & b) === 0n);
+/** Whether the mask c1 clears all that a shift by c0 leaves. `unshift` moves the mask the other way. */
+const masksAll = (unshift: (mask: bigint, count: bigint, width: number) => bigint) =>
+  both(
+    unsignedLanes,
+    (count, mask, m) => hasWidth(m) && count < m.type.bits && unshift(mask, count, m.type.bits) === 0n,
+  );
 /** The most negative number has no negation, and a divisor of -1 could overflow in a language where that is an error. */
 const isNegatable = (m: Match) => signedLanes(m, c0).every((c) => c * c > 1n && fitsSigned(m, -c));
 const aboveMinimum = (m: Match) => asSigned(m.range(x), m.type).min > -(2 ** (m.type.bits - 1));
@@ -85,6 +92,27 @@ const quotients = [
 const bits = [
   ...[or, xor].map((combine) => rule(combine(combine(x, c0), c1), combine(x, combine(c0, c1)))),
   rule(xor(xor(x, y), y), x),
+  ...[or, xor].map((combine) => rule(and(combine(x, c0), c1), and(x, c1), areDisjoint)),
+  rule(
+    and(or(x, c0), c1),
+    c1,
+    both(unsignedLanes, (set, mask) => (set & mask) === mask),
+  ),
+  rule(
+    and(add(x, c0), c1),
+    and(x, c1),
+    both(unsignedLanes, (step, mask, m) => hasWidth(m) && mask < (step & -step)),
+  ),
+  rule(
+    and(shl(x, c0), c1),
+    0,
+    masksAll((mask, count) => mask >> count),
+  ),
+  rule(
+    and(lshr(x, c0), c1),
+    0,
+    masksAll((mask, count, width) => BigInt.asUintN(width, mask << count)),
+  ),
   rule(and(x, or(x, y)), x),
   rule(or(x, or(x, y)), or(x, y)),
   ...[shl, ashr, lshr].flatMap((shift) => [

@@ -1,6 +1,5 @@
 /** The flags that work within functions. Each is a few shared passes, run between lifting and lowering. */
 import { c0, computed, patterns, rule, ruleSet, x, type Match, type RuleSet } from '../core/rewriting.ts';
-
 import type { SsaFunction } from '../ssa/ir.ts';
 import { optimizeStructured, type Goal } from '../ssa/optimize.ts';
 import { bypassEmptyBlocks } from '../ssa/passes/bypass-empty-blocks.ts';
@@ -24,11 +23,13 @@ import { splitAggregates } from '../ssa/passes/split-aggregates.ts';
 import { unrollLoops } from '../ssa/passes/unroll-loops.ts';
 import { unswitchLoops } from '../ssa/passes/unswitch-loops.ts';
 import { canJoin } from '../ssa/structure.ts';
+import { variablesOf } from '../ssa/uses.ts';
 import { op } from './format/grammar.ts';
 import type { FunctionFacts } from './lift/call-graph.ts';
 import type { Context } from './lift/context.ts';
 import { simplifyForeign } from './lift/fold.ts';
 import { joinConstructs } from './lift/join-constructs.ts';
+import { regroup } from './lift/regroup.ts';
 import { transformFunctions, type Transform } from './lift/transform.ts';
 import { voidType } from './lift/types.ts';
 import { SpirvError, type ModulePass } from './module.ts';
@@ -83,6 +84,9 @@ const propagateAll: Pass = (fn, context) => {
   for (let round = 0; round < foreignRounds && simplifyForeign(fn, context); round++) propagateConstants(fn);
 };
 
+const propagateAllCopies: Pass = (fn, context) =>
+  propagateCopies(fn, (it) => context.templateOf(it).code === op.CopyLogical);
+
 /** How often the shared passes run again because a foreign instruction folded. */
 const foreignRounds = 4;
 
@@ -107,7 +111,7 @@ const plainFlags: [string[], ModulePass][] = [
   [['vector-dce', 'eliminate-dead-inserts'], running(removeDeadLanes, removeDeadCode)],
   [['convert-local-access-chains'], running(convertAccessChains, removeDeadCode)],
   [['combine-access-chains'], running(combineAccesses, removeDeadCode)],
-  [['copy-propagate-arrays'], running(propagateCopies)],
+  [['copy-propagate-arrays'], transforming({ run: propagateAllCopies })],
   [['redundancy-elimination', 'local-redundancy-elimination'], rewritingBy(ruleSet([]))],
   [['strength-reduction'], rewritingBy(shiftRules)],
   [['merge-return'], running(mergeReturns)],
@@ -155,11 +159,19 @@ export const functionFlags = new Map<string, (argument: string | undefined) => M
 
 /** Lifts each entry point and export once, with all that it calls, optimizes it and lowers it. */
 export function optimizeFunctions(goal: Goal): ModulePass {
+  const finds = (fn: SsaFunction, context: Context) => {
+    const [hasFolded, locals] = [simplifyForeign(fn, context), variablesOf(fn.blocks).length];
+    propagateAllCopies(fn, context);
+    return hasFolded || variablesOf(fn.blocks).length < locals;
+  };
   const run: Pass = (fn, context) => {
     optimizeStructured(fn, goal);
-    for (let round = 0; round < foreignRounds && simplifyForeign(fn, context); round++) optimizeStructured(fn, goal);
+    for (let round = 0; round < foreignRounds && finds(fn, context); round++) optimizeStructured(fn, goal);
     if (goal === 'legalize') return;
-
+    for (let round = 0; round < foreignRounds && regroup(fn, context.reordersFloats); round++) {
+      simplify(fn);
+      removeDeadCode(fn);
+    }
     joinConstructs(fn);
     removeDeadCode(fn);
   };

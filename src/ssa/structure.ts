@@ -5,8 +5,9 @@
  */
 
 import type { Type } from '../core/types.ts';
+import { chainOf } from './aliases.ts';
 import type { ControlFlow } from './control-flow.ts';
-import type { Block, Instruction, SsaFunction } from './ir.ts';
+import type { Block, Instruction, SsaFunction, Value } from './ir.ts';
 import { IdMap } from './tables.ts';
 
 /** Where a block stands. The blocks directly inside one construct share it. */
@@ -128,30 +129,45 @@ export const isSelection = ({ construct }: Block): boolean => construct !== unde
 export const isAskedToGo = ({ construct }: Block): boolean => ((construct?.control[0] ?? 0) & 1) !== 0;
 export const isAskedToStay = ({ construct }: Block): boolean => ((construct?.control[0] ?? 0) & 2) !== 0;
 
+const boundClasses = new Set<string | undefined>(['Uniform', 'StorageBuffer', 'UniformConstant']);
+
+/** Whether the pointer leads into an array of descriptors by an index that varies. All who use it together must agree on that. */
+function choosesDescriptor(pointer: Value): boolean {
+  if (!boundClasses.has(pointer.type.storageClass)) return false;
+  const { base, indexes } = chainOf(pointer);
+  return base.type.pointee?.kind === 'array' && indexes.at(0)?.kind !== 'constant';
+}
+
 /** What it does may depend on which other invocations run it at the same time. */
-export const isConvergent = (it: Instruction): boolean =>
-  it.kind === 'call' || (it.kind === 'foreign' && it.effects !== 'pure');
+export function isConvergent(it: Instruction): boolean {
+  if (it.kind === 'read' || it.kind === 'write') return choosesDescriptor(it.operands[0]);
+  return it.kind === 'call' || (it.kind === 'foreign' && it.effects !== 'pure');
+}
 
 const handles = new WeakMap<Type, boolean>();
 
-/** Whether the type is or holds a pointer or an opaque value. */
+/** A physical pointer is an address like any number. */
+const isHandle = ({ kind, storageClass }: Type) =>
+  kind === 'opaque' || (kind === 'pointer' && storageClass !== 'PhysicalStorageBuffer');
+
+/** Whether the type is or holds a logical pointer or an opaque value. */
 function holdsHandle(whole: Type): boolean {
-  if (whole.bits > 0) return whole.kind === 'pointer';
+  if (whole.bits > 0) return isHandle(whole);
   const pending = [whole];
   for (let type = pending.at(-1); type; type = pending.at(-1)) {
     const parts = handles.has(type) ? [] : (type.members ?? (type.element ? [type.element] : []));
     const unknown = parts.filter((part) => !handles.has(part));
     for (const part of unknown) pending.push(part);
     if (unknown.length > 0) continue;
-    const isHandle = type.kind === 'pointer' || type.kind === 'opaque';
-    if (!handles.has(type)) handles.set(type, isHandle || parts.some((part) => handles.get(part)));
+    if (!handles.has(type)) handles.set(type, isHandle(type) || parts.some((part) => handles.get(part)));
     pending.pop();
   }
   return handles.get(whole) ?? false;
 }
 
 /** Whether a pass may make a phi of this type. */
-export const canJoin = (fn: SsaFunction, type: Type): boolean => !fn.isStructured || !holdsHandle(type);
+export const canJoin = (fn: SsaFunction, type: Type): boolean =>
+  fn.isStructured ? !holdsHandle(type) : type.kind !== 'opaque';
 
 /** A merge or continuation that no path reaches. */
 export function unreachedBlock(fn: SsaFunction, header: Block): Block {

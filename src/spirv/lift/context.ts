@@ -53,11 +53,15 @@ export class Context {
   readonly isShader: boolean;
   /** Otherwise float arithmetic is foreign, and stays as it is. */
   readonly foldsFloats: boolean;
+  /** No output is `Invariant`, so a float may depend on how else the shader uses the parts of its expression. */
+  readonly reordersFloats: boolean;
   /**
    * The global values that are no literals: variables, specialization constants and NaNs. Each is one parameter, which no
    * function lists and whose id every function keeps free, so that inlining has nothing to pass.
    */
   readonly symbols = new Map<Id, Parameter>();
+  /** Some function uses an image outside the block that made it, as naga's do. Others may then do so too. */
+  sharesImages = false;
   private readonly templates = new Map<string, Template>();
 
   constructor(
@@ -73,6 +77,7 @@ export class Context {
     this.operands = { sets, wideValues: new Set() };
     this.isShader = capabilities.has(Capability.Shader);
     this.foldsFloats = this.isShader && !floatControls.some((it) => capabilities.has(it));
+    this.reordersFloats = this.foldsFloats && !this.annotations.isUsed(enums.Decoration.Invariant);
     this.catchUp();
   }
 

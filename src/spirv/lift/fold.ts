@@ -67,8 +67,29 @@ function foldLanes(fn: SsaFunction, code: Code, type: Type, operands: readonly L
   return type.lanes > 1 ? fn.composite(type, lanes) : lanes[0];
 }
 
+const lengthOf = (lanes: number[]) => Math.hypot(...lanes);
+
+/** What GLSL.std.450 computes from whole vectors. */
+const geometry = new Map<Code, (a: number[], b: number[]) => number[]>([
+  [glslBase + glsl.Length, (a) => [lengthOf(a)]],
+  [glslBase + glsl.Distance, (a, b) => [lengthOf(a.map((lane, at) => lane - b[at]))]],
+  [glslBase + glsl.Normalize, (a) => a.map((lane) => lane / lengthOf(a))],
+  [glslBase + glsl.Cross, (a, b) => [1, 2, 0].map((at) => a[at] * b[(at + 1) % 3] - b[at] * a[(at + 1) % 3])],
+]);
+
+function numbersOf(fn: SsaFunction, vector: Literal): number[] {
+  const lanes = Array.from({ length: vector.type.lanes }, (_, lane) => laneOf(fn, vector, lane));
+  return lanes.map((lane) => (lane?.kind === 'constant' ? Number(lane.value) : NaN));
+}
+
 function foldConstants(fn: SsaFunction, code: Code, type: Type, operands: readonly Literal[]): Literal | undefined {
-  const [first] = operands;
+  const [first, second = first] = operands;
+  const measured = geometry.get(code)?.(numbersOf(fn, first), numbersOf(fn, second));
+  if (measured) {
+    if (!isNumeric(type) || !measured.every(Number.isFinite)) return undefined;
+    const lanes = measured.map((lane) => fn.constant(scalarOf(type), normalize(scalarOf(type), lane)));
+    return type.lanes > 1 ? fn.composite(type, lanes) : lanes[0];
+  }
   if (code !== op.Any && code !== op.All) return foldLanes(fn, code, type, operands);
   const lanes = first.kind === 'composite' ? first.members : [first];
   if (!lanes.every((lane) => lane.kind === 'constant')) return undefined;
@@ -102,12 +123,13 @@ class ForeignSimplifier {
       const [inner] = first.operands;
       if (code === op.Image && this.is(first, op.SampledImage)) return inner;
       if (code === op.CopyLogical && this.is(first, code)) return this.copied(first, inner, type);
-      if (code === op.Bitcast && this.is(first, code) && inner.type === type) return inner;
+      if ((code === op.Bitcast || code === op.BitReverse) && this.is(first, code) && inner.type === type) return inner;
     }
     if (!folds && (type.kind === 'float' || first.type.kind === 'float')) return undefined;
     if (operands.every(isLiteral)) return code === op.CopyObject ? first : foldConstants(fn, code, type, operands);
-    if (code !== glslBase + glsl.FMix) return undefined;
     const [, second, weight] = operands;
+    if (code === op.SMod && second.kind === 'constant' && second.value === 1n) return fn.constant(type, 0);
+    if (code !== glslBase + glsl.FMix) return undefined;
     const share = weight.kind === 'constant' ? weight.value : undefined;
     return share === 0 || first === second ? first : share === 1 ? second : undefined;
   }

@@ -4,8 +4,8 @@ import { licences } from '../../core/licences.ts';
 import { bool, type Type } from '../../core/types.ts';
 import { Builder } from '../../ssa/builder.ts';
 import { pruneEdges } from '../../ssa/edges.ts';
-import { addEdge, makeInstruction, type Block, type DebugRecord, type Literal, type Phi } from '../../ssa/ir.ts';
-import type { Action, SsaFunction, Value } from '../../ssa/ir.ts';
+import { addEdge, isInstruction, makeInstruction } from '../../ssa/ir.ts';
+import type { Action, Block, DebugRecord, Literal, Phi, SsaFunction, Value } from '../../ssa/ir.ts';
 import { enums, nameOfOpcode, op } from '../format/grammar.ts';
 import { caseWidth, forEachIdOperand, isTerminator, successors } from '../format/operands.ts';
 import { SpirvError, type BasicBlock, type Id, type Instruction, type SpirvFunction } from '../module.ts';
@@ -225,7 +225,7 @@ class Lifter {
         return phi;
       }
       case op.Variable:
-        return this.liftVariable(it, type);
+        return this.liftVariable(it, type, granted);
       case op.AccessChain:
       case op.InBoundsAccessChain: {
         const root = this.rootOf(operands[0]);
@@ -273,11 +273,12 @@ class Lifter {
   }
 
   /** An initializer is a write, so that it is repeated wherever the function is inlined. */
-  private liftVariable(it: Instruction, type: Type): Value {
+  private liftVariable(it: Instruction, type: Type, granted: number): Value {
     const { builder } = this;
     const { result, operands } = it;
     if (!type.pointee) throw new SpirvError(`the type of variable %${result} is no pointer`);
     const variable = builder.append({ kind: 'variable', name: String(result), held: type.pointee }, type, []);
+    variable.licences = granted;
     this.roots.set(result, result);
     this.context.memory.add(it, type);
     if (operands.length > 1) builder.append({ kind: 'write' }, bool, [variable, this.value(operands[1])]);
@@ -295,6 +296,8 @@ class Lifter {
     if (mask & (isLocal ? ~hints : ~0) || operands.length > 4) access = Math.max(access, Access.coherent);
     for (const id of pointers) access = Math.max(access, context.memory.accessOf(this.value(id).type, this.rootOf(id)));
     const stored = opcode === op.Store ? this.value(operands[1]) : undefined;
+    // Only a store may use such a conversion, so its value must reach no load and no phi.
+    if (stored && context.annotations.has(operands[1], Kind.FPRoundingMode)) access = Math.max(access, Access.coherent);
     const held = source ? source.type.pointee : (stored?.type ?? type);
     if (access !== Access.plain || !held || held !== target.type.pointee || (!isPlain && !isLocal)) {
       const isConstant = access === Access.plain && target.type.storageClass === 'UniformConstant';
@@ -321,6 +324,8 @@ class Lifter {
     const take = (at: number) => {
       const value = this.find(words[at]);
       if (!value) return;
+      if (isInstruction(value) && value.block !== this.builder.block)
+        context.sharesImages ||= context.types.isImage(value.type);
       slots.push(at);
       values.push(value);
       words[at] = 0;

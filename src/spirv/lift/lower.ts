@@ -1,5 +1,6 @@
 /** Writes an SSA function as SPIR-V blocks. The function need not have been lifted: origins only lend ids, names and lines. */
 import { licences } from '../../core/licences.ts';
+import { f16, normalize } from '../../core/types.ts';
 import { isInstruction, isLiteral, type Block, type Instruction, type SsaFunction, type Value } from '../../ssa/ir.ts';
 import { structuredOrder } from '../../ssa/structure.ts';
 import { IdMap } from '../../ssa/tables.ts';
@@ -21,6 +22,13 @@ const { Decoration: Kind } = enums;
 const relaxedPrecision: Decoration = { member: -1, kind: Kind.RelaxedPrecision, parameters: [], takesIds: false };
 const mayWrap = new Set<number>([op.IAdd, op.ISub, op.IMul, op.ShiftLeftLogical]);
 
+/** It is a literal that 16 bits hold exactly, whether they are signed or not. */
+function fitsLowPrecision(value: Value): boolean {
+  if (value.kind === 'composite') return value.members.every(fitsLowPrecision);
+  if (value.kind !== 'constant') return isLiteral(value);
+  return value.type.kind === 'float' ? normalize(f16, value.value) === value.value : value.value < 0x8000;
+}
+
 /** The names of the function's parameters are their ids. With `shrinks`, one instruction may stand for several of the source. */
 export function lowerFunction(debug: DebugInfo, lifted: Lifted, shrinks: boolean): BasicBlock[] {
   return new Lowering(debug, lifted, shrinks).lower();
@@ -40,8 +48,8 @@ class Lowering {
   private readonly isWritten = new Set<Value>();
   /** The loop header of each continuation. */
   private readonly headers = new Map<Block, Block>();
-  /** The sampled images that the current block has made. One may be used only in the block that makes it. */
-  private readonly sampledImages = new Map<Value, Id>();
+  /** Those of the plan's repeated values that the current block has made. */
+  private readonly images = new Map<Value, Id>();
   private out: Spirv[] = [];
   private writer: DebugWriter;
 
@@ -67,7 +75,7 @@ class Lowering {
     return this.order.map((block) => {
       this.out = [];
       this.writer = new DebugWriter(this.debug, this.out);
-      this.sampledImages.clear();
+      this.images.clear();
       if (this.isReached(block)) this.lowerBlock(block);
       else {
         const header = this.headers.get(block);
@@ -115,14 +123,14 @@ class Lowering {
     return id;
   }
 
-  private isSampledImage(value: Value): value is Instruction {
-    return value.kind === 'foreign' && this.plan.choices.get(value)?.code === op.SampledImage;
+  private isRepeated(value: Value): boolean {
+    return value.type.kind === 'opaque' && this.plan.repeated.has(value);
   }
 
   private readonly word = (operand: Value | number): number => {
     if (typeof operand === 'number') return operand >>> 0;
-    if (!this.isSampledImage(operand)) return this.idOf(operand);
-    return this.sampledImages.get(operand) ?? this.lowerInstruction(operand);
+    if (!this.isRepeated(operand) || !isInstruction(operand)) return this.idOf(operand);
+    return this.images.get(operand) ?? this.lowerInstruction(operand);
   };
 
   private lowerBlock(block: Block): void {
@@ -138,7 +146,7 @@ class Lowering {
     }
     for (const it of block.instructions) {
       if (it.records) this.lowerRecords(it);
-      if (it.kind !== 'variable' && plan.choices.get(it) && !plan.isMadeElsewhere(it)) this.lowerInstruction(it);
+      if (it.kind !== 'variable' && plan.choices.get(it) && plan.repeated.get(it) !== false) this.lowerInstruction(it);
     }
     if (block.records) this.lowerRecords(block);
     this.lowerTerminator(block);
@@ -147,13 +155,14 @@ class Lowering {
   private lowerRecords({ records = [] }: Instruction | Block): void {
     for (const record of records) {
       const { value } = record;
-      const id =
-        !value || this.isSampledImage(value) ? 0 : isInstruction(value) ? this.written(value) : this.idOf(value);
-      this.writer.record(record, id);
+      this.writer.record(record, !value ? 0 : isInstruction(value) ? this.written(value) : this.idOf(value));
     }
   }
 
   private written(it: Instruction): Id {
+    // Only instructions on images may use what OpSampledImage gives.
+    if (this.isRepeated(it))
+      return this.plan.choices.get(it)?.code === op.SampledImage ? 0 : (this.images.get(it) ?? 0);
     return this.isWritten.has(it) ? this.idOf(it) : 0;
   }
 
@@ -175,9 +184,9 @@ class Lowering {
     const choice = this.plan.choices.get(it) as Choice;
     const operands = choice.operands.map(this.word);
     const hasResult = choice.code >= glslBase || grammarOfOpcode(choice.code)?.hasResult;
-    const isSampledImage = choice.code === op.SampledImage;
-    const id = isSampledImage ? this.newId(it) : hasResult ? this.idOf(it) : 0;
-    if (isSampledImage) this.sampledImages.set(it, id);
+    const isRepeated = this.isRepeated(it);
+    const id = isRepeated ? this.newId(it) : hasResult ? this.idOf(it) : 0;
+    if (isRepeated) this.images.set(it, id);
     this.finish(it, choice, operands, id);
     return id;
   }
@@ -198,15 +207,14 @@ class Lowering {
     }
   }
 
-  private decorationsOf(it: Instruction, { code }: Choice): readonly Decoration[] {
+  private decorationsOf(it: Instruction, { code, operands }: Choice): readonly Decoration[] {
     const { annotations, types } = this.context;
     if (it.kind === 'foreign') return this.context.templateOf(it).decorations;
     const source = originOf(it)?.source;
     // What counts is the pointer that is read, so a chain that a pass adds to a non-uniform one is so too.
     const inherited = it.kind === 'access' && source?.opcode !== code && this.nonUniform.get(it.operands[0]);
     if (inherited) return [inherited];
-    // A phi that was made for a variable has its name, which is its id, and then the path of any member.
-    const given = annotations.of(it.kind === 'phi' ? parseInt(it.name) : (source?.result ?? 0));
+    const given = annotations.of(source?.result ?? 0);
     const isRelaxed = (it.licences & licences.lowPrecision) !== 0;
     if (given.length === 0) return isRelaxed ? [relaxedPrecision] : given;
     const isSame = source?.opcode === code && source.type === types.idOf(it.type);
@@ -216,6 +224,8 @@ class Lowering {
       if (kind === Kind.NoUnsignedWrap) return it.licences & licences.noUnsignedWrap && mayWrap.has(code);
       if (kind === Kind.RelaxedPrecision) return !isRelaxed && this.staysRelaxed(it, code);
       if (kind === Kind.AliasedPointer || kind === Kind.RestrictPointer) return it.kind === 'variable' && isSame;
+      // An initializer can become a store, as in a function that is inlined.
+      if (kind === Kind.NonWritable) return isSame && operands.length > 1;
       return isSame && it.kind !== 'read';
     });
     return isRelaxed ? [relaxedPrecision, ...kept] : kept;
@@ -223,9 +233,8 @@ class Lowering {
 
   /** Of an instruction that a pass made in place of a relaxed one. It must not stand for a value of full precision. */
   private staysRelaxed(it: Instruction, code: number): boolean {
-    if (it.kind === 'variable' || it.kind === 'call') return true;
-    if (it.kind === 'phi') return String(originOf(it)?.source.result) !== it.name;
-    return onlyMoves(code) && it.operands.every((operand) => isLiteral(operand) || this.relaxed.has(operand));
+    if (it.kind === 'call') return true;
+    return onlyMoves(code) && it.operands.every((operand) => fitsLowPrecision(operand) || this.relaxed.has(operand));
   }
 
   private lowerTerminator(block: Block): void {

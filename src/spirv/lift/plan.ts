@@ -1,5 +1,13 @@
 /** Decides which instructions of a function are written, and as what. Those that others cover are left out. */
-import { isInstruction, isLiteral, type Block, type Instruction, type SsaFunction, type Value } from '../../ssa/ir.ts';
+import {
+  hasEffect,
+  isInstruction,
+  isLiteral,
+  type Block,
+  type Instruction,
+  type SsaFunction,
+  type Value,
+} from '../../ssa/ir.ts';
 import { IdMap } from '../../ssa/tables.ts';
 import { Uses } from '../../ssa/uses.ts';
 import { enums, op } from '../format/grammar.ts';
@@ -12,8 +20,19 @@ export interface Plan {
   readonly choices: IdMap<Value, Choice>;
   /** What a block branches on, with its successors exchanged, in place of its condition. */
   readonly negations: ReadonlyMap<Block, Value>;
-  /** It is a sampled image, which each of its users' blocks makes for itself. */
-  isMadeElsewhere(it: Instruction): boolean;
+  /**
+   * The images and samplers that each block makes for itself, since only the block that makes one may use it. With each, whether
+   * its own block is among those.
+   */
+  readonly repeated: ReadonlyMap<Value, boolean>;
+}
+
+/** It gives an image or a sampler, and would give the same one anywhere. */
+function isRepeatable(context: Context, it: Instruction, { code, operands: [first] }: Choice): boolean {
+  if (code === op.SampledImage) return true;
+  if (!context.types.isImage(it.type) || context.sharesImages || typeof first !== 'object') return false;
+  if (code === op.Load) return first.type.storageClass === 'UniformConstant' && !hasEffect(it);
+  return code === op.Image || code === op.CopyObject;
 }
 
 /** By variable, the write that can be its initializer: the first use in the entry block, or the only write of all. */
@@ -59,6 +78,12 @@ function onlyWrites(fn: SsaFunction): Instruction[] {
   return [...changes.values()].filter((write) => write !== undefined);
 }
 
+const enum Need {
+  here = 1,
+  elsewhere = 2,
+  byPhi = 4,
+}
+
 /** Users are chosen for before what they use, so that it is known by then whether anything still needs it. */
 export function planFunction(context: Context, fn: SsaFunction, order: readonly Block[], shrinks: boolean): Plan {
   const uses = new Uses(fn);
@@ -66,38 +91,40 @@ export function planFunction(context: Context, fn: SsaFunction, order: readonly 
   const initializers = findInitializers(context, fn, shrinks);
   const choices = new IdMap<Value, Choice>(fn.valueCount);
   const negations = new Map<Block, Value>();
-  const needed = new Uint8Array(fn.valueCount);
-  const need = (operand: Value | number) => {
-    if (typeof operand !== 'number' && isInstruction(operand)) needed[operand.id] = 1;
+  const repeated = new Map<Value, boolean>();
+  const needs = new Uint8Array(fn.valueCount);
+  /** Without a block, the user is written in other blocks than its own. */
+  const need = (operands: Choice['operands'], block?: Block) => {
+    for (const it of operands)
+      if (typeof it !== 'number' && isInstruction(it)) needs[it.id] |= it.block === block ? Need.here : Need.elsewhere;
   };
   for (const block of fn.blocks)
     for (const phi of block.phis) {
       choices.set(phi, selector.choose(phi));
-      phi.operands.forEach(need);
+      for (const it of phi.operands) if (isInstruction(it)) needs[it.id] |= Need.byPhi;
     }
   for (const block of order.toReversed()) {
     if (block.predecessors.length === 0 && block !== fn.blocks[0]) continue;
     const { instructions, operands } = block;
     const negated = block.successors.length === 2 && !block.cases ? selector.negated(operands[0]) : undefined;
     if (negated) negations.set(block, negated);
-    (negated ? [negated] : operands).forEach(need);
+    need(negated ? [negated] : operands, block);
     for (let at = instructions.length - 1; at >= 0; at--) {
       const it = instructions[at];
       const initializer = initializers.get(it.kind === 'write' ? it.operands[0] : it);
       if (it.kind === 'variable' && initializer)
         choices.set(it, { code: op.Variable, operands: [enums.StorageClass.Function, initializer.operands[1]] });
-      else if (it !== initializer && (needed[it.id] || uses.countOf(it) === 0 || !isCoverable(it))) {
+      else if (it !== initializer && (needs[it.id] || uses.countOf(it) === 0 || !isCoverable(it))) {
         const choice = selector.choose(it, instructions[at - 1]);
         choices.set(it, choice);
-        choice.operands.forEach(need);
+        const isInPlace = needs[it.id] !== Need.elsewhere;
+        const repeats = !(needs[it.id] & Need.byPhi) && isRepeatable(context, it, choice);
+        if (repeats) repeated.set(it, isInPlace);
+        need(choice.operands, isInPlace || !repeats ? block : undefined);
       }
     }
   }
-  return {
-    choices,
-    negations,
-    isMadeElsewhere: (it) => uses.countOf(it) !== 0 && choices.get(it)?.code === op.SampledImage,
-  };
+  return { choices, negations, repeated };
 }
 
 const isCoverable = ({ kind }: Instruction) => kind === 'operation' || kind === 'aggregate' || kind === 'read';

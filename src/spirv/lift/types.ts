@@ -1,7 +1,7 @@
 /** The types of a module as core types, and back. Each declaration has a core type of its own. */
 import { InternalError } from '../../core/diagnostics.ts';
 import { array, bool, distinct, float, int, isBool, isNumeric, matrix, opaque } from '../../core/types.ts';
-import { pointerTo, scalarOf, struct, withLanes, type Type } from '../../core/types.ts';
+import { memberCount, pointerTo, scalarOf, struct, withLanes, type Type } from '../../core/types.ts';
 import { enums, grammarOfEnumerant, grammarOfOpcode, op } from '../format/grammar.ts';
 import { SpirvError, type Id, type Instruction } from '../module.ts';
 import type { Declarations } from './declarations.ts';
@@ -15,6 +15,7 @@ export const isSigned = (type: Type): boolean => scalarOf(type).tag?.startsWith(
 const depthLimit = 64;
 
 const { Capability } = enums;
+const imageTypes = new Set<number | undefined>([op.TypeImage, op.TypeSampler, op.TypeSampledImage]);
 const storageClassName = (number: number) => grammarOfEnumerant('StorageClass', number)?.name ?? String(number);
 
 export class Types {
@@ -41,6 +42,11 @@ export class Types {
     throw new SpirvError(`%${id} is used as a type, and is none`);
   }
 
+  /** An image, a sampler or both. */
+  isImage(type: Type): boolean {
+    return type.kind === 'opaque' && imageTypes.has(this.declarations.get(this.ids.get(type) ?? 0)?.opcode);
+  }
+
   /** Declares the type if the module lacks it. */
   idOf(type: Type): Id {
     let id = this.ids.get(type);
@@ -57,6 +63,7 @@ export class Types {
     if (isBool(type)) return [op.TypeBool];
     if (kind === 'int') return [op.TypeInt, bits, Number(isSigned(type))];
     if (kind === 'float') return [op.TypeFloat, bits];
+    if (kind === 'matrix' && type.element) return [op.TypeMatrix, this.idOf(type.element), memberCount(type)];
     if (type === voidType) return [op.TypeVoid];
     if (!pointee) throw new InternalError(`the module has no type ${type.name}`);
     return [op.TypePointer, enums.StorageClass[storageClass as keyof typeof enums.StorageClass], this.idOf(pointee)];

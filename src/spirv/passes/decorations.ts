@@ -19,6 +19,7 @@ export const decoratesId = (opcode: number): boolean =>
 /** The decorations as they are when it is made, with those of a group given to each of its targets. */
 export class Decorations {
   private readonly byTarget = new Map<Id, Decoration[]>();
+  private readonly kinds = new Set<number>();
 
   constructor({ annotations }: Module) {
     for (const { opcode, operands } of annotations) {
@@ -38,6 +39,7 @@ export class Decorations {
   }
 
   private add(target: Id, decoration: Decoration): void {
+    this.kinds.add(decoration.kind);
     const list = this.byTarget.get(target);
     if (list) list.push(decoration);
     else this.byTarget.set(target, [decoration]);
@@ -54,6 +56,11 @@ export class Decorations {
 
   has(target: Id, kind: number): boolean {
     return this.find(target, kind) !== undefined;
+  }
+
+  /** Whether any id or member has it. */
+  isUsed(kind: number): boolean {
+    return this.kinds.has(kind);
   }
 
   builtInOf(target: Id): number | undefined {

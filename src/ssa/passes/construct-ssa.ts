@@ -172,7 +172,11 @@ function addPhis(fn: SsaFunction, flow: ControlFlow, joining: IdMap<Block, Local
     const locals = joining.get(block);
     if (!locals) continue;
     const unset = block.predecessors.map((): Value => locals[0].variable);
-    const phis = locals.map(({ variable }) => fn.addPhi(block, variable.name, variable.held, unset.slice()));
+    const phis = locals.map(({ variable }) => {
+      const phi = fn.addPhi(block, variable.name, variable.held, unset.slice());
+      phi.licences = variable.licences;
+      return phi;
+    });
     joins.set(block, { phis, locals });
   }
   return joins;

@@ -142,8 +142,8 @@ class Sinker {
     const differing = columns.filter((column) => column.some((value) => value !== column[0]));
     const [column] = differing;
     if (differing.length > 1) return undefined;
-    // Some operands of foreign instructions have to be constants, and a division by one is far cheaper.
-    const needsConstants = first.kind === 'foreign' || isDivision(first);
+    // Some operands of accesses and foreign instructions have to be constants, and a division by one is far cheaper.
+    const needsConstants = first.kind === 'foreign' || first.kind === 'access' || isDivision(first);
     const fits = (value: Value) => value.type === column[0].type && !(needsConstants && !isInstruction(value));
     if (column && !(column.every(fits) && canJoin(this.fn, column[0].type))) return undefined;
     const isLocal = (value: Value) => isInstruction(value) && value.block === block;

@@ -27,21 +27,26 @@ interface Source {
   readonly path: readonly number[];
 }
 
+/** Whether a foreign instruction gives its operand in another layout. */
+type IsCopy = (it: Instruction & { kind: 'foreign' }) => boolean;
+
 /** Types nest no deeper than this in a copy that is made member by member. */
 const depthLimit = 8;
 
 /** A copy into a type with another layout takes the value apart and puts it together again. */
-function sourceOf(value: Value, depth = 0): Source | undefined {
+function sourceOf(value: Value, isCopy: IsCopy, depth = 0): Source | undefined {
+  if (value.kind === 'foreign' && depth <= depthLimit && isCopy(value))
+    return sourceOf(value.operands[0], isCopy, depth + 1);
   if (value.kind === 'read') return { read: value, path: [] };
   if (value.kind !== 'aggregate' || depth > depthLimit) return undefined;
-  const first = value.operands.length > 0 ? sourceOf(value.operands[0], depth + 1) : undefined;
+  const first = value.operands.length > 0 ? sourceOf(value.operands[0], isCopy, depth + 1) : undefined;
   if (!first) return undefined;
   if (value.operation === 'extract') return { read: first.read, path: [...first.path, ...value.indexes] };
   const path = first.path.slice(0, -1);
   const whole = typeAt(first.read.type, path);
   if (value.operation !== 'construct' || !whole || memberCount(whole) !== value.operands.length) return undefined;
   const isInPlace = (operand: Value, at: number) => {
-    const source = at === 0 ? first : sourceOf(operand, depth + 1);
+    const source = at === 0 ? first : sourceOf(operand, isCopy, depth + 1);
     return source?.read === first.read && source.path.join() === [...path, at].join();
   };
   return whole.kind === value.type.kind && value.operands.every(isInPlace) ? { read: first.read, path } : undefined;
@@ -61,7 +66,7 @@ function accessesOf(variable: Variable, uses: Uses): Accesses | undefined {
   return { write, others: all.filter((it) => it !== write) };
 }
 
-export function propagateCopies(fn: SsaFunction): void {
+export function propagateCopies(fn: SsaFunction, isCopy: IsCopy = () => false): void {
   const candidates = variablesOf(fn.blocks).filter((it) => isAggregate(it.held));
   if (candidates.length === 0) return;
   const flow = pruneEdges(fn);
@@ -78,12 +83,13 @@ export function propagateCopies(fn: SsaFunction): void {
     if (isLiteral(value)) {
       // A read that came before the write was undefined, so it may as well see the constant.
       const table = tables.get(value);
-      if (table) variable.replacement = table;
+      variable.replacement = table;
+      if (table) table.licences &= variable.licences;
       else tables.set(value, variable);
       expansions.set(write, []);
       continue;
     }
-    const source = sourceOf(value);
+    const source = sourceOf(value, isCopy);
     const [pointer] = source?.read.operands ?? [];
     if (!source || !aliases.isReadOnly(pointer)) continue;
     if (others.every((it) => follows(it, write))) redirectAccesses(fn, variable, accesses, source, expansions);

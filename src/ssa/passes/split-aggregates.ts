@@ -71,6 +71,7 @@ class Splitter {
         [],
       ),
     );
+    for (const piece of pieces) piece.licences = variable.licences;
     this.expansions.set(variable, pieces);
     this.hasSplit = true;
     for (const user of this.users.get(variable) ?? []) {

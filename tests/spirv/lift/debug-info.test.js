@@ -52,7 +52,7 @@ describe.skipIf(lacksTools)("with glslang's debug information", () => {
     layout(location = 0) in vec2 range;
     layout(location = 0) out float colour;
     float inner(float v) { return sqrt(v); }
-    float outer(float v) { return inner(v) * 3.0; }
+    float outer(float v) { return inner(v) * v; }
     void main() {
       Pair pair;
       pair.near = outer(range.x);

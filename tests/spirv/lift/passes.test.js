@@ -1,7 +1,7 @@
 // What the passes on functions may and may not do to a module.
 
 import { describe, expect, test } from 'vitest';
-import { countOf, optimized, procedure, shader } from '../passes/harness.js';
+import { compiled, countOf, optimized, procedure, shader } from '../passes/harness.js';
 import { lacksVulkan, runShaders } from '../fuzz/vulkan.js';
 import { optimize } from '../../../src/spirv/optimize.ts';
 import { glslang, lacksTools, spirvDis, spirvVal } from '../tools.js';
@@ -16,13 +16,6 @@ function computing(type, body, { globals = '', ...rest } = {}) {
       %cell = OpVariable %pointer Output`,
     main: `%in = OpLoad %${type} %cell\n${body}\nOpStore %cell %result`,
   });
-}
-
-/** The optimized functions of a GLSL shader, as text. */
-function compiled(source, stage, flags = ['-O']) {
-  const output = optimize(glslang(`#version 460\n${source}`, stage, ['-Od', '--target-env', 'vulkan1.2']), flags);
-  expect(spirvVal(output, 'vulkan1.2')).toBe('');
-  return spirvDis(output);
 }
 
 describe('floats', () => {

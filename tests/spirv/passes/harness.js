@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { assemble } from '../../../src/spirv/format/assemble.ts';
 import { disassemble } from '../../../src/spirv/format/disassemble.ts';
 import { optimize } from '../../../src/spirv/optimize.ts';
-import { lacksTools, spirvVal } from '../tools.js';
+import { glslang, lacksTools, spirvDis, spirvVal } from '../tools.js';
 
 /** Every id gets its own name, so that the output can be read by the input's names. */
 export function shader({
@@ -50,6 +50,13 @@ export function optimized({ words, env }, ...flags) {
   for (const [, id, name] of text.matchAll(/OpName (%\d+) "(\w+)"/g))
     text = text.replace(new RegExp(`${id}\\b`, 'g'), `%${name}`);
   return text;
+}
+
+/** The optimized functions of a GLSL shader, as text. */
+export function compiled(source, stage, flags = ['-O']) {
+  const output = optimize(glslang(`#version 460\n${source}`, stage, ['-Od', '--target-env', 'vulkan1.2']), flags);
+  expect(spirvVal(output, 'vulkan1.2')).toBe('');
+  return spirvDis(output);
 }
 
 /** Those of the names, given with spaces between, that the text defines. */
