@@ -55,12 +55,12 @@ export const passFlags = [
   eliminate-dead-branches eliminate-dead-code-aggressive eliminate-dead-const eliminate-dead-functions
   eliminate-dead-input-components eliminate-dead-inserts eliminate-dead-members eliminate-dead-variables
   eliminate-insert-extract eliminate-local-multi-store eliminate-local-single-block eliminate-local-single-store
-  fix-func-call-param fix-storage-class flatten-decorations fold-spec-const-op-composite freeze-spec-const
-  graphics-robust-access if-conversion inline-entry-points-exhaustive inline-entry-points-opaque legalize-hlsl
-  legalize-multidim-array local-redundancy-elimination loop-fission loop-fusion loop-invariant-code-motion
+  fix-func-call-param fix-opextinst-opcodes fix-storage-class flatten-decorations fold-spec-const-op-composite freeze-spec-const
+  graphics-robust-access if-conversion inline-entry-points-exhaustive inline-entry-points-opaque
+  interpolate-fixup legalize-hlsl legalize-multidim-array local-redundancy-elimination loop-fission loop-fusion loop-invariant-code-motion
   loop-peeling loop-peeling-threshold loop-unroll loop-unroll-partial loop-unswitch merge-blocks merge-return
   modify-maximal-reconvergence private-to-local reduce-load-size redundancy-elimination relax-float-ops
-  remove-duplicates remove-unused-interface-variables replace-desc-array-access-using-var-index
+  remove-dont-inline remove-duplicates remove-unused-interface-variables replace-desc-array-access-using-var-index
   replace-invalid-opcode resolve-binding-conflicts scalar-replacement set-spec-const-default-value
   simplify-instructions split-combined-image-sampler spread-volatile-semantics ssa-rewrite strength-reduction
   strip-debug strip-nonsemantic strip-reflect struct-packing switch-descriptorset trim-capabilities unify-const
@@ -71,7 +71,7 @@ export const passFlags = [
 
 /** The flags whose argument may also be the next word. */
 export const takesNextWord = (flag: string): boolean =>
-  flag === '--target-env' || flag === '--set-spec-const-default-value';
+  ['--target-env', '--set-spec-const-default-value', '--loop-unroll-partial'].includes(flag);
 
 const passesWithArgument = new Set([
   '--loop-fission',

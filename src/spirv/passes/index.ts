@@ -1,4 +1,5 @@
 /** The flags whose passes work on the module as a whole. */
+import { enums } from '../format/grammar.ts';
 import { functionFlags } from '../function-passes.ts';
 import type { ModulePass } from '../module.ts';
 import { compactIds } from './compact-ids.ts';
@@ -13,7 +14,7 @@ import { eliminateDeadMembers } from './dead-members.ts';
 import { removeDuplicates, unifyConstants } from './duplicates.ts';
 import { foldSpecConstants } from './fold-spec-constants.ts';
 import { removeUnusedInterfaceVariables } from './interface.ts';
-import { fixStorageClasses } from './legalize.ts';
+import { fixInterpolants, fixStorageClasses } from './legalize.ts';
 import { privateToLocal } from './private-to-local.ts';
 import { inSequence, legalizeHlsl, optimizeForSize, optimizeForSpeed } from './recipes.ts';
 import { graphicsRobustAccess } from './robust-access.ts';
@@ -27,6 +28,10 @@ function eliminateDeadCode(): ModulePass {
   const inFunctions = functionFlags.get('--eliminate-dead-code-aggressive')!(undefined);
   return inSequence(eliminateDeadFunctions, eliminateUnreadStores, inFunctions, eliminateDeadGlobals);
 }
+
+const removeDontInline: ModulePass = ({ functions }) => {
+  for (const { definition } of functions) definition.operands[0] &= ~enums.FunctionControl.DontInline;
+};
 
 export const moduleFlags = new Map<string, (argument: string | undefined) => ModulePass>([
   ['-O', optimizeForSpeed],
@@ -43,7 +48,9 @@ export const moduleFlags = new Map<string, (argument: string | undefined) => Mod
   ['--fold-spec-const-op-composite', () => foldSpecConstants],
   ['--freeze-spec-const', () => freezeSpecConstants],
   ['--graphics-robust-access', () => graphicsRobustAccess],
+  ['--interpolate-fixup', () => fixInterpolants],
   ['--private-to-local', () => privateToLocal],
+  ['--remove-dont-inline', () => removeDontInline],
   ['--remove-duplicates', () => removeDuplicates],
   ['--remove-unused-interface-variables', () => removeUnusedInterfaceVariables],
   ['--set-spec-const-default-value', setSpecConstantDefaults],

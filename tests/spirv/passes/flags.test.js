@@ -3,7 +3,7 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { isImplemented, passFlags, settingFlags, validatorFlags } from '../../../src/spirv/flags.ts';
 import { optimize } from '../../../src/spirv/optimize.ts';
 import { lacksTools, runTool } from '../tools.js';
-import { shader } from './harness.js';
+import { optimized, procedure, shader } from './harness.js';
 
 const { words } = shader({
   globals: '%pointer = OpTypePointer Private %int\n%variable = OpVariable %pointer Private',
@@ -50,6 +50,16 @@ test.each([
   [['--max-id-bound=5'], 'over the limit of 5'],
   ['-O', 'the flags must be an array of strings'],
 ])('%s is refused', (flags, message) => expect(() => optimize(words, flags)).toThrow(message));
+
+test('--loop-unroll-partial also takes its factor as the next word', () =>
+  expect(optimize(words, ['--loop-unroll-partial', '2'])).toEqual(optimize(words, ['--loop-unroll-partial=2'])));
+
+test('--remove-dont-inline lets a call be inlined', () => {
+  const functions = procedure('callee', '').replace('None', 'DontInline');
+  const module = shader({ main: '%call = OpFunctionCall %void %callee', functions });
+  expect(optimized(module, '--inline-entry-points-exhaustive')).toContain('OpFunctionCall');
+  expect(optimized(module, '--remove-dont-inline', '--inline-entry-points-exhaustive')).not.toContain('OpFunctionCall');
+});
 
 test('a pass that would pass the id bound fails, and leaves the input as it was', () => {
   const input = words.slice();
