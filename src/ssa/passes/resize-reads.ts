@@ -64,14 +64,32 @@ export function widenAccesses(fn: SsaFunction): void {
 export function narrowWrites(fn: SsaFunction): void {
   const uses = new Uses(fn);
   replaceAccesses(fn, (builder, { kind, operands: [pointer, value] }) => {
-    if (kind !== 'write' || value.kind !== 'aggregate' || value.operation !== 'insert') return false;
-    const [whole, part] = value.operands;
-    if (whole.kind !== 'read' || whole.operands[0] !== pointer || uses.countOf(value) !== 1) return false;
+    if (kind !== 'write' || value.kind !== 'aggregate' || uses.countOf(value) !== 1) return false;
+    const whole = value.operands.find((it) => it.kind === 'read' && it.operands[0] === pointer);
+    if (!whole) return false;
     const latest = builder.block.instructions.slice(-searchLimit).findLast((it) => it === whole || hasEffect(it));
-    if (latest !== whole || uses.countOf(whole) !== 1) return false;
-    builder.append({ kind: 'write' }, bool, [pointAtMember(builder, pointer, value.indexes, part.type), part]);
+    const change = latest === whole && uses.countOf(whole) === 1 && changeOf(builder, value, whole);
+    if (!change) return false;
+    const { path, part } = change;
+    builder.append({ kind: 'write' }, bool, [pointAtMember(builder, pointer, path, part.type), part]);
     return true;
   });
+}
+
+/** The one member in which an insert or a shuffle differs from its operand `whole`, and what it has there. */
+function changeOf(
+  builder: Builder,
+  { operation, type, operands, indexes }: Instruction & { kind: 'aggregate' },
+  whole: Value,
+): { path: readonly number[]; part: Value } | undefined {
+  const [first, second] = operands;
+  if (operation === 'insert') return first === whole ? { path: indexes, part: second } : undefined;
+  if (operation !== 'shuffle' || whole.type !== type) return undefined;
+  const [other, own, start] = first === whole ? [second, 0, type.lanes] : [first, first.type.lanes, 0];
+  const path = indexes.flatMap((lane, at) => (lane === own + at ? [] : at));
+  const lane = indexes[path[0]] - start;
+  if (path.length !== 1 || lane < 0 || lane >= other.type.lanes) return undefined;
+  return { path, part: builder.extract(other, [lane]) };
 }
 
 /** How far back the read may be. */

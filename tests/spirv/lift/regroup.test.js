@@ -73,6 +73,16 @@ describe.skipIf(lacksTools)('regrouping', () => {
     expect(['', 'invariant'].map((it) => countOf(compiled(source(it), 'vert'), 'OpFMul'))).toEqual([1, 2]);
   });
 
+  test.each([
+    ['color.a = 1;', /OpAccessChain \S+ %color %uint_3\s+OpStore \S+ %float_1\s/],
+    ['color.r = given.b;', /OpAccessChain \S+ %color %uint_0\s+OpStore/],
+  ])('%s reads no output', (statement, written) => {
+    const source = `layout(location = 0) in vec4 given; layout(location = 0) out vec4 color; void main() { ${statement} }`;
+    const text = compiled(source, 'frag');
+    expect(text).toMatch(written);
+    expect(text).not.toMatch(/OpLoad \S+ %color/);
+  });
+
   test('a physical pointer lives in a phi, and a choice between two members stays two accesses', () => {
     const text = compiled(
       `#extension GL_EXT_buffer_reference : require
