@@ -1,10 +1,12 @@
 // A few of the random shaders that `npm run fuzz:spirv` runs many of, and the runner itself.
 
 import { expect, test } from 'vitest';
-import { glslang, lacksTools } from '../tools.js';
+import { optimize } from '../../../src/spirv/optimize.ts';
+import { glslang, lacksTools, spirvVal } from '../tools.js';
 import { fuzz, singleFlags } from './campaign.js';
 import { checkOddModule } from './odd-flow.js';
 import { randomShader } from './random-shader.js';
+import { randomVectorJob } from './random-vectors.js';
 import { lacksVulkan, runShaders } from './vulkan.js';
 
 const withDriver = test.skipIf(lacksTools || lacksVulkan);
@@ -54,4 +56,17 @@ withDriver(
     expect(fuzz(seeds, listsOf)).toEqual({ faults: [], compared: 2 * seeds.length });
   },
   180_000,
+);
+
+withDriver(
+  'random work on vectors, matrices and structs in every layout gives the same floats',
+  () => {
+    const jobs = Array.from({ length: Number(process.env.SPIRV_SEEDS ?? 8) }, (_, seed) => randomVectorJob(seed));
+    const optimized = jobs.map((job, seed) => ({ ...job, module: optimize(job.module, [seed % 3 ? '-O' : '-Os']) }));
+    expect(optimized.map(({ module, env }) => spirvVal(module, env)).join('')).toBe('');
+    // Adding 0 drops the sign of a zero, which a shader need not keep.
+    const floatsOf = (list) => runShaders(list).map(({ buffers }) => buffers.map((it) => it.map((x) => x + 0)));
+    expect(floatsOf(optimized)).toEqual(floatsOf(jobs));
+  },
+  600_000,
 );

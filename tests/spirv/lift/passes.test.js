@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { compiled, countOf, optimized, procedure, shader } from '../passes/harness.js';
 import { lacksVulkan, runShaders } from '../fuzz/vulkan.js';
 import { optimize } from '../../../src/spirv/optimize.ts';
-import { glslang, lacksTools, spirvDis, spirvVal } from '../tools.js';
+import { glslang, lacksTools } from '../tools.js';
 
 /** `body` turns `%in`, which is unknown, into `%result`. */
 function computing(type, body, { globals = '', ...rest } = {}) {

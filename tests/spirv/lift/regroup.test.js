@@ -8,8 +8,10 @@ import { glslang, lacksTools, spirvDis, spirvVal } from '../tools.js';
 
 const range = (count) => Array.from({ length: count }, (_, at) => at);
 /** The matrix whose rows are the array's vectors. */
-const unpacked = (rows, columnCount, rowCount) =>
-  `mat${columnCount}x${rowCount}(${range(columnCount).flatMap((column) => range(rowCount).map((row) => `${rows}[${row}][${column}]`))})`;
+function unpacked(rows, columnCount, rowCount) {
+  const lanes = range(columnCount).flatMap((column) => range(rowCount).map((row) => `${rows}[${row}][${column}]`));
+  return `mat${columnCount}x${rowCount}(${lanes.join()})`;
+}
 
 /** A statement, and how often the optimized code has some instructions. */
 const cases = [
