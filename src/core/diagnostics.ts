@@ -20,6 +20,7 @@ export type RemarkKind =
   | 'serial'
   | 'guarded'
   | 'removed'
+  | 'cold'
   | 'declined'
   | 'fallback';
 

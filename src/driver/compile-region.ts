@@ -5,10 +5,10 @@ import { range } from '../core/ranges.ts';
 import { index, normalize } from '../core/types.ts';
 import { InputGuard } from '../js/input-guard.ts';
 import type { Specimen } from '../js/input-table.ts';
-import { RegionLowering, type Exit, type Lessons, type LoweredRegion } from '../js/lower-region.ts';
+import { FoundColdArm, RegionLowering, type Exit, type Lessons, type LoweredRegion } from '../js/lower-region.ts';
 import type { Analysis, Region } from '../js/regions.ts';
 import { withoutSizes, type Input } from '../js/specialization.ts';
-import { excerpt } from '../js/supported.ts';
+
 import { loopsIn } from '../js/syntax.ts';
 import { sampler, type Pass, type PassContext } from '../loops/context.ts';
 import { workOf } from '../loops/costs.ts';
@@ -42,6 +42,8 @@ export interface Compiled {
   readonly isParallel: boolean;
   /** The accesses that are checked in place. */
   readonly guarded: ReadonlySet<number>;
+  /** The positions of the arrays whose contents have to be kept, because a cold path undoes what was written. */
+  readonly undone: readonly number[];
   /** By position among the inputs. */
   readonly arrayNames: ReadonlyMap<number, string>;
 }
@@ -74,6 +76,8 @@ export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<nu
   const lessons: Lessons = {
     guarded: new Set(guarded === 'all' ? [] : guarded),
     written: new Set(),
+    cold: new Map(),
+    bases: new Map(),
     singlePrecision: settings.math === 'fast',
   };
   for (let attempt = 1; ; attempt++) {
@@ -88,6 +92,10 @@ export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<nu
       if (discharged.failed.size === 0)
         return finish(job, lowered, { ...procedure, ...discharged, threads }, context, lessons);
     } catch (error) {
+      if (error instanceof FoundColdArm) {
+        attempt--;
+        continue;
+      }
       const at = analysis.source.locate(region);
       const overflowed = error instanceof RangeError && /stack/i.test(error.message);
       if (!(error instanceof Declined) && !overflowed) throw error;
@@ -113,11 +121,7 @@ function learnFromLowering({ table, written, sites }: LoweredRegion, lessons: Le
   return count() > before;
 }
 
-function toLoops(
-  { analysis, settings, engine }: Job,
-  { fn, table, sites }: LoweredRegion,
-  refuted: (site: number) => boolean,
-) {
+function toLoops({ settings, engine }: Job, { fn, table, sites }: LoweredRegion, refuted: (site: number) => boolean) {
   for (const pass of ssaPasses) {
     pass(fn);
     engine.inspect?.(pass.name, fn);
@@ -145,10 +149,7 @@ function toLoops(
     fastMath: settings.math === 'fast',
     eager: engine.eager ?? false,
     remarks: [],
-    describe: (site) => {
-      const node = sites.get(site);
-      return node ? excerpt(analysis.source, node.type === 'ForOfStatement' ? node.right : node) : 'a result';
-    },
+    describe: (site) => sites.get(site)?.text() ?? 'a result',
   };
   return { procedure: { parameters, body: simplify(body) }, context, threads };
 }
@@ -177,18 +178,24 @@ function finish(
   const { source } = analysis;
   // Loops that the compiler made itself have no line.
   const remarks = reconciled(context.remarks.filter(({ line }) => line > 0));
-  for (const [site, node] of lowered.sites) {
+  for (const [site, { location }] of lowered.sites) {
     if (!guarded.has(site)) continue;
     const message = `\`${context.describe(site)}\` is checked each time, since it may be out of range`;
-    remarks.push(
-      remark('guarded', source.locate(node), message, 'a mask or a clamp on the index makes the check needless'),
-    );
+    remarks.push(remark('guarded', location, message, 'a mask or a clamp on the index makes the check needless'));
   }
   for (const { line, column } of region.statements.flatMap(loopsIn).map((loop) => source.locate(loop))) {
     if (remarks.some((it) => it.line === line && it.column === column)) continue;
     remarks.push(
       remark('removed', { line, column }, 'this loop is gone: it never repeats, or its result is known without it'),
     );
+  }
+  for (const exit of lowered.exits) {
+    if (exit.kind !== 'bail' || !exit.reason) continue;
+    remarks.push({
+      ...exit.reason,
+      kind: 'cold',
+      message: `a call that gets here runs as JavaScript: ${exit.reason.message}`,
+    });
   }
   const sample = sampler(context);
   return {
@@ -203,6 +210,9 @@ function finish(
     gain: sample(workOf(planned, context, false)) / sample(work) || 1,
     isParallel: remarks.some(({ kind }) => kind === 'parallel'),
     guarded,
+    undone: lowered.exits.some(({ kind }) => kind === 'bail')
+      ? lowered.table.arrays.flatMap(({ buffer, position }) => (lowered.written.has(buffer) ? position : []))
+      : [],
     arrayNames: new Map(lowered.table.arrays.map(({ position, buffer }) => [position, buffer.name])),
   };
 }

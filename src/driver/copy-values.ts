@@ -65,15 +65,18 @@ export function copyHeapArrays(arrays: Iterable<ArrayBufferView>): Map<ArrayBuff
   );
 }
 
-/** The values that the captures have now, inherited and hidden ones too. */
-export function currentValues(captures: object): object {
+/** The names of the captures, inherited and hidden ones too. */
+export function namesOf(captures: object): string[] {
   const names: string[] = [];
   let holder: object | null = captures;
   for (; holder !== null && holder !== Object.prototype; holder = Reflect.getPrototypeOf(holder)) {
     names.push(...Object.getOwnPropertyNames(holder));
   }
-  return Object.fromEntries(names.map((name) => [name, Reflect.get(captures, name)]));
+  return names;
 }
+
+export const currentValues = (captures: object): object =>
+  Object.fromEntries(namesOf(captures).map((name) => [name, Reflect.get(captures, name)]));
 
 export function copyValues<T extends object>(root: T): T {
   const objects = objectsIn(root);

@@ -143,7 +143,8 @@ export class KernelState implements Owner {
   refused(runner: RegionRunner, { remark: reason, wrongType }: Declined): void {
     const isOpen = ({ versions, isLeaf }: RegionRunner) =>
       versions.some(({ kind }) => kind === 'compiled') || (isLeaf && versions.length === 0);
-    if (wrongType || !this.runners.some((other) => !runner.isWithin(other) && isOpen(other))) this.fallBack(reason);
+    if ((wrongType && !runner.isOnTrial) || !this.runners.some((other) => !runner.isWithin(other) && isOpen(other)))
+      this.fallBack(reason);
     else this.note(reason);
   }
 

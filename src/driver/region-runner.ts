@@ -3,7 +3,7 @@
 import { Declined, remark, type Location, type Remark } from '../core/diagnostics.ts';
 import { InputGuard } from '../js/input-guard.ts';
 import type { Outcome, RegionHandle } from '../js/rebuild.ts';
-import type { Precision } from '../js/specialization.ts';
+import { withoutSizes, type Precision } from '../js/specialization.ts';
 import { loopsIn } from '../js/syntax.ts';
 import { resultSlots, tags } from '../js/values.ts';
 import { workEstimator } from '../js/work-estimate.ts';
@@ -12,6 +12,7 @@ import { availableThreads, whyOneThread } from '../runtime/pool.ts';
 import { regionCacheFor, type Occasion, type RegionCache } from './cache/region-cache.ts';
 import { compileRegion, type Compiled, type Job, type Version } from './compile-region.ts';
 import { retreat, Unavailable } from './native-fallback.ts';
+import { ColdPaths, type Undo } from './cold-paths.ts';
 import { Tiering } from './tiering.ts';
 
 /** The kernel that a region belongs to. */
@@ -52,6 +53,7 @@ export class RegionRunner implements RegionHandle {
 
   private readonly isInLoop: boolean;
   private readonly threads: number;
+  private readonly coldPaths = new ColdPaths();
   private resting = 0;
   /** The call at hand is the region's first, takes stored code, and would only be delayed by starting workers. */
   private runsAlone = false;
@@ -77,6 +79,10 @@ export class RegionRunner implements RegionHandle {
     return this.job.region.inner.length === 0;
   }
 
+  get isOnTrial(): boolean {
+    return this.job.region.isOnTrial;
+  }
+
   isWithin(other: RegionRunner): boolean {
     return this === other || (this.parent?.isWithin(other) ?? false);
   }
@@ -94,9 +100,10 @@ export class RegionRunner implements RegionHandle {
     if (!version) return undefined;
     const { values } = this;
     this.values = noValues;
+    const undo = this.coldPaths.prepare(version, values);
     const results = version.runnable.run(values, this.runsAlone ? 1 : this.threads);
     this.tiering.ranCompiled();
-    return this.conclude(version, roots, values, results);
+    return this.conclude(version, roots, values, results, undo);
   }
 
   async runAsync(roots: unknown[]): Promise<Outcome | undefined> {
@@ -105,7 +112,8 @@ export class RegionRunner implements RegionHandle {
     if (!version) return undefined;
     const { values } = this;
     this.values = noValues;
-    return this.conclude(version, roots, values, await version.runnable.runAsync(values, threads));
+    const undo = this.coldPaths.prepare(version, values);
+    return this.conclude(version, roots, values, await version.runnable.runAsync(values, threads), undo);
   }
 
   ranPlain(): void {
@@ -134,7 +142,11 @@ export class RegionRunner implements RegionHandle {
       failed = version;
     }
     found ??= this.obtain(roots, values, failed, synchronous);
-    if (!found) return undefined;
+    if (!found) {
+      // Until another attempt is worth making, the regions inside go on.
+      this.isRefused = !this.isLeaf && this.versions.at(-1)?.kind === 'refused';
+      return undefined;
+    }
     if (found.kind === 'refused') {
       this.isRefused = true;
       if (this.isLeaf) this.owner.refused(this, found.reason);
@@ -250,10 +262,17 @@ export class RegionRunner implements RegionHandle {
     roots: unknown[],
     values: unknown[],
     results: Float64Array | Refusal,
+    undo: Undo | undefined,
   ): Outcome | undefined {
     if (!(results instanceof Float64Array)) {
       this.owner.fallBack(this.explainRefusal(version, results));
       return undefined;
+    }
+    const taken = results[resultSlots.exit];
+    const exit = taken === 0 ? undefined : version.exits[taken - 1];
+    if (exit?.kind === 'bail') {
+      undo?.();
+      return this.bail(version, exit.reason);
     }
     const { outputs, roots: names } = this.job.region;
     for (let at = 0; at < outputs.length; at++) {
@@ -263,9 +282,7 @@ export class RegionRunner implements RegionHandle {
       if (binding.kind === 'free') (this.job.settings.captures as Record<string, unknown>)[binding.name] = value;
       else roots[names.indexOf(binding)] = value;
     }
-    const taken = results[resultSlots.exit];
-    if (taken === 0) return { values: roots, exit: '', returned: undefined };
-    const exit = version.exits[taken - 1];
+    if (!exit) return { values: roots, exit: '', returned: undefined };
     if (exit.kind !== 'return')
       return { values: roots, exit: `${exit.kind} ${exit.label}`.trim(), returned: undefined };
     const { returned } = resultSlots;
@@ -276,6 +293,18 @@ export class RegionRunner implements RegionHandle {
           ? values[exit.position]
           : exit.value;
     return { values: roots, exit: 'return', returned: value };
+  }
+
+  /** The regions inside take over for this call, and for good once the path has proved not to be rare. */
+  private bail(version: Compiled, reason: Remark | undefined): undefined {
+    this.isRefused = !this.isLeaf;
+    if (!reason || this.owner.alwaysCompiled || !this.coldPaths.isTakenOften()) return undefined;
+    const { inputs } = version;
+    const refusal = new Declined(reason, reason.message, reason.help);
+    const at = this.versions.indexOf(version);
+    if (at >= 0)
+      this.versions[at] = { kind: 'refused', inputs, guard: new InputGuard(inputs.map(withoutSizes)), reason: refusal };
+    return undefined;
   }
 
   private explainRefusal({ arrayNames }: Compiled, refusal: Refusal): Remark {

@@ -26,6 +26,7 @@ const mixed: JsValue = {
 };
 
 function isSame(a: JsValue, b: JsValue): boolean {
+  if (a.kind === 'closure' && b.kind === 'closure') return a.node === b.node && a.home === b.home;
   return a === b || (a.kind === 'exact' && b.kind === 'exact' && a.value === b.value);
 }
 

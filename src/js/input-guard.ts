@@ -3,6 +3,7 @@
 import { anyFloat, contains, type Range } from '../core/ranges.ts';
 import { holdsOnlyNumbers, typedArrayLength, typedArrayTag } from './arrays.ts';
 import { describe, isBuiltIn, readInput, type Input, type InputType } from './specialization.ts';
+import { textOf } from './syntax.ts';
 
 /** An input with the same fields whatever its type, which lets V8 read them without first asking which it is. */
 interface Check {
@@ -39,12 +40,14 @@ function hasType(value: unknown, type: InputType, values: readonly unknown[]): b
     }
     case 'exact':
       return value === type.value;
+    case 'helper':
+      return textOf(value) === type.text;
     case 'alias':
       return value === values[type.position];
     case 'object':
       return typeof value === 'object' && value !== null && !ArrayBuffer.isView(value) && !Array.isArray(value);
     case 'other':
-      return !isPrimitive(value) && describe(value) === type.description && !isBuiltIn(value);
+      return !isPrimitive(value) && describe(value) === type.description && !isBuiltIn(value) && !textOf(value);
   }
 }
 

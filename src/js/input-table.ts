@@ -99,6 +99,8 @@ export class InputTable {
       case 'alias':
       case 'object':
         return { kind: 'object', position };
+      case 'helper':
+        return { ...type, position };
       case 'other':
         return { kind: 'opaque', description: type.description, position };
       case 'array': {

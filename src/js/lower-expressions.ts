@@ -8,26 +8,28 @@ import type {
   LogicalOperator,
   MemberExpression,
 } from 'acorn';
-import { Declined } from '../core/diagnostics.ts';
+import type { Declined, Location } from '../core/diagnostics.ts';
 import { intersection } from '../core/ranges.ts';
 import { bool, index, type Buffer } from '../core/types.ts';
 import type { Builder } from '../ssa/builder.ts';
 import type { Value } from '../ssa/ir.ts';
-import { FlowState, type Edge, type Slot } from './flow-state.ts';
+import type { Environment, Place } from './environment.ts';
+import type { Edge, FlowState, Slot } from './flow-state.ts';
+import type { Call } from './inline-calls.ts';
 import type { InputTable } from './input-table.ts';
-import { callIntrinsic } from './intrinsics.ts';
-import type { Analysis, Region, Root } from './regions.ts';
-import type { Binding } from './scopes.ts';
+import { callIntrinsic, isIntrinsic } from './intrinsics.ts';
+import { functionIn } from './local-functions.ts';
 import { readProperty } from './specialization.ts';
-import { callHelp, excerpt } from './supported.ts';
-import { describe, Numbers, tags, typeNames, type ArrayValue, type JsValue, type Primitive } from './values.ts';
+import { excerpt } from './supported.ts';
+import { describe, tags, typeNames, type ArrayValue, type JsValue, type Numbers, type Primitive } from './values.ts';
 
-/** Something that can be assigned to, with its subexpressions already evaluated. */
-interface Place {
-  get(): JsValue;
-  set(value: JsValue, from: AnyNode): void;
+/** An access to an array. */
+export interface Site {
+  readonly location: Location;
+  readonly text: () => string;
 }
 
+const isCallable = ({ kind }: JsValue) => kind === 'helper' || kind === 'closure';
 const isAlwaysNullish = (value: JsValue) => value.kind === 'primitive' && value.tag.range.min >= tags.undefined;
 
 export class ExpressionLowering {
@@ -36,63 +38,38 @@ export class ExpressionLowering {
   readonly state: FlowState;
   readonly written = new Set<Buffer>();
   /** The array accesses, by site. */
-  readonly sites = new Map<number, AnyNode>();
-  readonly analysis: Analysis;
-  private readonly region: Region;
+  readonly sites = new Map<number, Site>();
+  readonly environment: Environment;
   private readonly table: InputTable;
   private readonly guarded: ReadonlySet<number>;
+  private readonly inline: (call: Call) => JsValue;
 
   /** An access is assumed to be in range, unless its site is `guarded`. */
-  constructor(builder: Builder, analysis: Analysis, region: Region, table: InputTable, guarded: ReadonlySet<number>) {
-    this.builder = builder;
-    this.analysis = analysis;
-    this.region = region;
+  constructor(
+    numbers: Numbers,
+    environment: Environment,
+    table: InputTable,
+    guarded: ReadonlySet<number>,
+    inline: (call: Call) => JsValue,
+  ) {
+    this.builder = numbers.builder;
+    this.numbers = numbers;
+    this.environment = environment;
+    this.state = environment.state;
     this.table = table;
     this.guarded = guarded;
-    this.numbers = new Numbers(builder);
-    this.state = new FlowState(builder, (slot) =>
-      'references' in slot ? this.initialValue(slot as Binding) : undefined,
-    );
-  }
-
-  private root(root: Root): JsValue {
-    return this.table.root(this.region.roots.indexOf(root), typeof root === 'string' ? root : root.name);
-  }
-
-  private initialValue(binding: Binding): JsValue | undefined {
-    const { region, analysis, numbers } = this;
-    const span = { start: region.withoutInit?.init?.end ?? region.start, end: region.end };
-    const untouched: Primitive = { kind: 'primitive', number: numbers.float(0), tag: numbers.integer(tags.untouched) };
-    const isOutside = binding.kind === 'free' || region.roots.includes(binding);
-    if (!analysis.scopes.isReadBy(binding, span)) return region.outputs.includes(binding) ? untouched : undefined;
-    if (!isOutside) return binding.kind === 'var' ? numbers.constant(undefined) : undefined;
-    if (binding.kind !== 'free') return this.root(binding);
-    if (!analysis.captured.has(binding.name))
-      return this.global(`globalThis.${binding.name}`, Reflect.get(globalThis, binding.name));
-    const captures = this.root('captures');
-    return 'position' in captures ? this.table.property(captures.position ?? 0, binding.name, true) : undefined;
-  }
-
-  private global(path: string, value: unknown): JsValue {
-    this.table.globals.set(path, value);
-    return this.known(value);
-  }
-
-  private known(value: unknown): JsValue {
-    const isPrimitive =
-      value === undefined || value === null || typeof value === 'number' || typeof value === 'boolean';
-    return isPrimitive ? this.numbers.constant(value) : { kind: 'exact', value };
+    this.inline = inline;
   }
 
   decline(node: AnyNode, value: JsValue, wanted: string): Declined {
     const found = describe(value);
-    const message = `\`${excerpt(this.analysis.source, node)}\` is ${found}, where compiled code needs ${wanted}`;
+    const message = `${this.environment.quote(node)} is ${found}, where compiled code needs ${wanted}`;
     const wrongType = value.kind !== 'object' && !/holds|function|accessor/.test(found);
     const help =
       wanted === 'a number'
         ? 'pass a number, or work it out before the loop'
         : `use ${wanted}, or keep this out of the loop`;
-    return new Declined(this.analysis.source.locate(node), message, help, wrongType);
+    return this.environment.decline(node, message, help, wrongType);
   }
 
   private asPrimitive(value: JsValue, node: AnyNode): Primitive {
@@ -169,7 +146,8 @@ export class ExpressionLowering {
       if (type.kind !== 'opaque' || !type.typeOf || name.kind !== 'exact' || typeof name.value !== 'string') continue;
       return this.builder.apply('eq', type.typeOf, this.numbers.integer(typeNames.indexOf(name.value)));
     }
-    const comparable = a.kind !== b.kind && a.kind !== 'opaque' && b.kind !== 'opaque';
+    const comparable =
+      a.kind !== b.kind && a.kind !== 'opaque' && b.kind !== 'opaque' && !(isCallable(a) && isCallable(b));
     if (comparable && (strict || isAlwaysNullish(a) || isAlwaysNullish(b))) return constant(false);
     throw this.decline(node, a.kind === 'primitive' ? b : a, 'a number');
   }
@@ -190,19 +168,25 @@ export class ExpressionLowering {
       return key === 'byteLength' ? this.numbers.binary('*', this.numbers.number(object.length), size) : size;
     }
     if (object.kind === 'exact' && (object.value === Math || object.value === Number))
-      return this.global(`${object.value === Math ? 'Math' : 'Number'}.${key}`, readProperty(object.value, key));
+      return this.environment.global(
+        `${object.value === Math ? 'Math' : 'Number'}.${key}`,
+        readProperty(object.value, key),
+      );
     if (object.kind !== 'array') throw this.decline(node, object, 'a typed array or an object');
-    const { source } = this.analysis;
-    const message = `\`${excerpt(source, node)}\` is an array, whose \`${key}\` compiled code cannot read`;
-    throw new Declined(source.locate(node), message, 'read it into a variable before the loop');
+    const message = `${this.environment.quote(node)} is an array, whose \`${key}\` compiled code cannot read`;
+    throw this.environment.decline(node, message, 'read it into a variable before the loop');
   }
 
   /** The position of an element, and whether the array has it. */
   private locate(array: ArrayValue, key: Primitive, node: AnyNode): { at: Value; present: Value; site: number } {
     const { builder, numbers } = this;
-    const site = node.end;
-    this.sites.set(site, node);
-    builder.location = this.analysis.source.locate(node);
+    const { base, code } = this.environment.current;
+    const site = base + node.end;
+    const location = (builder.location = this.environment.locate(node));
+    this.sites.set(site, {
+      location,
+      text: () => excerpt(code.source, node.type === 'ForOfStatement' ? node.right : node),
+    });
     const present = [
       numbers.hasTag(key, 'number'),
       builder.apply('feq', builder.apply('ftrunc', key.number), key.number),
@@ -241,17 +225,8 @@ export class ExpressionLowering {
     return { get: () => this.loadElement(array, key, node), set };
   }
 
-  private variable(node: Identifier): Place {
-    const binding = this.analysis.scopes.bindingOf(node);
-    return {
-      get: () =>
-        this.state.get(binding) ?? { kind: 'opaque', description: 'a function or a variable with no value yet' },
-      set: (value) => void this.state.variables.set(binding, value),
-    };
-  }
-
   private place(node: AnyNode): Place {
-    return node.type === 'Identifier' ? this.variable(node) : this.element(node as MemberExpression);
+    return node.type === 'Identifier' ? this.environment.variable(node) : this.element(node as MemberExpression);
   }
 
   /** Evaluates `from` and assigns it. In `[a, b] = [b, a]` no array is made. */
@@ -266,6 +241,11 @@ export class ExpressionLowering {
 
   /** Assigns to a variable, an element or a pattern. */
   bind(target: AnyNode, value: JsValue, from: AnyNode): void {
+    if (target.type === 'AssignmentPattern') {
+      if (value.kind !== 'primitive' && value.kind !== 'opaque') return this.bind(target.left, value, from);
+      const [yes, no] = this.state.branch(this.numbers.hasTag(this.asPrimitive(value, from), 'undefined'));
+      return this.bind(target.left, this.choose([yes, () => this.evaluate(target.right)], [no, () => value]), from);
+    }
     if (target.type === 'ArrayPattern') {
       const array = this.asArray(value, from);
       return target.elements.forEach(
@@ -310,47 +290,50 @@ export class ExpressionLowering {
   }
 
   private typeOf(value: JsValue): JsValue {
-    if (value.kind === 'exact') return this.known(typeof value.value);
-    if (value.kind === 'array' || value.kind === 'object') return this.known('object');
+    if (value.kind === 'exact') return this.environment.known(typeof value.value);
+    if (isCallable(value)) return this.environment.known('function');
+    if (value.kind === 'array' || value.kind === 'object') return this.environment.known('object');
     const tag = value.kind === 'primitive' ? value.tag : undefined;
-    if (tag?.kind === 'constant') return this.known(typeNames[Number(tag.value)]);
+    if (tag?.kind === 'constant') return this.environment.known(typeNames[Number(tag.value)]);
     return { kind: 'opaque', description: 'a `typeof` that varies', typeOf: tag };
   }
 
   /** A property, element or call, or undefined if a `?.` cuts its chain short. Types settle that, not values. */
   private link(node: AnyNode): JsValue | undefined {
-    if (node.type !== 'MemberExpression' && node.type !== 'CallExpression') return this.evaluate(node);
-    const base = this.link(node.type === 'MemberExpression' ? node.object : node.callee);
-    if (!base || (node.optional && isAlwaysNullish(base))) return undefined;
-    if (node.type === 'MemberExpression') {
-      if (node.computed) return this.element(node, base).get();
-      return this.property(base, (node.property as Identifier).name, node.object);
-    }
-    const result =
-      base.kind === 'exact' &&
-      callIntrinsic(
+    if (node.type === 'MemberExpression') return this.member(node, this.link(node.object));
+    if (node.type !== 'CallExpression' || functionIn(node, this.environment.current.code.scopes))
+      return this.evaluate(node);
+    const method = node.callee.type === 'MemberExpression' ? node.callee : undefined;
+    const receiver = method && this.link(method.object);
+    const callee = method ? this.member(method, receiver) : this.link(node.callee);
+    if (!callee || (node.optional && isAlwaysNullish(callee))) return undefined;
+    if (callee.kind === 'exact' && isIntrinsic(callee.value))
+      return callIntrinsic(
         this.numbers,
-        base.value,
+        callee.value,
         node.arguments.map((it) => this.primitive(it)),
       );
-    if (result) return result;
-    const { source } = this.analysis;
-    throw new Declined(
-      source.locate(node),
-      `a call of \`${excerpt(source, node.callee)}\` cannot be compiled`,
-      callHelp,
-    );
+    return this.inline({ callee, receiver, args: node.arguments.map((it) => this.evaluate(it)), node: node.callee });
+  }
+
+  private member(node: MemberExpression, base: JsValue | undefined): JsValue | undefined {
+    if (!base || (node.optional && isAlwaysNullish(base))) return undefined;
+    if (node.computed) return this.element(node, base).get();
+    return this.property(base, (node.property as Identifier).name, node.object);
   }
 
   evaluate(node: AnyNode): JsValue {
-    const { numbers } = this;
+    const { numbers, environment } = this;
+    environment.check(node);
+    const made = functionIn(node, environment.current.code.scopes);
+    if (made) return { kind: 'closure', node: made, home: environment.current };
     switch (node.type) {
       case 'Literal':
-        return this.known(node.value);
+        return this.environment.known(node.value);
       case 'Identifier':
-        return this.variable(node).get();
+        return this.environment.variable(node).get();
       case 'ThisExpression':
-        return this.root('this');
+        return this.environment.receiver(node);
       case 'MemberExpression':
       case 'CallExpression':
       case 'ChainExpression':

@@ -1,22 +1,26 @@
 /** Lowers the statements of a region to an SSA function, specialised on the inputs of one call. */
 
 import type { AnyNode, DoWhileStatement, ForOfStatement, ForStatement, SwitchStatement, WhileStatement } from 'acorn';
-import { Declined } from '../core/diagnostics.ts';
+import { Declined, type Remark } from '../core/diagnostics.ts';
 import { simplifier } from '../core/rules.ts';
 import { bool, f64, type Buffer } from '../core/types.ts';
 import { Builder } from '../ssa/builder.ts';
 import { SsaFunction, type Value } from '../ssa/ir.ts';
 import { removeDeadCode } from '../ssa/passes/remove-dead-code.ts';
+import { Environment } from './environment.ts';
 import type { Edge, Slot } from './flow-state.ts';
+import { Inliner } from './inline-calls.ts';
 import { InputTable, type Specimen } from './input-table.ts';
-import { ExpressionLowering } from './lower-expressions.ts';
+import { ExpressionLowering, type Site } from './lower-expressions.ts';
 import type { Analysis, Region } from './regions.ts';
-import { encloses, isLoop, walk } from './syntax.ts';
-import { resultSlots, type JsValue } from './values.ts';
+import { isLoop, loopsIn } from './syntax.ts';
+import { Numbers, resultSlots, tags, type JsValue } from './values.ts';
 
 /** A way out of a region other than its end. A return gives a primitive, an input or a string. */
 export type Exit =
   | { readonly kind: 'break' | 'continue'; readonly label: string }
+  /** A cold path. What the region did is undone, and its original statements run. A `throw` needs no reason. */
+  | { readonly kind: 'bail'; readonly reason: Remark | undefined }
   | { readonly kind: 'return'; readonly from: 'results' }
   | { readonly kind: 'return'; readonly from: 'input'; readonly position: number }
   | { readonly kind: 'return'; readonly from: 'constant'; readonly value: unknown };
@@ -27,6 +31,9 @@ export interface Lessons {
   readonly guarded: Set<number>;
   /** The paths of the arrays that are written. */
   readonly written: Set<string>;
+  /** The arms of conditions that cannot be compiled, and why. */
+  readonly cold: Map<number, Remark>;
+  readonly bases: Map<string, number>;
   /** Whether fast math may compute in f32. */
   singlePrecision: boolean;
 }
@@ -38,7 +45,7 @@ export interface LoweredRegion {
   readonly resultCount: number;
   readonly exits: readonly Exit[];
   readonly written: ReadonlySet<Buffer>;
-  readonly sites: ReadonlyMap<number, AnyNode>;
+  readonly sites: ReadonlyMap<number, Site>;
 }
 
 /** A statement that `break` or `continue` can name. */
@@ -49,12 +56,19 @@ interface Target {
   readonly continues: Edge[];
 }
 
+/** Lowering has found another cold arm, and has to start again. */
+export class FoundColdArm extends Error {}
+
+const coldArmLimit = 64;
+
 export class RegionLowering {
   /** Filled in as far as lowering got, also when it declines. */
   readonly table: InputTable;
   private readonly fn = new SsaFunction(simplifier);
   private readonly region: Region;
   private readonly expressions: ExpressionLowering;
+  private readonly environment: Environment;
+  private readonly cold: Lessons['cold'];
   private readonly targets: Target[] = [];
   private readonly exits: Exit[] = [];
   private readonly results: Buffer = { name: 'results', element: f64 };
@@ -66,12 +80,19 @@ export class RegionLowering {
     builder.location = location;
     this.region = region;
     this.table = new InputTable(this.fn, specimen, lessons.written);
-    this.expressions = new ExpressionLowering(builder, analysis, region, this.table, lessons.guarded);
-    this.expressions.numbers.singlePrecision = lessons.singlePrecision;
+    this.cold = lessons.cold;
+    const numbers = new Numbers(builder);
+    numbers.singlePrecision = lessons.singlePrecision;
+    this.environment = new Environment(numbers, analysis, region, this.table);
+    this.expressions = new ExpressionLowering(numbers, this.environment, this.table, lessons.guarded, (call) =>
+      inliner.inline(call),
+    );
+    const inliner: Inliner = new Inliner(this.expressions, (node) => this.statement(node, []), lessons.bases);
   }
 
   lower(): LoweredRegion {
-    const { state, written, sites, analysis } = this.expressions;
+    const { state, written, sites } = this.expressions;
+    const { analysis } = this.environment;
     for (const statement of this.region.statements) this.statement(statement, []);
     if (state.reachable) this.leave(undefined);
     removeDeadCode(this.fn);
@@ -103,21 +124,29 @@ export class RegionLowering {
   private leave(exit: Exit | undefined): void {
     const { state, numbers } = this.expressions;
     this.storeResult(resultSlots.exit, numbers.float(exit ? this.exits.push(exit) : 0));
-    this.region.outputs.forEach((binding, at) => {
-      this.storePrimitive(resultSlots.outputs + 2 * at, state.get(binding), binding.name);
+    (exit?.kind === 'bail' ? [] : this.region.outputs).forEach((binding, at) => {
+      const [slot, value] = [resultSlots.outputs + 2 * at, state.get(binding)];
+      if (value?.kind === 'primitive' || state.variables.has(binding)) this.storePrimitive(slot, value, binding.name);
+      else this.storeResult(slot + 1, numbers.float(tags.untouched));
     });
     state.leave();
   }
 
   private lowerReturn(argument: AnyNode | null | undefined): void {
     const value = argument ? this.expressions.evaluate(argument) : undefined;
+    const { current, kernel, state } = this.environment;
+    if (current !== kernel) {
+      state.variables.set(current.result, value ?? this.expressions.numbers.constant(undefined));
+      return void current.returns.push(...state.leave());
+    }
     if (!argument || !value) return this.leave({ kind: 'return', from: 'constant', value: undefined });
     if (value.kind === 'exact') return this.leave({ kind: 'return', from: 'constant', value: value.value });
     if (value.kind === 'primitive') {
       this.storePrimitive(resultSlots.returned, value, 'the result');
       return this.leave({ kind: 'return', from: 'results' });
     }
-    if (value.position === undefined) throw this.expressions.decline(argument, value, 'a number');
+    if (value.kind === 'closure' || value.position === undefined)
+      throw this.expressions.decline(argument, value, 'a number');
     this.leave({ kind: 'return', from: 'input', position: value.position });
   }
 
@@ -139,19 +168,47 @@ export class RegionLowering {
     state.join([...state.leave(), ...target.breaks]);
   }
 
-  private assignedIn(loop: AnyNode): Set<Slot> {
-    const { scopes } = this.expressions.analysis;
-    const span = { start: loop.type === 'ForStatement' ? (loop.init?.end ?? loop.start) : loop.start, end: loop.end };
-    const bindings = new Set<ReturnType<typeof scopes.declaredAs>>();
-    walk(loop, (node) => {
-      if (node.type === 'Identifier') bindings.add(scopes.declaredAs(node));
+  /** Lowers one arm of a condition. If the inputs leave a choice, an arm whose calls cannot be compiled becomes a way out. */
+  private arm(nodes: readonly AnyNode[], isChoice: boolean, lower: () => void): void {
+    const { current, kernel, state } = this.environment;
+    if (!state.reachable || nodes.length === 0) return;
+    const key = current.base + nodes[0].start;
+    const known = this.cold.get(key);
+    const last = nodes[nodes.length - 1];
+    const throws = (last.type === 'BlockStatement' ? last.body.at(-1) : last)?.type === 'ThrowStatement';
+    if (known) return this.leave({ kind: 'bail', reason: throws ? undefined : known });
+    try {
+      lower();
+    } catch (error) {
+      if (!(error instanceof Declined) || !isChoice || this.cold.size >= coldArmLimit) throw error;
+      const { obstacles } = current.code;
+      const isExpected = current !== kernel || obstacles.isOnTrial({ start: nodes[0].start, end: last.end });
+      if (!isExpected && (error.wrongType || !this.environment.analysis.scopes.isInLoop(last))) throw error;
+      if (!nodes.some((node) => obstacles.holdsCall(node)) || nodes.flatMap(loopsIn).length > 0) throw error;
+      this.cold.set(key, error.remark);
+      throw new FoundColdArm();
+    }
+  }
+
+  private lowerIf(test: AnyNode, arms: readonly (AnyNode | null | undefined)[], lower: (arm: AnyNode) => void): void {
+    const { state } = this.expressions;
+    const sides = this.expressions.condition(test);
+    const isChoice = sides.every((edges) => edges.length > 0);
+    const ends = arms.flatMap((arm, side) => {
+      if (state.join(sides[side]) && arm) this.arm([arm], isChoice, () => lower(arm));
+      return state.leave();
     });
-    return new Set(
-      [...bindings]
-        .filter((binding) => binding !== undefined)
-        .filter(({ declaration }) => !declaration || !encloses(span, declaration))
-        .filter(({ references }) => references.some(({ node, writes }) => writes && encloses(span, node))),
-    );
+    state.join(ends);
+  }
+
+  /** Minifiers write an `if` as an expression whose value is dropped. */
+  private effect(node: AnyNode): void {
+    const lower = (arm: AnyNode) => this.effect(arm);
+    if (!this.expressions.state.reachable) return;
+    if (node.type === 'SequenceExpression') return node.expressions.forEach(lower);
+    if (node.type === 'ConditionalExpression') return this.lowerIf(node.test, [node.consequent, node.alternate], lower);
+    if (node.type !== 'LogicalExpression' || node.operator === '??') return void this.expressions.evaluate(node);
+    this.lowerIf(node.left, node.operator === '&&' ? [node.right, null] : [null, node.right], lower);
   }
 
   private loop(node: ForStatement | WhileStatement | DoWhileStatement, target: Target): void {
@@ -161,8 +218,8 @@ export class RegionLowering {
       if (node.init.type === 'VariableDeclaration') this.statement(node.init, []);
       else expressions.evaluate(node.init);
     }
-    const location = expressions.analysis.source.locate(node);
-    const close = state.enterLoop(this.assignedIn(node), location);
+    const location = this.environment.locate(node);
+    const close = state.enterLoop(this.environment.assignedIn(node), location);
     const test = () => {
       if (!node.test || !state.reachable) return;
       const [yes, no] = expressions.condition(node.test);
@@ -184,7 +241,7 @@ export class RegionLowering {
     const array = expressions.asArray(expressions.evaluate(node.right), node.right);
     const counter: Slot = { name: 'position' };
     state.variables.set(counter, numbers.constant(0));
-    const close = state.enterLoop([counter, ...this.assignedIn(node)], expressions.analysis.source.locate(node));
+    const close = state.enterLoop([counter, ...this.environment.assignedIn(node)], this.environment.locate(node));
     const current = state.get(counter);
     const position = current?.kind === 'primitive' ? numbers.number(current.number) : numbers.constant(0);
     const [yes, no] = state.branch(expressions.builder.apply('flt', position.number, array.length));
@@ -211,9 +268,10 @@ export class RegionLowering {
       return yes;
     });
     (entries[node.cases.findIndex(({ test }) => !test)] ?? target.breaks).push(...state.leave());
+    const isChoice = [...entries, target.breaks].filter((edges) => edges.length > 0).length > 1;
     node.cases.forEach(({ consequent }, at) => {
       state.join([...state.leave(), ...entries[at]]);
-      for (const statement of consequent) this.statement(statement, []);
+      this.arm(consequent, isChoice, () => consequent.forEach((statement) => this.statement(statement, [])));
     });
   }
 
@@ -221,27 +279,25 @@ export class RegionLowering {
     const { expressions } = this;
     const { state } = expressions;
     if (!state.reachable) return;
-    expressions.builder.location = expressions.analysis.source.locate(node);
+    expressions.builder.location = this.environment.locate(node);
+    // The parts of these are checked as they are reached.
+    if (!/^(Block|Labeled|For|While|DoWhile|If|Switch|Throw)Statement$/.test(node.type)) this.environment.check(node);
     switch (node.type) {
+      case 'ThrowStatement':
+        return this.leave({ kind: 'bail', reason: undefined });
       case 'BlockStatement':
         for (const statement of node.body) this.statement(statement, []);
         return;
       case 'ExpressionStatement':
-        return void expressions.evaluate(node.expression);
+        return this.effect(node.expression);
       case 'VariableDeclaration':
         for (const { id, init } of node.declarations) {
           if (init) expressions.initialize(id, init);
           else if (node.kind !== 'var') expressions.bind(id, expressions.numbers.constant(undefined), id);
         }
         return;
-      case 'IfStatement': {
-        const sides = expressions.condition(node.test);
-        const ends = [node.consequent, node.alternate].flatMap((arm, side) => {
-          if (state.join(sides[side]) && arm) this.statement(arm, []);
-          return state.leave();
-        });
-        return void state.join(ends);
-      }
+      case 'IfStatement':
+        return this.lowerIf(node.test, [node.consequent, node.alternate], (arm) => this.statement(arm, []));
       case 'LabeledStatement': {
         const all = [...labels, node.label.name];
         if (isLoop(node.body) || node.body.type === 'LabeledStatement') return this.statement(node.body, all);

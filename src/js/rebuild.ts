@@ -5,7 +5,8 @@
 
 import type { AnyNode } from 'acorn';
 import { Declined } from '../core/diagnostics.ts';
-import { nameHelper, type Analysis, type Region } from './regions.ts';
+import { nameHelper } from './local-functions.ts';
+import type { Analysis, Region } from './regions.ts';
 import { encloses, isLoop, walk, type Callable } from './syntax.ts';
 
 /** What a region did. `values` are its roots, with the outputs replaced. */

@@ -5,8 +5,10 @@
 
 import type { AnyNode, ForStatement } from 'acorn';
 import { Declined, remark, type Remark } from '../core/diagnostics.ts';
+import type { Code } from './helpers.ts';
+import { bindingsIn, nameHelper, reachOf } from './local-functions.ts';
 import { Scopes, type Binding, type Span } from './scopes.ts';
-import { obstacleFinder, type Obstacle } from './supported.ts';
+import { ObstacleFinder, type Obstacle } from './supported.ts';
 import { childrenOf, encloses, isFunction, isLoop, loopsIn, parseFunction, walk } from './syntax.ts';
 import type { Callable, Source } from './syntax.ts';
 
@@ -20,19 +22,26 @@ export interface Region extends Span {
   readonly roots: readonly Root[];
   /** The variables that it assigns and that are read later. */
   readonly outputs: readonly Binding[];
+  /** The local functions that it may call, and the variables that those name. */
+  readonly functions: readonly AnyNode[];
+  readonly shared: ReadonlySet<Binding>;
+  /** Its syntax alone does not show that it can be compiled for any arguments. */
+  readonly isOnTrial: boolean;
   readonly inner: readonly Region[];
 }
 
-export interface Analysis {
-  readonly source: Source;
-  readonly scopes: Scopes;
+export interface Analysis extends Code {
   /** The whole body as one region, whose roots are the parameters, then `this`, then the captures. */
   readonly whole: Region | undefined;
   /** The outermost regions of the function when it is rebuilt. */
   readonly regions: readonly Region[];
   /** One for each loop that is in no region. */
   readonly remarks: readonly Remark[];
+  /** Those of its own free names that the captures have. */
   readonly captured: ReadonlySet<string>;
+  readonly isCaptured: (name: string) => boolean;
+  /** Whether a function with this text may have been made in this one or its callers, where the name is a variable. */
+  readonly mayBeLocal: (name: string, text: string) => boolean;
 }
 
 /** The most syntax nodes in one region. */
@@ -47,8 +56,7 @@ const globals = new Set(
   WeakMap WeakRef WeakSet Buffer console`.split(/\s+/),
 );
 
-/** esbuild, and so tsx, wraps nested functions in a call of this helper to keep their names. */
-export const nameHelper = '__name';
+export const isGlobal = (name: string): boolean => globals.has(name);
 
 function checkMovable(source: Source, scopes: Scopes, captured: ReadonlySet<string>): void {
   const decline = (node: AnyNode, message: string, help: string) => new Declined(source.locate(node), message, help);
@@ -77,7 +85,8 @@ function checkMovable(source: Source, scopes: Scopes, captured: ReadonlySet<stri
   }
 }
 
-export function analyze(fn: Callable, captures: object): Analysis {
+/** `caller` is given for a helper whose loops become regions. */
+export function analyze(fn: Callable, captures: object, caller?: Analysis): Analysis {
   const source = parseFunction(fn);
   const scopes = new Scopes(source);
   const isCaptured = (name: string) =>
@@ -85,12 +94,26 @@ export function analyze(fn: Callable, captures: object): Analysis {
   const captured = new Set([...scopes.free.keys()].filter(isCaptured));
   checkMovable(source, scopes, captured);
   const valueOf = (name: string): unknown => Reflect.get(captured.has(name) ? captures : globalThis, name);
-  const finder = new RegionFinder(source, scopes, obstacleFinder(source, scopes, valueOf));
+  const obstacles = new ObstacleFinder(source, scopes, valueOf);
+  const finder = new RegionFinder(source, scopes, obstacles);
   const { body } = source.node;
   const regions = finder.within(body);
   const covered = (loop: AnyNode) => regions.some((region) => encloses(region, loop));
   const remarks = loopsIn(body).flatMap((loop) => (covered(loop) ? [] : finder.whyNot(loop)));
-  return { source, scopes, whole: finder.whole(regions), regions, remarks, captured };
+  const mayBeLocal = (name: string, text: string) =>
+    (text !== source.original && scopes.declares(name) && source.original.includes(text)) ||
+    !!caller?.mayBeLocal(name, text);
+  return {
+    source,
+    scopes,
+    obstacles,
+    whole: finder.whole(regions),
+    regions,
+    remarks,
+    captured,
+    isCaptured,
+    mayBeLocal,
+  };
 }
 
 function unlabelled(statement: AnyNode): AnyNode {
@@ -111,13 +134,13 @@ function mayGiveNonNumber(node: AnyNode): boolean {
 class RegionFinder {
   private readonly source: Source;
   private readonly scopes: Scopes;
-  private readonly findObstacle: (node: AnyNode) => Obstacle | undefined;
+  private readonly obstacles: ObstacleFinder;
   private readonly sizes = new Map<AnyNode, { nodes: number; hasLoop: boolean }>();
 
-  constructor(source: Source, scopes: Scopes, findObstacle: (node: AnyNode) => Obstacle | undefined) {
+  constructor(source: Source, scopes: Scopes, obstacles: ObstacleFinder) {
     this.source = source;
     this.scopes = scopes;
-    this.findObstacle = findObstacle;
+    this.obstacles = obstacles;
   }
 
   whole(inner: readonly Region[]): Region | undefined {
@@ -125,9 +148,9 @@ class RegionFinder {
     const parameters = params.flatMap((node) => (node.type === 'Identifier' ? this.scopes.bindingOf(node) : []));
     const simple = new Set(parameters).size === params.length && !async && !this.scopes.usesArguments;
     if (!simple || inner.length === 0 || this.obstacle(body) || this.scopes.self?.references.length) return undefined;
-    const { outputs } = this.region([body], []);
+
     const roots: Root[] = [...parameters, 'this', 'captures'];
-    return { start: body.start, end: body.end, statements: [body], roots, outputs, inner };
+    return { ...this.region([body], inner), roots };
   }
 
   whyNot(loop: AnyNode): Remark {
@@ -159,7 +182,7 @@ class RegionFinder {
   }
 
   private obstacle(node: AnyNode): Obstacle | undefined {
-    if (this.measure(node).nodes <= regionSizeLimit) return this.findObstacle(node);
+    if (this.measure(node).nodes <= regionSizeLimit) return this.obstacles.find(node);
     return { node, what: `its size, over ${regionSizeLimit} syntax nodes`, help: 'split it into smaller loops' };
   }
 
@@ -214,7 +237,7 @@ class RegionFinder {
       nodes += this.measure(statement).nodes;
       if (nodes > regionSizeLimit) break;
       if (statement.type === 'VariableDeclaration' && statement.kind !== 'var') {
-        for (const binding of statement.declarations.flatMap(({ id }) => this.bindingsIn(id))) {
+        for (const binding of statement.declarations.flatMap(({ id }) => bindingsIn(id, this.scopes))) {
           for (const { node, deferred } of binding.references) {
             neededUntil = Math.max(neededUntil, deferred || node.start < statement.start ? Infinity : node.end);
           }
@@ -225,30 +248,31 @@ class RegionFinder {
     return end;
   }
 
-  private bindingsIn(root: AnyNode): Binding[] {
-    const found = new Set<Binding>();
-    walk(root, (node) => {
-      const binding = node.type === 'Identifier' ? this.scopes.declaredAs(node) : undefined;
-      if (binding) found.add(binding);
-    });
-    return [...found];
-  }
-
   private region(statements: readonly AnyNode[], inner: readonly Region[], withoutInit?: ForStatement): Region {
     const [start, end] = [statements[0].start, statements[statements.length - 1].end];
     const span = { start: withoutInit?.init?.end ?? start, end };
-    const outside = [...new Set(statements.flatMap((statement) => this.bindingsIn(statement)))].filter(
-      ({ declaration, references }) =>
-        !(declaration && encloses(span, declaration)) && references.some(({ node }) => encloses(span, node)),
+    const { scopes } = this;
+    const named = statements
+      .flatMap((statement) => bindingsIn(statement, scopes))
+      .filter((it) => scopes.isOutermost(it));
+    const used = named.filter(({ references }) => references.some(({ node }) => encloses(span, node)));
+    const { functions, shared } = reachOf(used, scopes);
+    const outside = [...new Set([...used, ...shared])].filter(
+      ({ declaration }) => !(declaration && encloses(span, declaration)),
     );
     const outputs = outside.filter(
       (binding) =>
-        binding.references.some(({ node, writes }) => writes && encloses(span, node)) &&
-        this.scopes.isReadAfter(binding, span),
+        binding.references.some(
+          ({ node, writes }) => writes && [span, ...functions].some((it) => encloses(it, node)),
+        ) &&
+        (shared.has(binding) || scopes.isReadAfter(binding, span)),
     );
     const variables = outside.filter(
-      (binding) => binding.kind !== 'free' && (outputs.includes(binding) || this.scopes.isReadBy(binding, span)),
+      (binding) =>
+        binding.kind !== 'free' && (outputs.includes(binding) || shared.has(binding) || scopes.isReadBy(binding, span)),
     );
-    return { start, end, statements, withoutInit, roots: [...variables, 'this', 'captures'], outputs, inner };
+    const roots: Root[] = [...variables, 'this', 'captures'];
+    const isOnTrial = this.obstacles.isOnTrial(span);
+    return { start, end, statements, withoutInit, roots, outputs, functions, shared, isOnTrial, inner };
   }
 }

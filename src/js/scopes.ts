@@ -30,6 +30,8 @@ export interface Binding {
   readonly assigned: Span[];
   /** The case of a `switch` that declares it. */
   readonly onlyIn?: Span;
+  /** The function that it is declared as, or what a declarator gives it. */
+  initializer?: AnyNode;
 }
 
 interface Read extends Pick<Reference, 'node' | 'deferred'> {
@@ -59,6 +61,9 @@ function namesIn(pattern: AnyNode | null): Identifier[] {
   return pattern && pattern.type !== 'MemberExpression' ? childrenOf(pattern).flatMap(namesIn) : [];
 }
 
+const holderOf = (name: string, scope: Scope | undefined): Scope | undefined =>
+  !scope || scope.names.has(name) ? scope : holderOf(name, scope.parent);
+
 export class Scopes {
   readonly free = new Map<string, Binding>();
   /** The name under which a function expression knows itself. */
@@ -68,6 +73,10 @@ export class Scopes {
   /** What ties the function to the place where it was written, so that it cannot be rebuilt elsewhere. */
   readonly ties: { node: AnyNode; what: string }[] = [];
   readonly functionsInBlocks: AnyNode[] = [];
+  /** The variables that a function other than their own assigns. */
+  readonly writtenByClosures = new Set<Binding>();
+  private readonly locals = new Map<AnyNode, Set<Binding>>();
+  private readonly places = new Map<AnyNode, Scope>();
   private readonly bindings = new Map<AnyNode, Binding>();
   private readonly reads = new Map<Binding, readonly Read[]>();
   private readonly loops: Span[] = [];
@@ -87,6 +96,24 @@ export class Scopes {
   /** Undefined for a name that is no variable, such as a property or a label. */
   declaredAs(node: Identifier): Binding | undefined {
     return this.bindings.get(node);
+  }
+
+  localsOf(fn: AnyNode): ReadonlySet<Binding> {
+    return this.locals.get(fn) ?? new Set();
+  }
+
+  declares(name: string): boolean {
+    return [...this.bindings.values()].some((binding) => binding.name === name && binding.kind !== 'free');
+  }
+
+  /** Whether it is free, or a variable of the outermost function. */
+  isOutermost(binding: Binding): boolean {
+    return this.localsOf(this.root).has(binding);
+  }
+
+  /** Whether the variable's name means that variable where `node` stands. */
+  isVisibleAt(binding: Binding, node: Identifier): boolean {
+    return holderOf(binding.name, this.places.get(node))?.names.get(binding.name) === binding;
   }
 
   /** Whether the statements in `span` can read the value that the variable had before them. */
@@ -177,7 +204,7 @@ export class Scopes {
     } else if (statement.type === 'ClassDeclaration' && statement.id) {
       scope.names.set(statement.id.name, newBinding(statement.id.name, 'let', statement, onlyIn));
     } else if (statement.type === 'FunctionDeclaration' && statement.id) {
-      scope.names.set(statement.id.name, newBinding(statement.id.name, 'function'));
+      scope.names.set(statement.id.name, { ...newBinding(statement.id.name, 'function'), initializer: statement });
     }
   }
 
@@ -208,8 +235,7 @@ export class Scopes {
   }
 
   private refer(node: Identifier, scope: Scope, use: Partial<Reference>): void {
-    let holder: Scope | undefined = scope;
-    while (holder && !holder.names.has(node.name)) holder = holder.parent;
+    const holder = holderOf(node.name, scope);
     if (!holder && node.name === 'arguments') {
       if (this.receivers.length === 0) this.ties.push({ node, what: '`arguments` of an enclosing function' });
       this.usesArguments ||= this.receivers.at(-1) === this.root;
@@ -218,7 +244,11 @@ export class Scopes {
     }
     if (!holder && node.name === 'eval') this.ties.push({ node, what: '`eval`' });
     const binding = holder?.names.get(node.name) ?? this.freeBinding(node.name);
-    const deferred = scope.owner !== (holder?.owner ?? this.root);
+    const owner = holder?.owner ?? this.root;
+    const deferred = scope.owner !== owner;
+    this.locals.set(owner, (this.locals.get(owner) ?? new Set<Binding>()).add(binding));
+    this.places.set(node, scope);
+    if (deferred && use.writes) this.writtenByClosures.add(binding);
     binding.references.push({ node, reads: true, writes: false, deferred, shorthand: false, callee: false, ...use });
     this.bindings.set(node, binding);
   }
@@ -286,6 +316,7 @@ export class Scopes {
         for (const { id, init } of node.declarations) {
           this.visitTarget(id, scope, false, node.kind !== 'var' || !init);
           if (init) this.visit(init, scope);
+          if (init && id.type === 'Identifier') this.bindingOf(id).initializer ??= init;
         }
         return;
       case 'AssignmentExpression':

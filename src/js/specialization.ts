@@ -6,12 +6,15 @@
 import { anyFloat, contains, emptyRange, isEmpty, isSafeInteger, magnitude, maxSafe } from '../core/ranges.ts';
 import { range, rangeOfNumber, union, type Range } from '../core/ranges.ts';
 import { arrayKindOf, holdsOnlyNumbers, typedArrayTag, type ArrayKind } from './arrays.ts';
+import { textOf } from './syntax.ts';
 
 export type InputType =
   | { readonly kind: 'number' | 'boolean'; readonly range: Range }
   /** A string, a function of `Math`, undefined or null. */
   | { readonly kind: 'exact'; readonly value: unknown }
   | { readonly kind: 'object' }
+  /** Any function with this source. */
+  | { readonly kind: 'helper'; readonly text: string }
   /** Something that compiled code cannot use. */
   | { readonly kind: 'other'; readonly description: string }
   | {
@@ -144,6 +147,8 @@ export function typeOfInput(value: unknown, observation: Observation): InputType
     const seen = joined(rangeOfNumber(Number(value)), (type) => type.kind === 'boolean' && type.range);
     return { kind: 'boolean', range: precision === 'general' ? range(0, 1) : seen };
   }
+  const text = textOf(value);
+  if (text !== undefined) return { kind: 'helper', text };
   if (value === undefined || value === null || typeof value === 'string' || isBuiltIn(value))
     return { kind: 'exact', value };
   const array = arrayKindOf(value);

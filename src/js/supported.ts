@@ -2,8 +2,9 @@
 
 import type { AnyNode, Identifier } from 'acorn';
 import { isIntrinsic } from './intrinsics.ts';
-import type { Scopes } from './scopes.ts';
-import { childrenOf, encloses, type Source } from './syntax.ts';
+import { definitionOf, functionIn, reachOf } from './local-functions.ts';
+import type { Binding, Scopes, Span } from './scopes.ts';
+import { childrenOf, encloses, loopsIn, textOf, walk, type Source } from './syntax.ts';
 
 export interface Obstacle {
   readonly node: AnyNode;
@@ -17,13 +18,13 @@ const constructs: Readonly<Partial<Record<AnyNode['type'], readonly [string, str
   ArrayExpression: ['an array literal', 'use separate variables, or make a typed array before the loop'],
   ObjectExpression: ['an object literal', 'use separate variables, or write into a typed array'],
   NewExpression: ['`new`', 'allocate before the loop'],
-  ThrowStatement: ['`throw`', 'set a flag and `break`, then throw after the loop'],
+  ThrowStatement: ['`throw`', moveOut],
   TryStatement: ['`try`', 'put the `try` around the loop'],
   ForInStatement: ['`for…in`', 'count with an index, or use `for…of` on a typed array'],
   TemplateLiteral: ['a template string', moveOut],
   ArrowFunctionExpression: ['a nested function', 'write its body in place'],
   FunctionExpression: ['a nested function', 'write its body in place'],
-  FunctionDeclaration: ['a nested function', 'write its body in place'],
+  FunctionDeclaration: ['a function declaration', 'move it before the loop'],
   SpreadElement: ['a spread argument', 'pass the values one by one'],
   AwaitExpression: ['`await`', moveOut],
   AssignmentPattern: ['a default in a pattern', moveOut],
@@ -34,136 +35,237 @@ const alwaysSupported = new Set<AnyNode['type']>([
   'BlockStatement',
   'EmptyStatement',
   'ExpressionStatement',
-  'IfStatement',
   'ForStatement',
   'WhileStatement',
   'DoWhileStatement',
   'SwitchStatement',
-  'SwitchCase',
   'ReturnStatement',
   'ObjectPattern',
   'ArrayPattern',
   'ChainExpression',
   'ThisExpression',
-  'LogicalExpression',
-  'ConditionalExpression',
   'SequenceExpression',
 ]);
 
-/** `valueOf` gives the value of a free name. */
-export function obstacleFinder(source: Source, scopes: Scopes, valueOf: (name: string) => unknown) {
-  const known = new Map<AnyNode, Obstacle | undefined>();
-  const quote = (node: AnyNode) => `\`${excerpt(source, node)}\``;
-  const first = (nodes: readonly (AnyNode | null | undefined)[]): Obstacle | undefined => {
+/** These leave compiled code when they are reached on a rare path. */
+const isCall = ({ type }: AnyNode) =>
+  type === 'CallExpression' || type === 'NewExpression' || type === 'ThrowStatement';
+
+/**
+ * Calls, `throw`, nested functions and the arms of conditions pass on trial inside a loop or a helper, and lowering has the
+ * last word. Outside loops they cost nothing as JavaScript, and stay so.
+ */
+export class ObstacleFinder {
+  private readonly source: Source;
+  private readonly scopes: Scopes;
+  private readonly freeValue: ((name: string) => unknown) | undefined;
+  private readonly known = [new Map<AnyNode, Obstacle | undefined>(), new Map<AnyNode, Obstacle | undefined>()];
+  private readonly onTrial: AnyNode[] = [];
+  private isInlined = false;
+
+  /** `freeValue` gives the value of a free name. */
+  constructor(source: Source, scopes: Scopes, freeValue?: (name: string) => unknown) {
+    this.source = source;
+    this.scopes = scopes;
+    this.freeValue = freeValue;
+  }
+
+  find(node: AnyNode, isInlined = this.isInlined): Obstacle | undefined {
+    const known = this.known[Number(isInlined)];
+    if (!known.has(node)) {
+      const before = this.isInlined;
+      this.isInlined = isInlined;
+      known.set(node, this.examine(node));
+      this.isInlined = before;
+    }
+    return known.get(node);
+  }
+
+  /** Whether something in `span` has passed only on trial. */
+  isOnTrial(span: Span): boolean {
+    return this.onTrial.some((node) => encloses(span, node));
+  }
+
+  holdsCall(root: AnyNode): boolean {
+    let found = false;
+    walk(root, (node) => !(found ||= isCall(node)));
+    return found;
+  }
+
+  private quote(node: AnyNode): string {
+    return `\`${excerpt(this.source, node)}\``;
+  }
+
+  private first(nodes: readonly (AnyNode | null | undefined)[], find = (node: AnyNode) => this.find(node)) {
     for (const node of nodes) {
       const obstacle = node && find(node);
       if (obstacle) return obstacle;
     }
     return undefined;
-  };
-
-  function find(node: AnyNode): Obstacle | undefined {
-    if (!known.has(node)) known.set(node, examine(node));
-    return known.get(node);
   }
 
-  function ofName(node: Identifier): Obstacle | undefined {
-    const { declaration, onlyIn, kind } = scopes.bindingOf(node);
+  private admits(node: AnyNode): boolean {
+    const isAdmitted = this.isInlined || this.scopes.isInLoop(node);
+    if (isAdmitted) this.onTrial.push(node);
+    return isAdmitted;
+  }
+
+  /** Of code that may never run. A loop in it is better off as a region of its own. */
+  private ofArm(node: AnyNode): Obstacle | undefined {
+    const obstacle = this.find(node);
+    const isExcused = obstacle && (this.isInlined || loopsIn(node).length === 0) && this.admits(node);
+    return isExcused ? this.ofNamesIn(node) : obstacle;
+  }
+
+  /** The code around a region reads and assigns every variable that it names, also in code that is not compiled. */
+  private ofNamesIn(root: AnyNode): Obstacle | undefined {
+    let found: Obstacle | undefined;
+    walk(root, (node) => {
+      if (node.type === 'FunctionDeclaration' && node !== root) found ??= this.unsupported(node);
+      const binding = node.type === 'Identifier' && this.scopes.declaredAs(node);
+      if (!binding) return;
+      const isWritten = binding.references.some((use) => use.node === node && use.writes);
+      found ??= isWritten ? this.ofTarget(node) : this.ofName(node);
+    });
+    return root.type === 'FunctionDeclaration' ? this.unsupported(root) : found;
+  }
+
+  private ofName(node: Identifier): Obstacle | undefined {
+    const { scopes } = this;
+    const binding = scopes.bindingOf(node);
+    const { declaration, kind } = binding;
     if (node.name === 'arguments' && kind === 'function')
       return { node, what: '`arguments`', help: 'name the parameters' };
-    const declares = declaration?.type === 'VariableDeclarator' && encloses(declaration.id, node);
-    if (!declaration || declares || (declaration.end <= node.start && (!onlyIn || encloses(onlyIn, node))))
-      return undefined;
-    return { node, what: `a use of ${quote(node)} that may come before its declaration`, help: 'declare it earlier' };
+    if (declaration?.type === 'VariableDeclarator' && encloses(declaration.id, node)) return undefined;
+    const isDeclared = (it: Binding) =>
+      !it.declaration || (it.declaration.end <= node.start && (!it.onlyIn || encloses(it.onlyIn, node)));
+    const help = 'declare it earlier';
+    if (!isDeclared(binding))
+      return { node, what: `a use of ${this.quote(node)} that may come before its declaration`, help };
+    if (this.isInlined || !definitionOf(binding, scopes)) return undefined;
+    for (const used of reachOf([binding], scopes).shared) {
+      const what = `${this.quote(node)}, whose variable \`${used.name}\``;
+      if (!isDeclared(used)) return { node, what: `${what} is declared later`, help };
+      if (used.kind !== 'free' && !scopes.isVisibleAt(used, node))
+        return { node, what: `${what} is hidden by another`, help: 'rename one of the two' };
+      if (isConstant(used) && used.references.some(({ writes }) => writes))
+        return { node, what: `${what} is constant and is assigned`, help: 'declare it with `let`' };
+    }
+    return undefined;
   }
 
-  function ofTarget(node: AnyNode): Obstacle | undefined {
+  private ofTarget(node: AnyNode): Obstacle | undefined {
     if (node.type === 'MemberExpression' && !node.computed) {
-      return {
-        node,
-        what: `an assignment to ${quote(node)}`,
-        help: 'use a local variable, and store it after the loop',
-      };
+      const help = 'use a local variable, and store it after the loop';
+      return { node, what: `an assignment to ${this.quote(node)}`, help };
     }
-    if (node.type === 'Identifier' && ['const', 'self'].includes(scopes.bindingOf(node).kind)) {
-      return { node, what: `an assignment to the constant ${quote(node)}`, help: 'declare it with `let`' };
+    if (node.type === 'Identifier' && isConstant(this.scopes.bindingOf(node))) {
+      return { node, what: `an assignment to the constant ${this.quote(node)}`, help: 'declare it with `let`' };
     }
-    return node.type === 'Identifier' || node.type === 'MemberExpression' ? find(node) : unsupported(node);
+    return node.type === 'Identifier' || node.type === 'MemberExpression' ? this.find(node) : this.unsupported(node);
   }
 
-  /** Whether the callee is, or may turn out to be, a function of `Math`. */
-  function mayBeIntrinsic(callee: AnyNode): boolean {
+  /** What the callee is, or may turn out to be. */
+  private kindOf(callee: AnyNode): 'intrinsic' | 'helper' | 'other' {
     // Transpilers write `(0, f)(x)` to call without a receiver.
-    if (callee.type === 'SequenceExpression') return mayBeIntrinsic(callee.expressions[callee.expressions.length - 1]);
-    if (callee.type === 'ConditionalExpression') return [callee.consequent, callee.alternate].every(mayBeIntrinsic);
+    if (callee.type === 'SequenceExpression') return this.kindOf(callee.expressions[callee.expressions.length - 1]);
+    if (callee.type === 'ConditionalExpression')
+      return [callee.consequent, callee.alternate].every((it) => this.kindOf(it) === 'intrinsic')
+        ? 'intrinsic'
+        : 'helper';
     const root = callee.type === 'MemberExpression' ? callee.object : callee;
-    if (root.type !== 'Identifier') return false;
-    const { kind } = scopes.bindingOf(root);
-    if (kind === 'function' || kind === 'self') return false;
-    if (callee.type !== 'MemberExpression') return kind !== 'free' || isIntrinsic(valueOf(root.name));
-    const value = kind === 'free' ? valueOf(root.name) : Math;
-    if ((value !== Math && value !== Number) || callee.computed || callee.property.type !== 'Identifier') return false;
-    return isIntrinsic(Reflect.get(value, callee.property.name));
+    if (root.type !== 'Identifier' || !this.freeValue) return 'helper';
+    const binding = this.scopes.bindingOf(root);
+    if (binding.kind === 'self') return 'other';
+    if (binding.kind === 'function' || definitionOf(binding, this.scopes)) return 'helper';
+    const isFree = binding.kind === 'free';
+    if (callee.type !== 'MemberExpression') {
+      const value = isFree && this.freeValue(root.name);
+      return !isFree || isIntrinsic(value) ? 'intrinsic' : textOf(value) === undefined ? 'other' : 'helper';
+    }
+    if (callee.computed || callee.property.type !== 'Identifier') return 'other';
+    const owner = isFree ? this.freeValue(root.name) : Math;
+    if (owner !== Math && owner !== Number) return typeof owner === 'object' && owner !== console ? 'helper' : 'other';
+    return isIntrinsic(Reflect.get(owner, callee.property.name)) ? 'intrinsic' : isFree ? 'other' : 'helper';
   }
 
-  function unsupported(node: AnyNode): Obstacle {
-    const [what, help] = constructs[node.type] ?? [quote(node), moveOut];
+  private unsupported(node: AnyNode): Obstacle {
+    const [what, help] = constructs[node.type] ?? [this.quote(node), moveOut];
     return { node, what, help };
   }
 
-  function examine(node: AnyNode): Obstacle | undefined {
+  private examine(node: AnyNode): Obstacle | undefined {
+    const arms = (nodes: readonly (AnyNode | null | undefined)[]) => this.first(nodes, (it) => this.ofArm(it));
+    const made = node.type !== 'FunctionDeclaration' && functionIn(node, this.scopes);
+    if (made) return this.admits(node) ? this.ofNamesIn(made) : this.unsupported(made);
     switch (node.type) {
       case 'Identifier':
-        return ofName(node);
+        return this.ofName(node);
       case 'Literal':
         if (node.bigint !== undefined) return { node, what: 'a BigInt', help: 'use numbers' };
-        return node.regex ? unsupported(node) : undefined;
+        return node.regex ? this.unsupported(node) : undefined;
       case 'BreakStatement':
       case 'ContinueStatement':
         return undefined;
+      case 'ThrowStatement':
+        return this.admits(node) ? this.ofNamesIn(node) : this.unsupported(node);
+      case 'IfStatement':
+      case 'ConditionalExpression':
+        return this.find(node.test) ?? arms([node.consequent, node.alternate]);
+      case 'LogicalExpression':
+        return this.find(node.left) ?? this.ofArm(node.right);
+      case 'SwitchCase':
+        return this.first([node.test]) ?? arms(node.consequent);
+      case 'AssignmentPattern':
+        return this.admits(node) ? (this.find(node.left) ?? this.ofArm(node.right)) : this.unsupported(node);
       case 'LabeledStatement':
-        return find(node.body);
+        return this.find(node.body);
       case 'VariableDeclaration':
-        return node.kind.endsWith('using') ? unsupported(node) : first(node.declarations);
+        return node.kind.endsWith('using') ? this.unsupported(node) : this.first(node.declarations);
       case 'VariableDeclarator':
         if (node.id.type !== 'ArrayPattern' || node.init?.type !== 'ArrayExpression')
-          return first([node.id, node.init]);
-        return first([node.id, ...node.init.elements]);
+          return this.first([node.id, node.init]);
+        return this.first([node.id, ...node.init.elements]);
       case 'ForOfStatement':
         if (node.await) return { node, what: '`for await`', help: moveOut };
         return (
-          (node.left.type === 'VariableDeclaration' ? find : ofTarget)(node.left) ?? first([node.right, node.body])
+          (node.left.type === 'VariableDeclaration' ? this.find(node.left) : this.ofTarget(node.left)) ??
+          this.first([node.right, node.body])
         );
       case 'Property':
-        return node.computed || node.key.type !== 'Identifier' ? unsupported(node) : find(node.value);
+        return node.computed || node.key.type !== 'Identifier' ? this.unsupported(node) : this.find(node.value);
       case 'MemberExpression':
-        return first([node.object, node.computed ? node.property : null]);
+        return this.first([node.object, node.computed ? node.property : null]);
       case 'UnaryExpression':
-        return node.operator === 'delete' ? unsupported(node) : find(node.argument);
+        return node.operator === 'delete' ? this.unsupported(node) : this.find(node.argument);
       case 'BinaryExpression':
-        return node.operator.startsWith('in') ? unsupported(node) : first([node.left, node.right]);
+        return node.operator.startsWith('in') ? this.unsupported(node) : this.first([node.left, node.right]);
       case 'UpdateExpression':
-        return ofTarget(node.argument);
+        return this.ofTarget(node.argument);
       case 'AssignmentExpression': {
         const { left, right } = node;
-        if (left.type !== 'ArrayPattern' || right.type !== 'ArrayExpression') return ofTarget(left) ?? find(right);
+        if (left.type !== 'ArrayPattern' || right.type !== 'ArrayExpression')
+          return this.ofTarget(left) ?? this.find(right);
         const elements = [...left.elements, ...right.elements];
-        if (left.elements.length !== right.elements.length || elements.includes(null)) return unsupported(left);
-        return left.elements.map((target) => ofTarget(target ?? left)).find(Boolean) ?? first(right.elements);
+        if (left.elements.length !== right.elements.length || elements.includes(null)) return this.unsupported(left);
+        return this.first(left.elements, (target) => this.ofTarget(target)) ?? this.first(right.elements);
       }
-      case 'CallExpression':
-        if (mayBeIntrinsic(node.callee)) return first([node.callee, ...node.arguments]);
-        return { node, what: `a call of ${quote(node.callee)}`, help: callHelp };
+      case 'CallExpression': {
+        const kind = this.kindOf(node.callee);
+        if (kind === 'intrinsic' || (kind === 'helper' && this.admits(node)))
+          return this.first([node.callee, ...node.arguments]);
+        return { node, what: `a call of ${this.quote(node.callee)}`, help: callHelp };
+      }
       default:
-        return alwaysSupported.has(node.type) ? first(childrenOf(node)) : unsupported(node);
+        return alwaysSupported.has(node.type) ? this.first(childrenOf(node)) : this.unsupported(node);
     }
   }
-
-  return find;
 }
 
+const isConstant = ({ kind }: Binding) => kind === 'const' || kind === 'self';
+
 export const callHelp =
-  'write its body in place, or call it before or after the loop; only the functions of `Math` compile';
+  'call it before or after the loop; what compiles are the functions of `Math` and those written in JavaScript';
 
 /** The source of a node on one short line, for a message. */
 export function excerpt(source: Source, node: AnyNode): string {

@@ -81,10 +81,10 @@ function tryParse(text: string, strict: boolean): (FunctionNode & AnyNode) | und
   }
 }
 
-function modeOf(fn: Callable, node: FunctionNode): Mode {
+function modeOf(fn: Callable | undefined, node: FunctionNode): Mode {
   const first = node.body.type === 'BlockStatement' ? node.body.body[0] : undefined;
   if (first?.type === 'ExpressionStatement' && first.directive === 'use strict') return 'strict';
-  if (!Object.hasOwn(fn, 'prototype')) return 'unknown';
+  if (!fn || !Object.hasOwn(fn, 'prototype')) return 'unknown';
   try {
     // Only a sloppy function lets its `caller` be read.
     Reflect.get(fn, 'caller');
@@ -94,12 +94,27 @@ function modeOf(fn: Callable, node: FunctionNode): Mode {
   }
 }
 
-export function parseFunction(fn: Callable): Source {
-  const original = Function.prototype.toString.call(fn);
+const isNative = (text: string) => /\{\s*\[native code\]\s*\}$/.test(text.slice(-40));
+const texts = new WeakMap<object, string | undefined>();
+
+/** The source of a function. One that is built in, bound or a proxy has none. */
+export function textOf(value: unknown): string | undefined {
+  if (typeof value !== 'function') return undefined;
+  if (!texts.has(value)) {
+    const text = Function.prototype.toString.call(value);
+    texts.set(value, isNative(text) ? undefined : text);
+  }
+  return texts.get(value);
+}
+
+export const parseFunction = (fn: Callable): Source => parseText(Function.prototype.toString.call(fn), fn);
+
+/** Without `fn`, the mode is known only where the text shows it. */
+export function parseText(original: string, fn?: Callable): Source {
   if (original.length > sourceLengthLimit) {
     throw new Declined(top, `the source has more than ${sourceLengthLimit} characters`, 'wrap only the hot loops');
   }
-  if (/\{\s*\[native code\]\s*\}$/.test(original.slice(-40))) {
+  if (isNative(original)) {
     throw new Declined(
       top,
       'a bound or native function has no source to read',

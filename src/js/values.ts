@@ -1,12 +1,13 @@
 /** JavaScript's values as lowering sees them, and its operators on numbers as SSA operations. */
 
-import type { BinaryOperator } from 'acorn';
+import type { AnyNode, BinaryOperator, Function as FunctionNode } from 'acorn';
 import type { Operation } from '../core/operations.ts';
 import type { Range } from '../core/ranges.ts';
 import { bool, f32, f64, i32, index, type Buffer } from '../core/types.ts';
 import type { Builder } from '../ssa/builder.ts';
 import type { Value } from '../ssa/ir.ts';
 import type { ArrayKind } from './arrays.ts';
+import type { Activation } from './environment.ts';
 
 /** `untouched` marks an output that the region has not assigned. */
 export const tags = { number: 0, boolean: 1, undefined: 2, null: 3, untouched: 4 } as const;
@@ -39,6 +40,10 @@ export type JsValue =
   | ArrayValue
   /** An object among the inputs, whose properties become inputs when they are read. */
   | { readonly kind: 'object'; readonly position: number }
+  /** A function among the inputs. */
+  | { readonly kind: 'helper'; readonly position: number; readonly text: string }
+  /** A function that `home` makes, and whose variables it shares. */
+  | { readonly kind: 'closure'; readonly node: FunctionNode & AnyNode; readonly home: Activation }
   /** A string, or a built-in such as `Math` or one of its functions. */
   | { readonly kind: 'exact'; readonly value: unknown }
   /**
@@ -211,6 +216,9 @@ export function describe(value: JsValue): string {
       return value.array.plain ? 'a plain array' : 'an array';
     case 'object':
       return 'an object';
+    case 'helper':
+    case 'closure':
+      return 'a function';
     case 'exact':
       return typeof value.value === 'object' ? 'an object' : `a ${typeof value.value}`;
     case 'opaque':

@@ -7,9 +7,9 @@ import { firstDifference, isRefusal, ordinaryBytes, outcome } from '../outcome.j
 import { affineProgram } from './affine.js';
 import { Random } from './random.js';
 import { tidyProgram } from './tidy.js';
-import { wildProgram } from './wild.js';
+import { callingProgram, wildProgram } from './wild.js';
 
-export const families = { wild: wildProgram, tidy: tidyProgram, affine: affineProgram };
+export const families = { wild: wildProgram, tidy: tidyProgram, affine: affineProgram, calling: callingProgram };
 
 export const engines = {
   interpreter: (fn) => interpretedKernel(fn, {}),

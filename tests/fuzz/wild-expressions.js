@@ -1,5 +1,5 @@
 // Random expressions over every operator and all of Math, on numbers, booleans and `undefined`.
-// A scope is `{ arrays, readable, writable, counters }`, each a list of names.
+// A scope is `{ arrays, readable, writable, counters }`, each a list of names, and may have `helpers` to call.
 
 import { edgeValues, literal } from './values.js';
 
@@ -60,6 +60,11 @@ export function condition(random, scope, depth = 2) {
   return `(${expression(random, scope, depth - 1)} ${random.pick(comparisons)} ${expression(random, scope, depth - 1)})`;
 }
 
+/** A helper takes an array and two values, which a call may leave out. */
+function helperCall(random, scope, operand) {
+  return `${random.pick(scope.helpers)}(${[random.pick(scope.arrays), ...random.list(0, 3, operand)].join(', ')})`;
+}
+
 /** The result can stand as an operand of any operator. */
 export function expression(random, scope, depth) {
   if (depth <= 0) return leaf(random, scope);
@@ -80,5 +85,6 @@ export function expression(random, scope, depth) {
     [1, () => `(${effect(random, scope, depth - 1)})`],
     [0.4, () => `(${effect(random, scope, depth - 1)}, ${operand()})`],
     [0.1, () => `(void ${operand()})`],
+    ...(scope.helpers?.length ? [[3, () => helperCall(random, scope, operand)]] : []),
   ]);
 }

@@ -8,8 +8,9 @@ const maxLoopDepth = 3;
 class WildProgram {
   #nameCount = 0;
 
-  constructor(random) {
+  constructor(random, hasCalls) {
     this.random = random;
+    this.hasCalls = hasCalls;
   }
 
   freshName(prefix) {
@@ -40,7 +41,44 @@ class WildProgram {
       [scope.loopDepth < maxLoopDepth ? 3 * nested : 0, () => this.loop(scope, depth - 1)],
       [scope.jumps.length > 0 ? 2 : 0, () => `${test()} ${random.pick(scope.jumps)}`],
       [0.4, () => `${test()} return${random.chance(0.85) ? ` ${expression(random, scope, 2)}` : ''};`],
+      ...(this.hasCalls ? this.callStatements(scope, nested) : []),
     ]);
+  }
+
+  callStatements(scope, nested) {
+    const { random } = this;
+    const rare = () => `if (${expression(random, scope, 1)} === ${random.integer(2, 9)})`;
+    return [
+      [0.7 * nested, () => this.helper(scope, false)],
+      [0.4, () => `${rare()} throw ${expression(random, scope, 1)};`],
+      [0.3, () => `${rare()} ${random.pick(scope.writable)} = String(${expression(random, scope, 1)}).length;`],
+    ];
+  }
+
+  /** Declares a function that shares the variables of `outer`. It calls only earlier ones, and its loops are short. */
+  helper(outer, isOutermost) {
+    const { random } = this;
+    const [name, array, x, y] = ['f', 'array', 'x', 'y'].map((prefix) => this.freshName(prefix));
+    const scope = {
+      ...outer,
+      arrays: [...outer.arrays, array, array],
+      readable: [...outer.readable, x, x, y],
+      writable: [...outer.writable, x, y],
+      helpers: outer.helpers.slice(-1).filter(() => random.chance(0.15)),
+      jumps: [],
+      loopDepth: 2,
+    };
+    const head = `(${array}, ${x}, ${y}${random.chance(0.5) ? ` = ${expression(random, outer, 1)}` : ''})`;
+    const body = () =>
+      `{\n${this.statements(scope, Number(random.chance(0.4)), 0, 2)}\nreturn ${expression(random, scope, 2)};\n}`;
+    const text = random.weighted([
+      [1, () => `const ${name} = ${head} => ${expression(random, scope, 2)};`],
+      [1, () => `const ${name} = ${head} => ${body()};`],
+      [isOutermost ? 1 : 0, () => `function ${name}${head} ${body()}`],
+      [isOutermost ? 1 : 0, () => `var ${name} = function ${head} ${body()};`],
+    ]);
+    outer.helpers = [...outer.helpers, name];
+    return text;
   }
 
   declaration(scope) {
@@ -133,6 +171,7 @@ class WildProgram {
       readable: ['n', 'm', 'p', 'q', 'u', 'v'],
       writable: ['u', 'u', 'v', 'v', 'q'],
       counters: [],
+      helpers: [],
       jumps: [],
       loopDepth: 0,
     };
@@ -140,7 +179,8 @@ class WildProgram {
     return [
       'function wild(a, b, c, n, m, p, q) {',
       `${random.pick(['let', 'var'])} u = ${initial()}, v = ${initial()};`,
-      ...random.list(1, 2, () => this.loop(scope, random.integer(0, 3))),
+      ...(this.hasCalls ? random.list(1, 2, () => this.helper(scope, true)) : []),
+      ...random.list(1, this.hasCalls ? 1 : 2, () => this.loop(scope, random.integer(0, this.hasCalls ? 1 : 3))),
       random.pick(['return u;', 'return u + v;', 'return [u, v, q];', `return ${expression(random, scope, 2)};`]),
       '}',
     ].join('\n');
@@ -148,7 +188,7 @@ class WildProgram {
 }
 
 /** Returns the source of a function, and a function that makes one more list of arguments for it. */
-export function wildProgram(random) {
+export function wildProgram(random, hasCalls = false) {
   const types = random.list(3, 3, () => random.pick(elementTypes));
   const inputs = () => {
     const n = random.chance(0.08) ? -random.integer(1, 5) : size(random, 40);
@@ -158,5 +198,8 @@ export function wildProgram(random) {
     const arrays = types.map((Type) => filledArray(random, Type, roomy ? Math.min(shared, 70) : size(random)));
     return [...arrays, n, random.integer(-1, 9), scalar(random), scalar(random)];
   };
-  return { source: new WildProgram(random).source(), inputs };
+  return { source: new WildProgram(random, hasCalls).source(), inputs };
 }
+
+/** The same with helpers, `throw` and calls that cannot be compiled. */
+export const callingProgram = (random) => wildProgram(random, true);

@@ -50,8 +50,8 @@ test('a function of Math compiles after some other function was refused', () => 
     { fallback: 'throw' },
   );
   const a = Float64Array.of(4, 9);
-  expect(() => map(a, (x) => x)).toThrow('`f`');
+  expect(() => map(a, parseFloat)).toThrow('`f`');
   map(a, Math.sqrt);
   expect([...a]).toEqual([2, 3]);
-  expect(() => map(a, (x) => x)).toThrow('`f`');
+  expect(() => map(a, parseFloat)).toThrow('`f`');
 });

@@ -7,6 +7,7 @@ import { arrayKindOf } from '../../js/arrays.ts';
 import { InputGuard } from '../../js/input-guard.ts';
 import type { Precision } from '../../js/specialization.ts';
 import type { Compiled, Job } from '../compile-region.ts';
+import { namesOf } from '../copy-values.ts';
 import { toText } from './plain-data.ts';
 import { shelfFor, type Shelf } from './shelf.ts';
 import { fromStored, inputsOf, toStored, type StoredGuard, type StoredRegion } from './stored-region.ts';
@@ -48,7 +49,9 @@ const serves = (stored: Precision, wanted: Precision) =>
 function describe({ analysis: { source, captured }, region, settings }: Job): string[] {
   const names = (roots: typeof region.roots) => roots.map((root) => (typeof root === 'string' ? root : [root.name]));
   const place = [region.start, region.end, region.withoutInit?.start, names(region.roots), names(region.outputs)];
-  return ['region', source.text, JSON.stringify([source.mode, [...captured], place, settings.polyhedral])];
+  // Any capture may be a free name of a helper.
+  const captures = [...new Set([...captured, ...namesOf(settings.captures)])];
+  return ['region', source.text, JSON.stringify([source.mode, captures, place, settings.polyhedral])];
 }
 
 export class RegionCache {

@@ -31,6 +31,7 @@ export interface StoredRegion {
   readonly gain: number;
   readonly isParallel: boolean;
   readonly guarded: readonly number[];
+  readonly undone: readonly number[];
   readonly arrayNames: readonly (readonly [position: number, name: string])[];
   /** The engine's own, with the layout of its frame. */
   readonly code: unknown;
@@ -73,9 +74,21 @@ export function toStored(version: Compiled, code: unknown): StoredRegion | undef
   });
   const exits = all(version.exits, spelled);
   if (!inputs || !globals || !exits) return undefined;
-  const { remarks, loopNest, gain, isParallel } = version;
+  const { remarks, loopNest, gain, isParallel, undone } = version;
   const [guarded, arrayNames] = [[...version.guarded], [...version.arrayNames]];
-  return { format, guard: { inputs, globals }, exits, remarks, loopNest, gain, isParallel, guarded, arrayNames, code };
+  return {
+    format,
+    guard: { inputs, globals },
+    exits,
+    remarks,
+    loopNest,
+    gain,
+    isParallel,
+    guarded,
+    undone,
+    arrayNames,
+    code,
+  };
 }
 
 /** Undefined if no call in this process can pass the guard as things stand. */
@@ -98,7 +111,7 @@ export function fromStored(
   const exits = inputs && all(stored.exits, unspelled<Exit>);
   const runnable = exits && restore(stored.code);
   if (!runnable) return undefined;
-  const { remarks, loopNest, gain, isParallel } = stored;
+  const { remarks, loopNest, gain, isParallel, undone } = stored;
   return {
     kind: 'compiled',
     inputs,
@@ -111,6 +124,7 @@ export function fromStored(
     gain,
     isParallel,
     guarded: new Set(stored.guarded),
+    undone,
     arrayNames: new Map(stored.arrayNames),
   };
 }

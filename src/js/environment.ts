@@ -1,0 +1,193 @@
+/** Says what each name means while a region is lowered, in the kernel itself and in the functions inlined into it. */
+
+import type { AnyNode, Function as FunctionNode, Identifier } from 'acorn';
+import { Declined, type Location } from '../core/diagnostics.ts';
+import { FlowState, type Edge, type Slot } from './flow-state.ts';
+import type { Code } from './helpers.ts';
+import type { InputTable } from './input-table.ts';
+import { bindingsIn, definitionOf } from './local-functions.ts';
+import { isGlobal, type Analysis, type Region, type Root } from './regions.ts';
+import type { Binding, Span } from './scopes.ts';
+import { excerpt } from './supported.ts';
+import { encloses } from './syntax.ts';
+import { tags, type JsValue, type Numbers, type Primitive } from './values.ts';
+
+/** The kernel's own code, or one inlined call. */
+export interface Activation {
+  readonly code: Code;
+  readonly node: FunctionNode & AnyNode;
+  readonly caller: Activation | undefined;
+  /** The activation whose `this` an arrow sees. */
+  readonly home: Activation | undefined;
+  readonly receiver: JsValue | undefined;
+  /** For code outside the kernel's text: what it was called as, and the kernel's call that led there. */
+  readonly foreign: { readonly name: string; readonly at: Location } | undefined;
+  /** Added to an offset in the code, it gives a number that no other activation has. */
+  readonly base: number;
+  readonly result: Slot;
+  readonly returns: Edge[];
+}
+
+/** Something that can be assigned to, with its subexpressions already evaluated. */
+export interface Place {
+  get(): JsValue;
+  set(value: JsValue, from: AnyNode): void;
+}
+
+export class Environment {
+  readonly state: FlowState;
+  readonly analysis: Analysis;
+  readonly kernel: Activation;
+  current: Activation;
+  private readonly region: Region;
+  private readonly span: Span;
+  private readonly table: InputTable;
+  private readonly numbers: Numbers;
+
+  constructor(numbers: Numbers, analysis: Analysis, region: Region, table: InputTable) {
+    this.numbers = numbers;
+    this.analysis = analysis;
+    this.region = region;
+    this.table = table;
+    this.span = { start: region.withoutInit?.init?.end ?? region.start, end: region.end };
+    this.state = new FlowState(numbers.builder, (slot) =>
+      'references' in slot ? this.initialValue(slot as Binding) : undefined,
+    );
+    this.current = this.kernel = {
+      code: analysis,
+      node: analysis.source.node,
+      caller: undefined,
+      home: undefined,
+      receiver: undefined,
+      foreign: undefined,
+      base: 0,
+      result: { name: 'result' },
+      returns: [],
+    };
+  }
+
+  /** The current one first. */
+  get activations(): Activation[] {
+    const all: Activation[] = [];
+    for (let it: Activation | undefined = this.current; it; it = it.caller) all.push(it);
+    return all;
+  }
+
+  locate(node: AnyNode): Location {
+    return this.current.foreign?.at ?? this.analysis.source.locate(node);
+  }
+
+  quote(node: AnyNode): string {
+    return `\`${excerpt(this.current.code.source, node)}\``;
+  }
+
+  decline(node: AnyNode, message: string, help: string, wrongType = false): Declined {
+    const { foreign } = this.current;
+    return new Declined(this.locate(node), foreign ? `in ${foreign.name}, ${message}` : message, help, wrongType);
+  }
+
+  /** Finding regions lets pass what may never run, and does not look into helpers. */
+  check(node: AnyNode): void {
+    const obstacle = this.current.code.obstacles.find(node, this.current !== this.kernel);
+    if (obstacle) throw this.decline(obstacle.node, `${obstacle.what} cannot be compiled`, obstacle.help);
+  }
+
+  global(path: string, value: unknown): JsValue {
+    this.table.globals.set(path, value);
+    return this.known(value);
+  }
+
+  known(value: unknown): JsValue {
+    const isPrimitive =
+      value === undefined || value === null || typeof value === 'number' || typeof value === 'boolean';
+    return isPrimitive ? this.numbers.constant(value) : { kind: 'exact', value };
+  }
+
+  receiver(node: AnyNode): JsValue {
+    let owner = this.current;
+    while (owner.node.type === 'ArrowFunctionExpression' && owner.home) owner = owner.home;
+    if (owner === this.kernel) return this.root('this');
+    if (owner.receiver?.kind === 'object' || owner.receiver?.kind === 'array') return owner.receiver;
+    throw this.decline(node, '`this` is no object, and so depends on strictness', 'call it as a method');
+  }
+
+  variable(node: Identifier): Place {
+    const { state, current } = this;
+    const binding = current.code.scopes.bindingOf(node);
+    if (binding.kind === 'free' && current.foreign) return this.freeInHelper(node);
+    const missing = (): JsValue => {
+      if (current === this.kernel) return { kind: 'opaque', description: 'a function or a variable with no value yet' };
+      if (binding.kind === 'self') throw this.decline(node, `${this.quote(node)} refers to itself`, recursionHelp);
+      throw this.decline(node, `${this.quote(node)} has no value yet`, 'declare it earlier');
+    };
+    return { get: () => state.get(binding) ?? missing(), set: (value) => void state.variables.set(binding, value) };
+  }
+
+  /** The variables that a loop may change, itself or through the local functions that it calls. */
+  assignedIn(loop: AnyNode): Set<Slot> {
+    const span = { start: loop.type === 'ForStatement' ? (loop.init?.end ?? loop.start) : loop.start, end: loop.end };
+    const isWrittenIn = (spans: readonly Span[]) => (binding: Binding) =>
+      binding.references.some(({ node, writes }) => writes && spans.some((it) => encloses(it, node)));
+    const { scopes, obstacles } = this.current.code;
+    const direct = bindingsIn(loop, scopes)
+      .filter(({ declaration }) => !declaration || !encloses(span, declaration))
+      .filter(isWrittenIn([span]));
+    const mayRun = isWrittenIn([this.span, ...this.region.functions]);
+    const indirect = this.activations.flatMap(({ code }) =>
+      [...code.scopes.writtenByClosures].filter((binding) => code !== this.analysis || mayRun(binding)),
+    );
+    return new Set(indirect.length > 0 && obstacles.holdsCall(loop) ? [...direct, ...indirect] : direct);
+  }
+
+  private root(root: Root): JsValue {
+    return this.table.root(this.region.roots.indexOf(root), typeof root === 'string' ? root : root.name);
+  }
+
+  private isRead(binding: Binding): boolean {
+    return this.region.shared.has(binding) || this.analysis.scopes.isReadBy(binding, this.span);
+  }
+
+  private initialValue(binding: Binding): JsValue | undefined {
+    const { region, analysis, numbers, span } = this;
+    if (!analysis.scopes.isOutermost(binding)) return undefined;
+    const untouched: Primitive = { kind: 'primitive', number: numbers.float(0), tag: numbers.integer(tags.untouched) };
+    if (!this.isRead(binding)) return region.outputs.includes(binding) ? untouched : undefined;
+    if (binding.kind === 'free') return this.free(binding.name);
+    if (!region.roots.includes(binding)) return binding.kind === 'var' ? numbers.constant(undefined) : undefined;
+    const node = definitionOf(binding, analysis.scopes);
+    const isDefined = binding.kind !== 'var' || binding.assigned.some((it) => encloses(it, span));
+    return node && isDefined ? { kind: 'closure', node, home: this.kernel } : this.root(binding);
+  }
+
+  private free(name: string): JsValue | undefined {
+    if (!this.analysis.isCaptured(name)) return this.global(`globalThis.${name}`, Reflect.get(globalThis, name));
+    const captures = this.root('captures');
+    return 'position' in captures ? this.table.property(captures.position ?? 0, name, true) : undefined;
+  }
+
+  private freeInHelper(node: Identifier): Place {
+    const { name } = node;
+    const { analysis } = this;
+    const get = () => {
+      if (analysis.mayBeLocal(name, this.current.code.source.original)) {
+        const message = `\`${name}\` may be a variable of the function that made it`;
+        throw this.decline(node, message, 'declare the function with `const`, and call it by that name');
+      }
+      const own = analysis.scopes.free.get(name);
+      if (own && this.region.outputs.includes(own)) {
+        const value = this.isRead(own) && this.state.get(own);
+        if (value) return value;
+        throw this.decline(node, `\`${name}\` is read, which the loop assigns`, 'pass it as an argument');
+      }
+      const value = (analysis.isCaptured(name) || isGlobal(name)) && this.free(name);
+      if (value) return value;
+      throw this.decline(node, `\`${name}\` is not in \`captures\``, `add \`${name}\` to the option \`captures\``);
+    };
+    const set = () => {
+      throw this.decline(node, `an assignment to \`${name}\` cannot be compiled`, 'return the value instead');
+    };
+    return { get, set };
+  }
+}
+
+export const recursionHelp = 'write the recursion as a loop';
