@@ -19,7 +19,7 @@ import {
   retainInstructions,
 } from '../ir.ts';
 import type { Block, Instruction, SsaFunction, Value } from '../ir.ts';
-import { canJoin } from '../structure.ts';
+import { canJoin, isConvergent } from '../structure.ts';
 import { Uses } from '../uses.ts';
 
 /** How many instructions of an arm are looked at. */
@@ -55,7 +55,7 @@ function movable(arm: Block, aliases: Aliases): Instruction[] {
   let isClean = true;
   return arm.instructions.slice(0, windowSize).filter((it) => {
     isClean &&= !hasEffect(it);
-    return isPure(it) || (it.kind === 'read' && (isClean || aliases.isReadOnly(it.operands[0])));
+    return isPure(it) || (it.kind === 'read' && !isConvergent(it) && (isClean || aliases.isReadOnly(it.operands[0])));
   });
 }
 
@@ -117,7 +117,7 @@ class Sinker {
   private sinkWrites(block: Block, sunk: Instruction[]): void {
     const lastWrite = ({ instructions }: Block) => {
       const last = instructions.slice(-windowSize).findLast((it) => !isPure(it) && !this.readsConstant(it));
-      return last?.kind === 'write' ? [last] : [];
+      return last?.kind === 'write' && !isConvergent(last) ? [last] : [];
     };
     for (let count = 0; count < windowSize; count++) {
       const writes = block.predecessors.flatMap(lastWrite);

@@ -63,6 +63,19 @@ test.skipIf(lacksTools)('a descriptor that a loop makes uniform is read inside t
   expect(text.slice(0, text.indexOf(`${merge} = OpLabel`))).toContain('OpLoad %v4float');
 });
 
+test.skipIf(lacksTools)('a descriptor that is uniform in each arm is accessed in each arm', () => {
+  const text = compiled(
+    `layout(binding = 0) buffer Item { vec4 value; } items[2];
+    layout(location = 0) flat in int n;
+    void main() {
+      if (n == 0) items[n].value = sin(items[n].value);
+      else items[n].value = cos(items[n].value);
+    }`,
+    'frag',
+  );
+  expect(blocksOf(text).filter((block) => /OpLoad %v4float.*OpStore/s.test(block))).toHaveLength(2);
+});
+
 describe.skipIf(lacksTools)('low precision', () => {
   /** The text, and the value of the output `high`. */
   function outputOf(body) {
