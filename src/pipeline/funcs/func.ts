@@ -91,7 +91,7 @@ export class Func<
   /** Adds an update, and returns its stage. */
   update<R extends number, const Given extends readonly Operand[]>(
     this: { readonly rank: R },
-    indexes: Given & AsCoordinates<Given> & OfLength<Given, R>,
+    indexes: Given & AsCoordinates<Given> & OfLength<Given, NoInfer<R>>,
     value: Operand<T> | readonly Operand<T>[],
   ): Stage;
   /** The stage of an update that is already there, counted from 0. */
