@@ -15,7 +15,7 @@ export interface Explanation {
   toString(): string;
 }
 
-export function explanationOf(state: KernelState): Explanation {
+function findingsOf(state: KernelState) {
   const versions = state.runners.flatMap(
     ({ versions: all }) => all.findLast((version) => version.kind === 'compiled') ?? [],
   );
@@ -41,6 +41,22 @@ export function explanationOf(state: KernelState): Explanation {
     })),
   );
   for (const it of [...refusals.toReversed(), ...waiting]) if (isNew(it, known)) known.push(it);
+  return { versions, remarks: known };
+}
+
+export function explanationOf(state: KernelState): Explanation {
+  const { versions, remarks: known } = findingsOf(state);
+  if (state.noRegions && state.helpers.all.length === 0) known.push(state.noRegions);
+  for (const { state: helper, at } of state.helpers.all) {
+    const found = findingsOf(helper);
+    const name = helper.original.name ? `\`${helper.original.name}\`` : 'a helper';
+    // A helper that was only ever inlined has nothing to add.
+    if (helper.runners.every((runner) => runner.versions.length === 0) && versions.length > 0) continue;
+    versions.push(...found.versions);
+    known.push(
+      ...found.remarks.map((it) => ({ ...it, ...at, message: `on line ${it.line} of ${name}, ${it.message}` })),
+    );
+  }
   const remarks = [...new Map(known.map((it) => [JSON.stringify(it), it])).values()].toSorted(
     (a, b) => a.line - b.line || a.column - b.column,
   );

@@ -2,11 +2,13 @@
 
 import { warn } from '#host';
 import { Declined, formatRemark, remark, type Remark } from '../core/diagnostics.ts';
-import { allRegions, rebuild } from '../js/rebuild.ts';
+import { allRegions, rebuild, type Detour } from '../js/rebuild.ts';
 import { analyze, type Analysis, type Region } from '../js/regions.ts';
 import type { Callable } from '../js/syntax.ts';
+import { Backoff } from './backoff.ts';
 import type { Engine } from './engine.ts';
 import { FallbackError } from './fallback-error.ts';
+import { HelperKernels, isLive } from './helper-kernels.ts';
 import type { Settings } from './options.ts';
 import { RegionRunner, type Owner } from './region-runner.ts';
 
@@ -20,7 +22,8 @@ export class KernelState implements Owner {
   /** Why nothing in the function can be compiled. */
   hopeless: Remark | undefined;
   readonly settings: Settings;
-  private readonly analysis: Analysis | undefined;
+  readonly helpers: HelperKernels;
+  readonly analysis: Analysis | undefined;
   private readonly whole: RegionRunner | undefined;
   private readonly handles = new Map<Region, RegionRunner>();
   private readonly rebuilt: (Callable | Declined | undefined)[] = [];
@@ -29,14 +32,27 @@ export class KernelState implements Owner {
   private readonly isSelfContained: boolean = false;
   /** The arguments alone tell whether a call is so small that the original should simply run. */
   private readonly goesByArguments: boolean = false;
+  /** Set where the original may stand in for the rebuilt function, and is likely to be faster. */
+  private readonly backoff: Backoff | undefined;
+  /** Why the function itself has no region. Its helpers may have some. */
+  readonly noRegions: Remark | undefined;
+  private detours: readonly Detour[] | undefined;
   private hasWarned = false;
 
-  constructor(original: Callable, settings: Settings, engine: Engine, alwaysCompiled: boolean) {
+  /** `caller` is given for a helper. */
+  constructor(original: Callable, settings: Settings, engine: Engine, alwaysCompiled: boolean, caller?: KernelState) {
     this.original = original;
     this.settings = settings;
     this.alwaysCompiled = alwaysCompiled;
+    this.helpers =
+      caller?.helpers ??
+      new HelperKernels((fn, by) => {
+        // A helper's loop is no failure of a function that has loops of its own.
+        const fallback = by.noRegions ? by.settings.fallback : 'silent';
+        return new KernelState(fn, { ...settings, fallback }, engine, alwaysCompiled, by);
+      });
     try {
-      this.analysis = analyze(original, settings.captures);
+      this.analysis = analyze(original, settings.captures, caller?.analysis);
     } catch (error) {
       if (!(error instanceof Declined)) throw error;
       this.note((this.hopeless = error.remark));
@@ -57,6 +73,14 @@ export class KernelState implements Owner {
       this.isSelfContained && !alwaysCompiled && !this.whole?.tiering.estimate.roots.has(this.parameterCount);
     if (!analysis.whole) for (const region of analysis.regions) add(region, undefined);
     this.remarks.push(...analysis.remarks);
+    const isCostly = !this.isSelfContained || this.runners.some(({ isInLoop }) => isInLoop);
+    if (
+      isCostly &&
+      !caller &&
+      !alwaysCompiled &&
+      [...analysis.captured].every((name) => isLive(settings.captures, name))
+    )
+      this.backoff = new Backoff();
     if (analysis.regions.length > 0) return;
     const noLoops = remark(
       'declined',
@@ -64,17 +88,40 @@ export class KernelState implements Owner {
       'the function has no loop of its own',
       'wrap the function that holds the loops',
     );
-    this.note((this.hopeless = analysis.remarks.at(-1) ?? noLoops));
+    this.noRegions = analysis.remarks.at(-1) ?? noLoops;
+  }
+
+  /** Looks for helpers with loops, going by the first call that needs to know. */
+  prepare(self: unknown, args: readonly unknown[]): readonly Detour[] {
+    if (this.detours) return this.detours;
+    this.detours = this.helpers.detoursOf(this, self, args);
+    if (this.noRegions && this.detours.length === 0) this.note((this.hopeless = this.noRegions));
+    return this.detours;
   }
 
   call(self: unknown, args: unknown[]): unknown {
+    const { backoff, helpers } = this;
+    if (backoff === undefined) return this.callWithRegions(self, args);
+    const rests = backoff.rests();
+    const before = rests ? performance.now() : helpers.progress;
+    const result: unknown = rests ? Reflect.apply(this.original, self, args) : this.callWithRegions(self, args);
+    if (rests) backoff.rested(performance.now() - before);
+    else backoff.tried(helpers.progress > before);
+    return result;
+  }
+
+  madeProgress(): void {
+    this.helpers.progress++;
+  }
+
+  private callWithRegions(self: unknown, args: unknown[]): unknown {
     const { whole } = this;
-    if (whole === undefined) return Reflect.apply(this.surroundings(false), self, args);
+    if (whole === undefined) return Reflect.apply(this.surroundings(false, self, args), self, args);
     if (this.goesByArguments && whole.tiering.isPlainlySmall(args)) return Reflect.apply(this.original, self, args);
     const outcome = whole.run(this.rootsOf(self, args));
     if (outcome !== undefined) return outcome.returned;
     const result: unknown = Reflect.apply(
-      this.isSelfContained && !whole.isRefused ? this.original : this.surroundings(false),
+      this.isSelfContained && !whole.isRefused ? this.original : this.surroundings(false, self, args),
       self,
       args,
     );
@@ -85,13 +132,14 @@ export class KernelState implements Owner {
   /** `self` is the new object. A class, or a function that reads `new.target`, has to make its own. */
   construct(self: unknown, args: unknown[], target: Callable): unknown {
     if (this.analysis && Object.hasOwn(this.original, 'prototype')) return this.call(self, args);
-    if (this.hopeless) this.fallBack(this.hopeless);
+    const reason = this.hopeless ?? this.noRegions;
+    if (reason) this.fallBack(reason);
     return Reflect.construct(this.original, args, target);
   }
 
   async callAsync(self: unknown, args: unknown[]): Promise<unknown> {
     const outcome = await this.whole?.runAsync(this.rootsOf(self, args));
-    return outcome ? outcome.returned : Reflect.apply(this.surroundings(true), self, args);
+    return outcome ? outcome.returned : Reflect.apply(this.surroundings(true, self, args), self, args);
   }
 
   private rootsOf(self: unknown, args: unknown[]): unknown[] {
@@ -105,24 +153,25 @@ export class KernelState implements Owner {
   }
 
   /** The function as JavaScript, with whatever regions can still be compiled. */
-  private surroundings(resumable: boolean): Callable {
+  private surroundings(resumable: boolean, self: unknown, args: unknown[]): Callable {
     const { analysis, whole, original } = this;
     if (whole?.isRefused === false && this.isSelfContained) return original;
+    const detours = this.prepare(self, args);
     if (!analysis || this.hopeless) {
       this.fallBack(this.hopeless as Remark);
       if (!analysis?.captured.size) return original;
     }
-    const rebuilt = (this.rebuilt[Number(resumable)] ??= this.rebuild(analysis, resumable));
+    const rebuilt = (this.rebuilt[Number(resumable)] ??= this.rebuild(analysis, detours, resumable));
     if (!(rebuilt instanceof Declined)) return rebuilt;
     const refusal = whole?.versions.findLast((version) => version.kind === 'refused');
     if (whole?.isRefused !== false) this.fallBack((refusal?.reason ?? rebuilt).remark);
     return original;
   }
 
-  private rebuild(analysis: Analysis, resumable: boolean): Callable | Declined {
+  private rebuild(analysis: Analysis, detours: readonly Detour[], resumable: boolean): Callable | Declined {
     const handles = allRegions(analysis.regions).flatMap((region) => this.handles.get(region) ?? []);
     try {
-      return rebuild(analysis, this.original, this.settings.captures, handles, resumable);
+      return rebuild(analysis, this.original, this.settings.captures, handles, detours, resumable);
     } catch (error) {
       if (error instanceof Declined) return error;
       throw error;

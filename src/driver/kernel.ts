@@ -91,6 +91,7 @@ export function kernelOn<F extends Callable>(
     const current = currentValues(settings.captures);
     const { self, args, captures } = copyValues({ self: receiver(this), args: given, captures: current });
     const trial = new KernelState(original, { ...settings, captures, fallback: 'silent' }, engine, true);
+    trial.prepare(self, args);
     const result = trial.hopeless ? undefined : trial.call(self, args);
     // Nobody waits for the rest of an async function, so its failure must not end the process.
     if (result instanceof Promise) result.catch(ignore);

@@ -24,6 +24,8 @@ export interface Owner {
   /** A region that has no smaller ones inside it was refused. */
   refused(runner: RegionRunner, reason: Declined): void;
   note(remark: Remark): void;
+  /** A region has run compiled, or has done work that counts toward compiling it. */
+  madeProgress(): void;
 }
 
 /** From this many compiled versions on, a new one serves all values of its types. */
@@ -32,8 +34,10 @@ const generalFrom = 12;
 export const versionLimit = generalFrom + 24;
 /** Past this many refusals, the oldest is forgotten. */
 const refusalLimit = 16;
-/** Inside a JavaScript loop, a region that was too small is not asked again for this many entries. */
+/** Inside a JavaScript loop, a region that was too small or too slow is not asked again for this many entries. */
 const pause = 63;
+/** And one that was refused, for this many. */
+const longPause = 1023;
 const longestTable = 1024;
 /** A call with less work is over before a worker has started. */
 const workerStartWork = 1e8;
@@ -51,7 +55,7 @@ export class RegionRunner implements RegionHandle {
   private readonly owner: Owner;
   private readonly parent: RegionRunner | undefined;
 
-  private readonly isInLoop: boolean;
+  readonly isInLoop: boolean;
   private readonly threads: number;
   private readonly coldPaths = new ColdPaths();
   private resting = 0;
@@ -126,7 +130,7 @@ export class RegionRunner implements RegionHandle {
     const { alwaysCompiled } = this.owner;
     this.isRefused = this.runsAlone = false;
     if (!alwaysCompiled && !tiering.begin(roots)) {
-      if (this.isInLoop) this.resting = pause;
+      this.rest(pause);
       return undefined;
     }
     // oxlint-disable-next-line no-new-array -- `Array.from` is far slower, and this is on every call
@@ -143,6 +147,8 @@ export class RegionRunner implements RegionHandle {
     }
     found ??= this.obtain(roots, values, failed, synchronous);
     if (!found) {
+      if (this.versions.at(-1)?.kind !== 'refused') this.owner.madeProgress();
+      else this.rest(longPause);
       // Until another attempt is worth making, the regions inside go on.
       this.isRefused = !this.isLeaf && this.versions.at(-1)?.kind === 'refused';
       return undefined;
@@ -150,12 +156,22 @@ export class RegionRunner implements RegionHandle {
     if (found.kind === 'refused') {
       this.isRefused = true;
       if (this.isLeaf) this.owner.refused(this, found.reason);
+      this.rest(longPause);
       return undefined;
     }
     // An asynchronous call is asked for to keep this thread free, whichever way is faster.
-    if (!alwaysCompiled && synchronous && !tiering.prefersCompiled(found, threads)) return undefined;
+    if (!alwaysCompiled && synchronous && !tiering.prefersCompiled(found, threads)) {
+      if (tiering.isRacing) this.owner.madeProgress();
+      else this.rest(pause);
+      return undefined;
+    }
+    this.owner.madeProgress();
     this.values = values;
     return found;
+  }
+
+  private rest(entries: number): void {
+    if (this.isInLoop && !this.owner.alwaysCompiled) this.resting = entries;
   }
 
   /** A new version, from the disk or the compiler, if the work so far repays that. */

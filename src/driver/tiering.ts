@@ -99,6 +99,11 @@ export class Tiering {
     return turn === 'compiled';
   }
 
+  /** Whether the call at hand is timed, to choose between the two. */
+  get isRacing(): boolean {
+    return typeof this.timing === 'object';
+  }
+
   ranCompiled(): void {
     if (typeof this.timing !== 'object') return;
     this.timing.compiledRuns++;

@@ -26,6 +26,12 @@ export interface RegionHandle {
   ranPlain(): void;
 }
 
+/** A callee or a receiver, whose value goes through `redirect` before the call. */
+export interface Detour {
+  readonly node: AnyNode;
+  readonly redirect: (value: unknown) => unknown;
+}
+
 export const allRegions = (regions: readonly Region[]): Region[] =>
   regions.flatMap((region) => [region, ...allRegions(region.inner)]);
 
@@ -51,7 +57,7 @@ function jumpsOutOf(region: Region): string[] {
 /** The function's calls of itself. They go to the rebuilt function, which has the regions and the captures. */
 const recursionsIn = ({ scopes }: Analysis) => scopes.self?.references.filter(({ callee }) => callee) ?? [];
 
-function rebuiltSource(analysis: Analysis, prefix: string, resumable: boolean): string {
+function rebuiltSource(analysis: Analysis, detours: readonly Detour[], prefix: string, resumable: boolean): string {
   const { source, scopes, captured } = analysis;
   const ordered = allRegions(analysis.regions);
   const recursions = new Set(recursionsIn(analysis));
@@ -60,7 +66,7 @@ function rebuiltSource(analysis: Analysis, prefix: string, resumable: boolean): 
     .concat([...recursions])
     .toSorted((a, b) => a.node.start - b.node.start);
 
-  const text = (start: number, end: number): string => {
+  const withCaptures = (start: number, end: number): string => {
     let result = '';
     let at = start;
     for (const use of uses) {
@@ -73,6 +79,17 @@ function rebuiltSource(analysis: Analysis, prefix: string, resumable: boolean): 
       at = node.end;
     }
     return result + source.text.slice(at, end);
+  };
+
+  const text = (start: number, end: number): string => {
+    let result = '';
+    let at = start;
+    for (const [which, { node }] of [...detours.entries()].toSorted(([, a], [, b]) => a.node.start - b.node.start)) {
+      if (node.start < at || node.end > end) continue;
+      result += `${withCaptures(at, node.start)}${prefix}detour${which}(${withCaptures(node.start, node.end)})`;
+      at = node.end;
+    }
+    return result + withCaptures(at, end);
   };
 
   const withRegions = (start: number, end: number, regions: readonly Region[]): string => {
@@ -120,6 +137,7 @@ export function rebuild(
   original: Callable,
   captures: object,
   handles: readonly RegionHandle[],
+  detours: readonly Detour[],
   resumable: boolean,
 ): Callable {
   const { source, scopes } = analysis;
@@ -133,13 +151,14 @@ export function rebuild(
       (target: object, value: string) => Object.defineProperty(target, 'name', { value, configurable: true }),
     ],
     ...handles.map((handle, at): [string, unknown] => [`${prefix}${at}`, handle]),
+    ...detours.map(({ redirect }, at): [string, unknown] => [`${prefix}detour${at}`, redirect]),
   ]);
   if (scopes.self) scope.set(scopes.self.name, original);
   const mode = source.mode === 'sloppy' ? '' : "'use strict';";
   const constants = [...scope.keys()].map((name, at) => `const ${name} = arguments[${at}];`).join(' ');
   const needsPlainForm = !resumable || recursionsIn(analysis).length > 0;
-  const self = needsPlainForm ? `const ${prefix}self = ${rebuiltSource(analysis, prefix, false)};` : '';
-  const result = resumable ? rebuiltSource(analysis, prefix, true) : `${prefix}self`;
+  const self = needsPlainForm ? `const ${prefix}self = ${rebuiltSource(analysis, detours, prefix, false)};` : '';
+  const result = resumable ? rebuiltSource(analysis, detours, prefix, true) : `${prefix}self`;
   try {
     // oxlint-disable-next-line no-implied-eval -- the text is the user's own function
     const factory = new Function(`${mode} ${constants} ${self} return ${result};`);

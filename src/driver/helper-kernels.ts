@@ -1,0 +1,109 @@
+/** Makes kernels of the helpers that a kernel's JavaScript calls, so that their loops become regions too. */
+
+import type { Location } from '../core/diagnostics.ts';
+import { dependsOnMode, outerCallsOf, propertyOf, type OuterCall } from '../js/outer-calls.ts';
+import type { Detour } from '../js/rebuild.ts';
+import { textOf, type Callable } from '../js/syntax.ts';
+import { Backoff } from './backoff.ts';
+import type { KernelState } from './kernel-state.ts';
+
+/** The most helpers that are looked at for one kernel. */
+export const helperKernelLimit = 64;
+
+export interface HelperKernel {
+  readonly state: KernelState;
+  /** The kernel's own call that first led to it. */
+  readonly at: Location;
+  readonly backoff: Backoff;
+  /** In its text, there is no telling whether it is strict. */
+  readonly mayBeSloppy: boolean;
+}
+
+/** An accessor stands for the variable itself, which the original function then sees too. */
+export function isLive(captures: object, name: string): boolean {
+  for (let holder: object | null = captures; holder; holder = Reflect.getPrototypeOf(holder)) {
+    const descriptor = Reflect.getOwnPropertyDescriptor(holder, name);
+    if (descriptor) return descriptor.get !== undefined;
+  }
+  return false;
+}
+
+function isClassMethod(fn: Callable, receiver: unknown): boolean {
+  for (let holder = Object(receiver) as object | null; holder; holder = Reflect.getPrototypeOf(holder)) {
+    const own = (key: string): unknown => Reflect.getOwnPropertyDescriptor(holder, key)?.value;
+    const text = textOf(own('constructor'));
+    if (own(fn.name) === fn) return !!text && /^class\b/.test(text) && text.includes(textOf(fn) ?? '');
+  }
+  return false;
+}
+
+const isLocked = (value: unknown) => typeof value === 'object' && value !== null && !Object.isExtensible(value);
+
+export class HelperKernels {
+  /** Grows whenever a region of the kernel or its helpers runs compiled, or comes closer to that. */
+  progress = 0;
+  private readonly known = new Map<unknown, HelperKernel | undefined>();
+  private readonly create: (fn: Callable, caller: KernelState) => KernelState;
+
+  constructor(create: (fn: Callable, caller: KernelState) => KernelState) {
+    this.create = create;
+  }
+
+  get all(): HelperKernel[] {
+    return [...this.known.values()].filter((it) => it !== undefined);
+  }
+
+  /** The calls of `caller` that lead to loops, going by one call's arguments. */
+  detoursOf(caller: KernelState, self: unknown, args: readonly unknown[], from?: Location): Detour[] {
+    const { analysis, settings } = caller;
+    if (!analysis) return [];
+    return outerCallsOf(analysis, settings.captures, self, args).flatMap((call) => {
+      const at = from ?? this.known.get(caller.original)?.at ?? analysis.source.locate(call.node);
+      const find = (callee: unknown, receiver: unknown) => this.find(callee, receiver, caller, at);
+      return find(call.callee, call.receiver) ? { node: call.node, redirect: this.redirection(call, find) } : [];
+    });
+  }
+
+  private redirection({ key }: OuterCall, find: (callee: unknown, receiver: unknown) => HelperKernel | undefined) {
+    return (value: unknown): unknown => {
+      const receiver = key === undefined ? undefined : value;
+      const helper = find(key === undefined ? value : propertyOf(value, key), receiver);
+      if (!helper || (!helper.state.alwaysCompiled && helper.backoff.rests())) return value;
+      const call = (...args: unknown[]) => this.call(helper, receiver, args);
+      return key === undefined ? call : { [key]: call };
+    };
+  }
+
+  private call({ state, backoff, mayBeSloppy }: HelperKernel, receiver: unknown, args: unknown[]): unknown {
+    // Strict code would throw where sloppy code drops a write, or sees the global object as `this`.
+    if (
+      mayBeSloppy &&
+      (args.some(isLocked) || (receiver === undefined && state.analysis?.source.original.includes('this')))
+    )
+      return Reflect.apply(state.original, receiver, args);
+    const before = this.progress;
+    const result = state.call(receiver, args);
+    backoff.tried(this.progress > before);
+    return result;
+  }
+
+  private find(callee: unknown, receiver: unknown, caller: KernelState, at: Location): HelperKernel | undefined {
+    const { known } = this;
+    if (known.has(callee) || known.size >= helperKernelLimit || textOf(callee) === undefined) return known.get(callee);
+    known.set(callee, undefined);
+    const state = this.create(callee as Callable, caller);
+    const { analysis, settings } = state;
+    if (!analysis || !caller.analysis) return undefined;
+    const { source, scopes } = analysis;
+    const mayBeSloppy = source.mode === 'unknown' && !isClassMethod(state.original, receiver);
+    if (mayBeSloppy && dependsOnMode(analysis)) return undefined;
+    for (const { name, references } of scopes.free.values()) {
+      if (caller.analysis.mayBeLocal(name, source.original)) return undefined;
+      if (references.some(({ writes }) => writes) && !isLive(settings.captures, name)) return undefined;
+    }
+    if (analysis.regions.length === 0 && this.detoursOf(state, receiver, [], at).length === 0) return undefined;
+    const helper = { state, at, backoff: new Backoff(), mayBeSloppy };
+    known.set(callee, helper);
+    return helper;
+  }
+}
