@@ -19,10 +19,13 @@ export class ColdPaths {
   private taken = 0;
 
   /** Before each run. */
-  prepare({ undone }: Compiled, values: readonly unknown[]): Undo | undefined {
+  prepare({ exits, arrays: uses }: Compiled, values: readonly unknown[]): Undo | undefined {
     this.runs++;
-    if (undone.length === 0) return undefined;
-    const arrays = undone.map((position) => values[position] as ArrayBufferView);
+    if (!exits.some(({ kind }) => kind === 'bail')) return undefined;
+    // What is staged is not written back after a cold path.
+    const arrays = uses
+      .filter(({ written, shape }) => written && !shape)
+      .map(({ position }) => values[position] as ArrayBufferView);
     const kept = arrays.map((array) => bytesOf(array).slice());
     return () => arrays.forEach((array, at) => bytesOf(array).set(kept[at]));
   }

@@ -4,11 +4,12 @@ import { Declined, remark, type Remark } from '../core/diagnostics.ts';
 import { range } from '../core/ranges.ts';
 import { index, normalize } from '../core/types.ts';
 import { InputGuard } from '../js/input-guard.ts';
-import type { Specimen } from '../js/input-table.ts';
-import { FoundColdArm, RegionLowering, type Exit, type Lessons, type LoweredRegion } from '../js/lower-region.ts';
+import { StartAgain, type Specimen } from '../js/input-table.ts';
+import { RegionLowering, type Exit, type Lessons, type LoweredRegion } from '../js/lower-region.ts';
 import type { Analysis, Region } from '../js/regions.ts';
 import { withoutSizes, type Input } from '../js/specialization.ts';
 
+import { stagedLength } from '../js/staged-arrays.ts';
 import { loopsIn } from '../js/syntax.ts';
 import { sampler, type Pass, type PassContext } from '../loops/context.ts';
 import { workOf } from '../loops/costs.ts';
@@ -26,6 +27,7 @@ import { loopPasses } from './loop-passes.ts';
 import type { Settings } from './options.ts';
 import { outlineOf } from './outline.ts';
 import { planningPasses, ssaPasses } from './passes.ts';
+import { withStaging, type ArrayUse } from './staged-runnable.ts';
 
 export interface Compiled {
   readonly kind: 'compiled';
@@ -42,8 +44,7 @@ export interface Compiled {
   readonly isParallel: boolean;
   /** The accesses that are checked in place. */
   readonly guarded: ReadonlySet<number>;
-  /** The positions of the arrays whose contents have to be kept, because a cold path undoes what was written. */
-  readonly undone: readonly number[];
+  readonly arrays: readonly ArrayUse[];
   /** By position among the inputs. */
   readonly arrayNames: ReadonlyMap<number, string>;
 }
@@ -76,6 +77,7 @@ export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<nu
   const lessons: Lessons = {
     guarded: new Set(guarded === 'all' ? [] : guarded),
     written: new Set(),
+    texts: new Set(),
     cold: new Map(),
     bases: new Map(),
     singlePrecision: settings.math === 'fast',
@@ -92,7 +94,7 @@ export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<nu
       if (discharged.failed.size === 0)
         return finish(job, lowered, { ...procedure, ...discharged, threads }, context, lessons);
     } catch (error) {
-      if (error instanceof FoundColdArm) {
+      if (error instanceof StartAgain) {
         attempt--;
         continue;
       }
@@ -115,7 +117,7 @@ function learnFromLowering({ table, written, sites }: LoweredRegion, lessons: Le
   const before = count();
   for (const { buffer, contents, position, array } of table.arrays) {
     if (contents && written.has(buffer)) lessons.written.add(table.inputs[position].path);
-    if (array.name === 'f64' && !array.plain) lessons.singlePrecision = false;
+    if (array.name === 'f64' && (!array.plain || written.has(buffer))) lessons.singlePrecision = false;
   }
   if (guardAll) for (const site of sites.keys()) lessons.guarded.add(site);
   return count() > before;
@@ -128,7 +130,8 @@ function toLoops({ settings, engine }: Job, { fn, table, sites }: LoweredRegion,
   }
   const { parameters, body } = structure(fn, refuted);
   engine.inspect?.('structure', { parameters, body });
-  const lengthOf = (position: number) => (table.values[position] as ArrayLike<number>).length;
+  const lengthOf = (position: number) =>
+    stagedLength(table.values[position], table.arrays.find((it) => it.position === position)?.staging?.shape);
   const samples = new Map(
     table.arguments.map(({ position, isLength }, at) => {
       const value = isLength ? lengthOf(position) : Number(table.values[position]);
@@ -154,6 +157,16 @@ function toLoops({ settings, engine }: Job, { fn, table, sites }: LoweredRegion,
   return { procedure: { parameters, body: simplify(body) }, context, threads };
 }
 
+function usesOf({ table, written: buffers }: LoweredRegion): ArrayUse[] {
+  return table.arrays.map(({ position, buffer, staging }) => {
+    const { type } = table.inputs[position];
+    const [written, holey] = [buffers.has(buffer), staging?.holey ?? false];
+    // The runtime itself copies a plain array of numbers that is only read.
+    const shape = staging?.shape === 'flat' && !written && !holey ? undefined : staging?.shape;
+    return { position, written, shape, holey, tag: type.kind === 'array' ? type.tag : undefined };
+  });
+}
+
 function finish(
   { analysis, region, engine, settings, keep }: Job,
   lowered: LoweredRegion,
@@ -171,7 +184,12 @@ function finish(
   const planned = run(planningPasses(settings.polyhedral), checked);
   const work = workOf(planned, context);
   const body = run(loopPasses, planned);
-  const loadable = inFrame(lowered, { parameters, threads, body, assumptions, footprints, work });
+  const arrays = usesOf(lowered);
+  const passed = lowered.table.arrays.map((it, at) =>
+    arrays[at].shape ? { ...it, array: { ...it.array, plain: false } } : it,
+  );
+  const signature = { ...lowered, table: { arguments: lowered.table.arguments, arrays: passed } };
+  const loadable = inFrame(signature, { parameters, threads, body, assumptions, footprints, work });
   engine.inspect?.('narrow', loadable.plan);
   engine.inspect?.('narrow', loadable.run);
 
@@ -190,7 +208,7 @@ function finish(
     );
   }
   for (const exit of lowered.exits) {
-    if (exit.kind !== 'bail' || !exit.reason) continue;
+    if (exit.kind !== 'bail' || !exit.reason?.help) continue;
     remarks.push({
       ...exit.reason,
       kind: 'cold',
@@ -203,16 +221,14 @@ function finish(
     inputs: lowered.table.inputs,
     guard: new InputGuard(lowered.table.inputs),
     globals: lowered.table.globals,
-    runnable: engine.load(loadable, keep),
+    runnable: withStaging(engine.load(loadable, keep), arrays, lowered.exits),
     exits: lowered.exits,
     remarks,
     loopNest: outlineOf(body),
     gain: sample(workOf(planned, context, false)) / sample(work) || 1,
     isParallel: remarks.some(({ kind }) => kind === 'parallel'),
     guarded,
-    undone: lowered.exits.some(({ kind }) => kind === 'bail')
-      ? lowered.table.arrays.flatMap(({ buffer, position }) => (lowered.written.has(buffer) ? position : []))
-      : [],
+    arrays,
     arrayNames: new Map(lowered.table.arrays.map(({ position, buffer }) => [position, buffer.name])),
   };
 }

@@ -3,6 +3,7 @@
 import type { Location } from '../core/diagnostics.ts';
 import { dependsOnMode, outerCallsOf, propertyOf, type OuterCall } from '../js/outer-calls.ts';
 import type { Detour } from '../js/rebuild.ts';
+import { descriptorOf } from '../js/specialization.ts';
 import { textOf, type Callable } from '../js/syntax.ts';
 import { Backoff } from './backoff.ts';
 import type { KernelState } from './kernel-state.ts';
@@ -20,13 +21,7 @@ export interface HelperKernel {
 }
 
 /** An accessor stands for the variable itself, which the original function then sees too. */
-export function isLive(captures: object, name: string): boolean {
-  for (let holder: object | null = captures; holder; holder = Reflect.getPrototypeOf(holder)) {
-    const descriptor = Reflect.getOwnPropertyDescriptor(holder, name);
-    if (descriptor) return descriptor.get !== undefined;
-  }
-  return false;
-}
+export const isLive = (captures: object, name: string): boolean => descriptorOf(captures, name)?.get !== undefined;
 
 function isClassMethod(fn: Callable, receiver: unknown): boolean {
   for (let holder = Object(receiver) as object | null; holder; holder = Reflect.getPrototypeOf(holder)) {

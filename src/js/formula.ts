@@ -35,10 +35,12 @@ function perform(step: number, a: number, b: number): number {
   return step === 4 ? 2 ** a : Math.sqrt(a);
 }
 
-/** A number stands for itself and an array for its length. */
+/** A number stands for itself and an array or string for its length. */
 function measure(value: unknown): number {
   if (typeof value === 'number') return value;
-  return ArrayBuffer.isView(value) || Array.isArray(value) ? (value as unknown[]).length : NaN;
+  return ArrayBuffer.isView(value) || typeof value === 'string' || Array.isArray(value)
+    ? (value as unknown[]).length
+    : NaN;
 }
 
 export interface Evaluator {

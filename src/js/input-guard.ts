@@ -3,6 +3,7 @@
 import { anyFloat, contains, type Range } from '../core/ranges.ts';
 import { holdsOnlyNumbers, typedArrayLength, typedArrayTag } from './arrays.ts';
 import { describe, isBuiltIn, readInput, type Input, type InputType } from './specialization.ts';
+import { stagingOf } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
 
 /** An input with the same fields whatever its type, which lets V8 read them without first asking which it is. */
@@ -25,15 +26,22 @@ function isTypedArray(value: unknown, tag: string, lengths: Range): boolean {
   return length >= lengths.min && length <= lengths.max && (value as Int8Array).length === length;
 }
 
+function isArray(value: unknown, { tag, length, staging }: InputType & { kind: 'array' }): boolean {
+  if (!staging && tag !== undefined) return isTypedArray(value, tag, length);
+  if (!staging) return Array.isArray(value) && contains(length, value.length) && holdsOnlyNumbers(value);
+  const found = stagingOf(value);
+  if (found?.shape !== staging.shape || found.tag !== tag || found.locked !== staging.locked) return false;
+  return found.holey === staging.holey && contains(length, found.length);
+}
+
 function hasType(value: unknown, type: InputType, values: readonly unknown[]): boolean {
   switch (type.kind) {
     case 'number':
     case 'boolean':
       return typeof value === type.kind && contains(type.range, Number(value));
     case 'array': {
-      const { tag, length, contents } = type;
-      const isPlain = Array.isArray(value) && contains(length, value.length) && holdsOnlyNumbers(value);
-      if (tag === undefined ? !isPlain : !isTypedArray(value, tag, length)) return false;
+      const { contents } = type;
+      if (!isArray(value, type)) return false;
       const elements = value as ArrayLike<number>;
       for (let at = 0; contents && at < elements.length; at++) if (!contains(contents, elements[at])) return false;
       return true;
@@ -58,11 +66,11 @@ export class InputGuard {
   constructor(inputs: readonly Input[]) {
     this.checks = inputs.map((input) => {
       const { type, root } = input;
-      const tag = type.kind === 'array' && !type.contents ? type.tag : undefined;
+      const tag = type.kind === 'array' && !type.contents && !type.staging ? type.tag : undefined;
       const range = type.kind === 'number' ? type.range : type.kind === 'array' ? type.length : anyFloat;
       return { input, root, isNumber: type.kind === 'number', tag, range };
     });
-    this.arrays = inputs.flatMap(({ type }, at) => (type.kind === 'array' ? at : []));
+    this.arrays = inputs.flatMap(({ type }, at) => (type.kind === 'array' && type.staging?.shape !== 'text' ? at : []));
   }
 
   /** Reads the inputs into `values`, and stops at the first that does not fit. */

@@ -5,7 +5,7 @@ import { f64, index } from '../core/types.ts';
 import { Builder } from '../ssa/builder.ts';
 import type { Parameter, SsaFunction, Value } from '../ssa/ir.ts';
 import { readInput, typeOfInput, type Input, type InputType, type Precision } from './specialization.ts';
-import { Numbers, tags, type ArrayValue, type JsValue } from './values.ts';
+import { Numbers, tags, type ArrayValue, type JsValue, type Primitive } from './values.ts';
 
 /** The call that a version is compiled for. */
 export interface Specimen {
@@ -25,6 +25,9 @@ export interface Argument {
   readonly isLength: boolean;
 }
 
+/** Lowering has learnt something that it needed to know earlier, and has to start again. */
+export class StartAgain extends Error {}
+
 export class InputTable {
   readonly inputs: Input[] = [];
   readonly values: unknown[] = [];
@@ -35,11 +38,13 @@ export class InputTable {
   private readonly lowered = new Map<string, JsValue>();
   private readonly specimen: Specimen;
   private readonly written: ReadonlySet<string>;
+  private readonly texts: Set<string>;
   /** Builds in the entry block, which dominates every use. */
   private readonly numbers: Numbers;
 
-  /** `written` has the paths of the arrays that are known to be written. */
-  constructor(fn: SsaFunction, specimen: Specimen, written: ReadonlySet<string>) {
+  /** `written` has the paths of the arrays that are known to be written, and `texts` of the strings whose characters are read. */
+  constructor(fn: SsaFunction, specimen: Specimen, written: ReadonlySet<string>, texts: Set<string>) {
+    this.texts = texts;
     this.specimen = specimen;
     this.written = written;
     this.numbers = new Numbers(new Builder(fn, fn.blocks[0]));
@@ -53,12 +58,28 @@ export class InputTable {
     return this.add({ root: -1, parent, key, trusted, path: `${this.inputs[parent].path}.${key}` }, key);
   }
 
+  aspect(parent: number, key: string, aspect: Input['aspect']): JsValue {
+    return this.add(
+      { root: -1, parent, key, trusted: false, aspect, path: `${this.inputs[parent].path} ${aspect} ${key}` },
+      key,
+    );
+  }
+
+  /** A string is a constant until its characters are asked for. */
+  takeAsText(position: number): void {
+    const { path } = this.inputs[position];
+    if (this.texts.has(path)) return;
+    this.texts.add(path);
+    throw new StartAgain();
+  }
+
   private add(place: Omit<Input, 'type'>, name: string): JsValue {
     const known = this.lowered.get(place.path);
     if (known) return known;
     const { roots, precision, tableLength, keepsFlags } = this.specimen;
     const value = readInput(place, roots, this.values);
-    const twin = this.arrays.find((array) => this.values[array.position] === value);
+    const twin =
+      typeof value === 'string' ? undefined : this.arrays.find((array) => this.values[array.position] === value);
     const earlier = this.specimen.earlier.filter(({ path }) => path === place.path).map(({ type }) => type);
     const type: InputType = twin
       ? { kind: 'alias', position: twin.position }
@@ -66,11 +87,12 @@ export class InputTable {
           precision,
           earlier,
           keepsFlags,
+          isText: this.texts.has(place.path),
           tableLength: this.written.has(place.path) ? 0 : tableLength,
         });
     this.values.push(value);
-    const lowered = twin ?? this.lower(type, this.inputs.length, name);
-    this.inputs.push({ ...place, type });
+    const position = this.inputs.push({ ...place, type }) - 1;
+    const lowered = (twin && this.lowered.get(this.inputs[twin.position].path)) ?? this.lower(type, position, name);
     this.lowered.set(place.path, lowered);
     return lowered;
   }
@@ -95,7 +117,7 @@ export class InputTable {
           tag: numbers.integer(tags[type.kind]),
         };
       case 'exact':
-        return type.value === undefined || type.value === null ? numbers.constant(type.value) : type;
+        return type.value === undefined || type.value === null ? numbers.constant(type.value) : { ...type, position };
       case 'alias':
       case 'object':
         return { kind: 'object', position };
@@ -113,9 +135,16 @@ export class InputTable {
           buffer,
           length,
           contents: type.contents,
+          staging: type.staging,
         };
         this.arrays.push(array);
-        return array;
+        if (type.staging?.shape === 'text') return { kind: 'text', position, codes: array };
+        if (type.staging?.shape !== 'rows') return array;
+        const [count, width] = [
+          this.property(position, 'length'),
+          this.aspect(position, 'width', 'length'),
+        ] as Primitive[];
+        return { kind: 'rows', position, all: array, count: count.number, width: width.number };
       }
     }
   }

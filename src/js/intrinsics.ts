@@ -91,6 +91,10 @@ for (const name of Object.getOwnPropertyNames(Math)) {
   if (intrinsic) define(`Math.${name}`, Reflect.get(Math, name), intrinsic);
 }
 
+// oxlint-disable-next-line unbound-method -- it is only compared
+export const { charCodeAt } = String.prototype;
+intrinsicNames.set(charCodeAt, 'String.charCodeAt');
+
 export const isIntrinsic = (callee: unknown): boolean => intrinsics.has(callee);
 
 export function callIntrinsic(numbers: Numbers, callee: unknown, all: readonly Primitive[]): Primitive | undefined {

@@ -8,48 +8,42 @@ import type {
   LogicalOperator,
   MemberExpression,
 } from 'acorn';
-import type { Declined, Location } from '../core/diagnostics.ts';
-import { intersection } from '../core/ranges.ts';
-import { bool, index, type Buffer } from '../core/types.ts';
+import type { Declined } from '../core/diagnostics.ts';
+
+import { bool } from '../core/types.ts';
 import type { Builder } from '../ssa/builder.ts';
 import type { Value } from '../ssa/ir.ts';
 import type { Environment, Place } from './environment.ts';
 import type { Edge, FlowState, Slot } from './flow-state.ts';
 import type { Call } from './inline-calls.ts';
 import type { InputTable } from './input-table.ts';
-import { callIntrinsic, isIntrinsic } from './intrinsics.ts';
+import { callIntrinsic, charCodeAt, isIntrinsic } from './intrinsics.ts';
 import { functionIn } from './local-functions.ts';
+import type { ElementLowering } from './lower-elements.ts';
 import { readProperty } from './specialization.ts';
-import { excerpt } from './supported.ts';
+
 import { describe, tags, typeNames, type ArrayValue, type JsValue, type Numbers, type Primitive } from './values.ts';
 
-/** An access to an array. */
-export interface Site {
-  readonly location: Location;
-  readonly text: () => string;
-}
-
 const isCallable = ({ kind }: JsValue) => kind === 'helper' || kind === 'closure';
+/** Values of different families are never the same. */
+const familyOf = ({ kind }: JsValue) => (kind === 'text' ? 'exact' : kind === 'closure' ? 'helper' : kind);
 const isAlwaysNullish = (value: JsValue) => value.kind === 'primitive' && value.tag.range.min >= tags.undefined;
 
 export class ExpressionLowering {
   readonly builder: Builder;
   readonly numbers: Numbers;
   readonly state: FlowState;
-  readonly written = new Set<Buffer>();
-  /** The array accesses, by site. */
-  readonly sites = new Map<number, Site>();
+  readonly elements: ElementLowering;
   readonly environment: Environment;
   private readonly table: InputTable;
-  private readonly guarded: ReadonlySet<number>;
+
   private readonly inline: (call: Call) => JsValue;
 
-  /** An access is assumed to be in range, unless its site is `guarded`. */
   constructor(
     numbers: Numbers,
     environment: Environment,
     table: InputTable,
-    guarded: ReadonlySet<number>,
+    elements: ElementLowering,
     inline: (call: Call) => JsValue,
   ) {
     this.builder = numbers.builder;
@@ -57,7 +51,7 @@ export class ExpressionLowering {
     this.environment = environment;
     this.state = environment.state;
     this.table = table;
-    this.guarded = guarded;
+    this.elements = elements;
     this.inline = inline;
   }
 
@@ -88,6 +82,7 @@ export class ExpressionLowering {
 
   private truthiness(value: JsValue, node: AnyNode): Value {
     if (value.kind === 'primitive') return this.numbers.truthiness(value);
+    if (value.kind === 'text') return this.numbers.truthiness(this.numbers.number(value.codes.length));
     if (value.kind === 'opaque') throw this.decline(node, value, 'a number');
     return this.builder.fn.constant(bool, Number(value.kind !== 'exact' || Boolean(value.value)));
   }
@@ -138,7 +133,7 @@ export class ExpressionLowering {
     const constant = (holds: boolean) => this.builder.fn.constant(bool, Number(holds));
     if (a.kind === 'exact' && b.kind === 'exact' && (strict || typeof a.value === typeof b.value))
       return constant(a.value === b.value);
-    if (a.kind === 'array' && b.kind === 'array') return constant(a === b);
+    if (a.kind === 'array' && b.kind === 'array' && !a.offset && !b.offset) return constant(a === b);
     for (const [type, name] of [
       [a, b],
       [b, a],
@@ -146,8 +141,7 @@ export class ExpressionLowering {
       if (type.kind !== 'opaque' || !type.typeOf || name.kind !== 'exact' || typeof name.value !== 'string') continue;
       return this.builder.apply('eq', type.typeOf, this.numbers.integer(typeNames.indexOf(name.value)));
     }
-    const comparable =
-      a.kind !== b.kind && a.kind !== 'opaque' && b.kind !== 'opaque' && !(isCallable(a) && isCallable(b));
+    const comparable = familyOf(a) !== familyOf(b) && a.kind !== 'opaque' && b.kind !== 'opaque';
     if (comparable && (strict || isAlwaysNullish(a) || isAlwaysNullish(b))) return constant(false);
     throw this.decline(node, a.kind === 'primitive' ? b : a, 'a number');
   }
@@ -162,6 +156,12 @@ export class ExpressionLowering {
 
   property(object: JsValue, key: string, node: AnyNode): JsValue {
     if (object.kind === 'object') return this.table.property(object.position, key);
+    if (object.kind === 'exact' && typeof object.value === 'string' && (key === 'length' || key === 'charCodeAt'))
+      if (object.position !== undefined) this.table.takeAsText(object.position);
+    if (object.kind === 'text' && key === 'charCodeAt')
+      return this.environment.global('String.charCodeAt', readProperty(String.prototype, key));
+    if (object.kind === 'text' && key === 'length') return this.numbers.number(object.codes.length);
+    if (object.kind === 'rows' && key === 'length') return this.numbers.number(object.count);
     if (object.kind === 'array' && key === 'length') return this.numbers.number(object.length);
     if (object.kind === 'array' && !object.array.plain && (key === 'byteLength' || key === 'BYTES_PER_ELEMENT')) {
       const size = this.numbers.constant(object.array.element.bits / 8);
@@ -177,52 +177,14 @@ export class ExpressionLowering {
     throw this.environment.decline(node, message, 'read it into a variable before the loop');
   }
 
-  /** The position of an element, and whether the array has it. */
-  private locate(array: ArrayValue, key: Primitive, node: AnyNode): { at: Value; present: Value; site: number } {
-    const { builder, numbers } = this;
-    const { base, code } = this.environment.current;
-    const site = base + node.end;
-    const location = (builder.location = this.environment.locate(node));
-    this.sites.set(site, {
-      location,
-      text: () => excerpt(code.source, node.type === 'ForOfStatement' ? node.right : node),
-    });
-    const present = [
-      numbers.hasTag(key, 'number'),
-      builder.apply('feq', builder.apply('ftrunc', key.number), key.number),
-      builder.apply('fle', numbers.float(0), key.number),
-      builder.apply('flt', key.number, array.length),
-    ].reduce((all, next) => builder.apply('and', all, next));
-    const at = builder.convert('toInteger', index, key.number);
-    if (this.guarded.has(site)) return { at, present, site };
-    builder.append({ kind: 'assert', site }, bool, [present]);
-    return { at, present: builder.fn.constant(bool, 1), site };
-  }
-
-  loadElement(array: ArrayValue, key: Primitive, node: AnyNode): Primitive {
-    const { builder, numbers } = this;
-    const { at, present, site } = this.locate(array, key, node);
-    const { buffer, contents } = array;
-    const known = contents && intersection(contents, array.array.values);
-    const element = builder.append({ kind: 'load', buffer, site }, buffer.element, [at, present], known);
-    const number = builder.apply('select', present, numbers.fromElement(element, array.array), numbers.float(NaN));
-    const tag = builder.apply('select', present, numbers.integer(tags.number), numbers.integer(tags.undefined));
-    return { kind: 'primitive', number, tag, single: array.array.name === 'f32' };
-  }
-
   private element(node: MemberExpression, object = this.evaluate(node.object)): Place {
-    const array = this.asArray(object, node.object);
+    const { elements } = this;
+    const array = object.kind === 'rows' ? object : this.asArray(object, node.object);
     const key = this.primitive(node.property);
-    const set = (value: JsValue, from: AnyNode) => {
-      if (array.array.plain) throw this.decline(node.object, array, 'a typed array to write to');
-      const element = this.numbers.toElement(this.asPrimitive(value, from).number, array.array);
-      const { at, present, site } = this.locate(array, key, node);
-      const [yes, no] = this.state.branch(present);
-      this.written.add(array.buffer);
-      if (this.state.join(yes)) this.builder.append({ kind: 'store', buffer: array.buffer, site }, bool, [at, element]);
-      this.state.join([...this.state.leave(), ...no]);
+    return {
+      get: () => (array.kind === 'rows' ? elements.row(array, key, node) : elements.load(array, key, node)),
+      set: (value, from) => elements.store(this.asArray(array, node.object), key, this.asPrimitive(value, from), node),
     };
-    return { get: () => this.loadElement(array, key, node), set };
   }
 
   private place(node: AnyNode): Place {
@@ -249,7 +211,7 @@ export class ExpressionLowering {
     if (target.type === 'ArrayPattern') {
       const array = this.asArray(value, from);
       return target.elements.forEach(
-        (part, at) => part && this.bind(part, this.loadElement(array, this.numbers.constant(at), part), from),
+        (part, at) => part && this.bind(part, this.elements.load(array, this.numbers.constant(at), part), from),
       );
     }
     if (target.type !== 'ObjectPattern') return this.place(target).set(value, from);
@@ -292,7 +254,9 @@ export class ExpressionLowering {
   private typeOf(value: JsValue): JsValue {
     if (value.kind === 'exact') return this.environment.known(typeof value.value);
     if (isCallable(value)) return this.environment.known('function');
-    if (value.kind === 'array' || value.kind === 'object') return this.environment.known('object');
+    if (value.kind === 'text') return this.environment.known('string');
+    if (value.kind === 'array' || value.kind === 'object' || value.kind === 'rows')
+      return this.environment.known('object');
     const tag = value.kind === 'primitive' ? value.tag : undefined;
     if (tag?.kind === 'constant') return this.environment.known(typeNames[Number(tag.value)]);
     return { kind: 'opaque', description: 'a `typeof` that varies', typeOf: tag };
@@ -307,6 +271,10 @@ export class ExpressionLowering {
     const receiver = method && this.link(method.object);
     const callee = method ? this.member(method, receiver) : this.link(node.callee);
     if (!callee || (node.optional && isAlwaysNullish(callee))) return undefined;
+    if (receiver?.kind === 'text' && callee.kind === 'exact' && callee.value === charCodeAt) {
+      const [position = this.numbers.constant(0)] = node.arguments.map((it) => this.primitive(it));
+      return this.elements.charCodeAt(receiver.codes, position, node);
+    }
     if (callee.kind === 'exact' && isIntrinsic(callee.value))
       return callIntrinsic(
         this.numbers,

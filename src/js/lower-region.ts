@@ -10,8 +10,9 @@ import { removeDeadCode } from '../ssa/passes/remove-dead-code.ts';
 import { Environment } from './environment.ts';
 import type { Edge, Slot } from './flow-state.ts';
 import { Inliner } from './inline-calls.ts';
-import { InputTable, type Specimen } from './input-table.ts';
-import { ExpressionLowering, type Site } from './lower-expressions.ts';
+import { InputTable, StartAgain, type Specimen } from './input-table.ts';
+import { ElementLowering, type Site } from './lower-elements.ts';
+import { ExpressionLowering } from './lower-expressions.ts';
 import type { Analysis, Region } from './regions.ts';
 import { isLoop, loopsIn } from './syntax.ts';
 import { Numbers, resultSlots, tags, type JsValue } from './values.ts';
@@ -31,6 +32,8 @@ export interface Lessons {
   readonly guarded: Set<number>;
   /** The paths of the arrays that are written. */
   readonly written: Set<string>;
+  /** The paths of the strings whose characters are read. */
+  readonly texts: Set<string>;
   /** The arms of conditions that cannot be compiled, and why. */
   readonly cold: Map<number, Remark>;
   readonly bases: Map<string, number>;
@@ -56,9 +59,6 @@ interface Target {
   readonly continues: Edge[];
 }
 
-/** Lowering has found another cold arm, and has to start again. */
-export class FoundColdArm extends Error {}
-
 const coldArmLimit = 64;
 
 export class RegionLowering {
@@ -79,19 +79,23 @@ export class RegionLowering {
     const builder = new Builder(this.fn, entry);
     builder.location = location;
     this.region = region;
-    this.table = new InputTable(this.fn, specimen, lessons.written);
+    this.table = new InputTable(this.fn, specimen, lessons.written, lessons.texts);
     this.cold = lessons.cold;
     const numbers = new Numbers(builder);
     numbers.singlePrecision = lessons.singlePrecision;
     this.environment = new Environment(numbers, analysis, region, this.table);
-    this.expressions = new ExpressionLowering(numbers, this.environment, this.table, lessons.guarded, (call) =>
+    const elements = new ElementLowering(numbers, this.environment, lessons.guarded, (reason) =>
+      this.leave({ kind: 'bail', reason }),
+    );
+    this.expressions = new ExpressionLowering(numbers, this.environment, this.table, elements, (call) =>
       inliner.inline(call),
     );
     const inliner: Inliner = new Inliner(this.expressions, (node) => this.statement(node, []), lessons.bases);
   }
 
   lower(): LoweredRegion {
-    const { state, written, sites } = this.expressions;
+    const { state, elements } = this.expressions;
+    const { written, sites } = elements;
     const { analysis } = this.environment;
     for (const statement of this.region.statements) this.statement(statement, []);
     if (state.reachable) this.leave(undefined);
@@ -145,7 +149,7 @@ export class RegionLowering {
       this.storePrimitive(resultSlots.returned, value, 'the result');
       return this.leave({ kind: 'return', from: 'results' });
     }
-    if (value.kind === 'closure' || value.position === undefined)
+    if (value.kind === 'closure' || (value.kind === 'array' && value.offset) || value.position === undefined)
       throw this.expressions.decline(argument, value, 'a number');
     this.leave({ kind: 'return', from: 'input', position: value.position });
   }
@@ -186,7 +190,7 @@ export class RegionLowering {
       if (!isExpected && (error.wrongType || !this.environment.analysis.scopes.isInLoop(last))) throw error;
       if (!nodes.some((node) => obstacles.holdsCall(node)) || nodes.flatMap(loopsIn).length > 0) throw error;
       this.cold.set(key, error.remark);
-      throw new FoundColdArm();
+      throw new StartAgain();
     }
   }
 
@@ -238,17 +242,25 @@ export class RegionLowering {
   private forOf(node: ForOfStatement, target: Target): void {
     const { expressions } = this;
     const { state, numbers } = expressions;
-    const array = expressions.asArray(expressions.evaluate(node.right), node.right);
+    const { elements } = expressions;
+    const list = expressions.evaluate(node.right);
+    const array = list.kind === 'rows' ? list : expressions.asArray(list, node.right);
     const counter: Slot = { name: 'position' };
     state.variables.set(counter, numbers.constant(0));
     const close = state.enterLoop([counter, ...this.environment.assignedIn(node)], this.environment.locate(node));
     const current = state.get(counter);
     const position = current?.kind === 'primitive' ? numbers.number(current.number) : numbers.constant(0);
-    const [yes, no] = state.branch(expressions.builder.apply('flt', position.number, array.length));
+    const [yes, no] = state.branch(
+      expressions.builder.apply('flt', position.number, array.kind === 'rows' ? array.count : array.length),
+    );
     target.breaks.push(...no);
     if (state.join(yes)) {
       const variable = node.left.type === 'VariableDeclaration' ? node.left.declarations[0].id : node.left;
-      expressions.bind(variable, expressions.loadElement(array, position, node), node.right);
+      expressions.bind(
+        variable,
+        array.kind === 'rows' ? elements.row(array, position, node) : elements.load(array, position, node),
+        node.right,
+      );
       this.statement(node.body, []);
     }
     if (state.join([...state.leave(), ...target.continues])) {

@@ -5,8 +5,11 @@
 
 import { anyFloat, contains, emptyRange, isEmpty, isSafeInteger, magnitude, maxSafe } from '../core/ranges.ts';
 import { range, rangeOfNumber, union, type Range } from '../core/ranges.ts';
-import { arrayKindOf, holdsOnlyNumbers, typedArrayTag, type ArrayKind } from './arrays.ts';
+import { arrayKindOf, arrayKindWithTag, holdsOnlyNumbers, typedArrayTag, type ArrayKind } from './arrays.ts';
+import { stagingOf, type Staging } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
+
+export type ArrayStaging = Omit<Staging, 'tag' | 'length'>;
 
 export type InputType =
   | { readonly kind: 'number' | 'boolean'; readonly range: Range }
@@ -21,6 +24,8 @@ export type InputType =
       readonly kind: 'array';
       readonly array: ArrayKind;
       readonly tag: string | undefined;
+      /** Of a string or a plain array. */
+      readonly staging: ArrayStaging | undefined;
 
       readonly length: Range;
       /** Of a small table that is only read. */
@@ -37,6 +42,8 @@ export interface Input {
   readonly key: string;
   /** The property may be an accessor, as those of `captures` may. */
   readonly trusted: boolean;
+  /** It is not the property itself, but the length of the row there, or the function that gets it. */
+  readonly aspect?: 'length' | 'getter';
   /** The same for the same input in every version. */
   readonly path: string;
   readonly type: InputType;
@@ -50,14 +57,18 @@ export const unreadable = Symbol('unreadable');
 const isPlatformGetter = (getter: () => unknown) =>
   getter.name.startsWith('get ') && /\[native code\]\s*\}$/.test(Function.prototype.toString.call(getter));
 
-/** Reads a property if that has no effect: a data property, or one of the platform's own accessors. */
-export function readProperty(object: unknown, key: string): unknown {
+export function descriptorOf(object: unknown, key: string): { get?: () => unknown; writable?: boolean } | undefined {
   for (let holder = object as object | null; holder !== null; holder = Reflect.getPrototypeOf(holder)) {
     const descriptor = Reflect.getOwnPropertyDescriptor(holder, key);
-    if (!descriptor) continue;
-    if (descriptor.get && !isPlatformGetter(descriptor.get)) return unreadable;
-    break;
+    if (descriptor) return descriptor;
   }
+  return undefined;
+}
+
+/** Reads a property if that has no effect: a data property, or one of the platform's own accessors. */
+export function readProperty(object: unknown, key: string): unknown {
+  const getter = descriptorOf(object, key)?.get;
+  if (getter && !isPlatformGetter(getter)) return unreadable;
   // A proxy may give something other than what its descriptor holds.
   return (object as Record<string, unknown>)[key];
 }
@@ -65,6 +76,8 @@ export function readProperty(object: unknown, key: string): unknown {
 export function readInput(input: Omit<Input, 'type'>, roots: readonly unknown[], values: readonly unknown[]): unknown {
   if (input.parent < 0) return roots[input.root];
   const object = values[input.parent];
+  if (input.aspect === 'length') return (object as unknown[][])[0].length;
+  if (input.aspect === 'getter') return descriptorOf(object, input.key)?.get;
   return input.trusted ? (object as Record<string, unknown>)[input.key] : readProperty(object, input.key);
 }
 
@@ -111,6 +124,8 @@ export interface Observation {
   readonly tableLength: number;
   /** Booleans and small integers stay constants at any precision, since they may switch off code that cannot compile. */
   readonly keepsFlags?: boolean;
+  /** A string is taken as an array of characters. */
+  readonly isText?: boolean;
 }
 
 const isFlag = (seen: Range) => seen.min === seen.max && magnitude(seen) <= smallNumber && seen.step >= 1;
@@ -147,6 +162,27 @@ export function typeOfInput(value: unknown, observation: Observation): InputType
     const seen = joined(rangeOfNumber(Number(value)), (type) => type.kind === 'boolean' && type.range);
     return { kind: 'boolean', range: precision === 'general' ? range(0, 1) : seen };
   }
+  const staged = typeof value !== 'string' || observation.isText ? stagingOf(value) : undefined;
+  const lengthAround = (seen: number) => {
+    const lengths = settle(
+      rangeOfNumber(seen),
+      (type) => type.kind === 'array' && type.length,
+      typeof value === 'string' ? 0 : smallLength,
+    );
+    return range(Math.max(0, lengths.min), Math.min(lengthLimit, lengths.max));
+  };
+  const staging = staged && { shape: staged.shape, holey: staged.holey, locked: staged.locked };
+  if (staged && (staged.shape !== 'flat' || staged.holey)) {
+    const { tag, length } = staged;
+    return {
+      kind: 'array',
+      array: arrayKindWithTag(tag),
+      tag,
+      staging,
+      length: lengthAround(length),
+      contents: undefined,
+    };
+  }
   const text = textOf(value);
   if (text !== undefined) return { kind: 'helper', text };
   if (value === undefined || value === null || typeof value === 'string' || isBuiltIn(value))
@@ -156,14 +192,13 @@ export function typeOfInput(value: unknown, observation: Observation): InputType
   if (description !== undefined) return { kind: 'other', description };
   if (!array) return { kind: 'object' };
   const elements = value as ArrayLike<number>;
-  const lengths = settle(rangeOfNumber(elements.length), (type) => type.kind === 'array' && type.length, smallLength);
-  const length = range(Math.max(0, lengths.min), Math.min(lengthLimit, lengths.max));
+  const length = lengthAround(elements.length);
   const isTable =
     elements.length > 0 && elements.length <= tableLength && (precision === 'exact' || precision === 'close');
   const contents = isTable
     ? settle(contentsOf(elements), (type) => type.kind === 'array' && type.contents, 255)
     : undefined;
-  return { kind: 'array', array, tag: typedArrayTag(value), length, contents };
+  return { kind: 'array', array, tag: typedArrayTag(value), staging, length, contents };
 }
 
 const covers = (outer: Range, inner: Range) =>
@@ -186,5 +221,6 @@ export function describe(value: unknown): string | undefined {
   const array = arrayKindOf(value);
   if (!array) return ArrayBuffer.isView(value) ? `a ${typedArrayTag(value) ?? 'DataView'}` : undefined;
   if ((value as unknown[]).length > lengthLimit) return `an array of more than ${lengthLimit} elements`;
-  return array.plain && !holdsOnlyNumbers(value as unknown[]) ? 'an array that holds more than numbers' : undefined;
+  const isUsable = !array.plain || stagingOf(value) || holdsOnlyNumbers(value as unknown[]);
+  return isUsable ? undefined : 'an array that holds neither numbers nor rows of one kind and length';
 }

@@ -8,6 +8,7 @@ import type { Builder } from '../ssa/builder.ts';
 import type { Value } from '../ssa/ir.ts';
 import type { ArrayKind } from './arrays.ts';
 import type { Activation } from './environment.ts';
+import type { ArrayStaging } from './specialization.ts';
 
 /** `untouched` marks an output that the region has not assigned. */
 export const tags = { number: 0, boolean: 1, undefined: 2, null: 3, untouched: 4 } as const;
@@ -33,11 +34,27 @@ export interface ArrayValue {
   readonly buffer: Buffer;
   readonly length: Value;
   readonly contents: Range | undefined;
+  readonly staging: ArrayStaging | undefined;
+  /** Where a view, such as a row, starts in the buffer. */
+  readonly offset?: Value;
+}
+
+/** An array of rows of one kind and length, which lie end to end in `all`. */
+export interface RowsValue {
+  readonly kind: 'rows';
+  readonly position: number;
+  readonly all: ArrayValue;
+  readonly count: Value;
+  readonly width: Value;
 }
 
 export type JsValue =
   | Primitive
   | ArrayValue
+  | RowsValue
+  /** A string whose characters are read. */
+  | { readonly kind: 'text'; readonly position: number; readonly codes: ArrayValue }
+
   /** An object among the inputs, whose properties become inputs when they are read. */
   | { readonly kind: 'object'; readonly position: number }
   /** A function among the inputs. */
@@ -45,7 +62,7 @@ export type JsValue =
   /** A function that `home` makes, and whose variables it shares. */
   | { readonly kind: 'closure'; readonly node: FunctionNode & AnyNode; readonly home: Activation }
   /** A string, or a built-in such as `Math` or one of its functions. */
-  | { readonly kind: 'exact'; readonly value: unknown }
+  | { readonly kind: 'exact'; readonly value: unknown; readonly position?: number }
   /**
    * Something that may be held but not used. `position` is its place among the inputs, if it has one. `typeOf` is the tag
    * of a primitive whose `typeof` it is, which may still be compared.
@@ -216,6 +233,10 @@ export function describe(value: JsValue): string {
       return value.array.plain ? 'a plain array' : 'an array';
     case 'object':
       return 'an object';
+    case 'rows':
+      return 'an array of rows';
+    case 'text':
+      return 'a string';
     case 'helper':
     case 'closure':
       return 'a function';

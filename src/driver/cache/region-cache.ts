@@ -113,7 +113,7 @@ export class RegionCache {
 
 /** Lowering refuses a subclass that iterates in its own way, which the guard does not look for. */
 const areArraysPlain = ({ inputs }: Compiled, values: readonly unknown[]) =>
-  inputs.every(({ type }, at) => type.kind !== 'array' || arrayKindOf(values[at]) === type.array);
+  inputs.every(({ type }, at) => type.kind !== 'array' || type.staging || arrayKindOf(values[at]) === type.array);
 
 export function regionCacheFor(job: Job): RegionCache | undefined {
   const shelf = shelfFor(job.engine, job.settings, () => describe(job));

@@ -10,7 +10,9 @@ import { spellNumber } from './plain-data.ts';
 /** What a path such as `Math.PI` or `globalThis.NaN` holds now. */
 export function readGlobal(path: string): unknown {
   const [owner, key] = path.split(/\.(.*)/s);
-  return owner === 'globalThis' ? Reflect.get(globalThis, key) : readProperty(owner === 'Math' ? Math : Number, key);
+  return owner === 'globalThis'
+    ? Reflect.get(globalThis, key)
+    : readProperty(owner === 'Math' ? Math : owner === 'String' ? String.prototype : Number, key);
 }
 
 /** Undefined for a value that no other process can have. */

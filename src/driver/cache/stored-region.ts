@@ -7,6 +7,7 @@ import type { Exit } from '../../js/lower-region.ts';
 import type { Input, InputType } from '../../js/specialization.ts';
 import type { Compiled } from '../compile-region.ts';
 import type { Runnable } from '../engine.ts';
+import { withStaging } from '../staged-runnable.ts';
 import { format } from './shelf.ts';
 import { readGlobal, spell, unspell } from './spellings.ts';
 
@@ -31,7 +32,7 @@ export interface StoredRegion {
   readonly gain: number;
   readonly isParallel: boolean;
   readonly guarded: readonly number[];
-  readonly undone: readonly number[];
+  readonly arrays: Compiled['arrays'];
   readonly arrayNames: readonly (readonly [position: number, name: string])[];
   /** The engine's own, with the layout of its frame. */
   readonly code: unknown;
@@ -74,7 +75,7 @@ export function toStored(version: Compiled, code: unknown): StoredRegion | undef
   });
   const exits = all(version.exits, spelled);
   if (!inputs || !globals || !exits) return undefined;
-  const { remarks, loopNest, gain, isParallel, undone } = version;
+  const { remarks, loopNest, gain, isParallel, arrays } = version;
   const [guarded, arrayNames] = [[...version.guarded], [...version.arrayNames]];
   return {
     format,
@@ -85,7 +86,7 @@ export function toStored(version: Compiled, code: unknown): StoredRegion | undef
     gain,
     isParallel,
     guarded,
-    undone,
+    arrays,
     arrayNames,
     code,
   };
@@ -111,20 +112,20 @@ export function fromStored(
   const exits = inputs && all(stored.exits, unspelled<Exit>);
   const runnable = exits && restore(stored.code);
   if (!runnable) return undefined;
-  const { remarks, loopNest, gain, isParallel, undone } = stored;
+  const { remarks, loopNest, gain, isParallel, arrays } = stored;
   return {
     kind: 'compiled',
     inputs,
     guard: new InputGuard(inputs),
     globals: new Map(stored.guard.globals.map(([path]) => [path, readGlobal(path)])),
-    runnable,
+    runnable: withStaging(runnable, arrays, exits),
     exits,
     remarks,
     loopNest,
     gain,
     isParallel,
     guarded: new Set(stored.guarded),
-    undone,
+    arrays,
     arrayNames: new Map(stored.arrayNames),
   };
 }

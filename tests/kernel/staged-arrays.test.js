@@ -1,0 +1,142 @@
+// Strings, plain arrays and arrays of rows, which compiled code sees through copies.
+
+import { describe, expect, test } from 'vitest';
+import { kernel } from '../../src/entries/index.ts';
+import { hole } from '../../src/js/staged-arrays.ts';
+import { expectSameAsJs, expectSameAsJsOnEach, sample } from '../same-as-js.js';
+
+const numbers = (length) => Array.from(sample(Float64Array, length));
+const holey = (length, entries = {}) => Object.assign([], { length }, entries);
+const matrix = (count, width, Type = Array) =>
+  Array.from({ length: count }, (_, y) => Type.from({ length: width }, (__, x) => (y * 7 + x * 3) % 11));
+
+/** Holes and lengths too, which `expectSameAsJs` does not keep. */
+function expectSameOn(fn, make, fallback = 'throw') {
+  const [expected, actual] = [fn, kernel(fn, { fallback })].map((run) => {
+    const args = make();
+    try {
+      return [run(...args), args];
+    } catch (error) {
+      return [error.name, args];
+    }
+  });
+  expect(actual).toStrictEqual(expected);
+}
+
+describe('strings', () => {
+  test('many of them need few versions', () => {
+    function hash(text) {
+      let h = 0;
+      for (let i = 0; i <= text.length; i++) h = (h * 31 + (text.charCodeAt(i) || 7)) | 0;
+      return h;
+    }
+    expectSameAsJsOnEach(
+      hash,
+      Array.from({ length: 50 }, (_, n) => ['aé€😀'.repeat(n)]),
+    );
+  });
+
+  test('odd positions, truth and type', () => {
+    function read(text, at, out) {
+      for (let i = 0; i < at.length; i++) out[i] = text && typeof text === 'string' ? text.charCodeAt(at[i]) : -1;
+      return text;
+    }
+    const at = Float64Array.of(0, 1.5, -0.5, -1, NaN, 3, Infinity);
+    expectSameAsJsOnEach(
+      read,
+      ['abc', '', 5].map((text) => [text, at, new Float64Array(7)]),
+    );
+  });
+
+  test('one that is also compared', () => {
+    function count(text) {
+      let n = 0;
+      for (let i = 0; i < text.length; i++) if (text === 'ab') n++;
+      return n;
+    }
+    expect(kernel(count).explain('ab').compiled).toBe(false);
+  });
+});
+
+describe('writing a plain array', () => {
+  function running(a, n) {
+    for (let i = 1; i < n; i++) a[i] = a[i - 1] + i / 2;
+  }
+
+  test.for([
+    ['full', () => [numbers(40), 40]],
+    ['with holes that are filled', () => [holey(40, [3]), 30]],
+    ['with a hole that is read', () => [holey(40), 30]],
+    ['that grows', () => [numbers(9), 30]],
+    ['that holds the mark of a hole', () => [holey(9, { 0: 1, 8: hole }), 4]],
+  ])('%s', ([, make]) => expectSameOn(running, make));
+
+  test('that is frozen', () => {
+    expectSameOn(running, () => [Object.freeze(numbers(9)), 9], 'silent');
+    expect(kernel(running, { fallback: 'throw' }).bind(null, Object.freeze(numbers(9)), 9)).toThrow('frozen');
+  });
+
+  test('with -0, undefined, booleans and the mark of a hole', () => {
+    function copy(to, from, n, last) {
+      for (let i = 0; i < n; i++) to[i] = i === 3 ? last : from[i];
+    }
+    for (const n of [3, 4, 6]) expectSameOn(copy, () => [[0, 0, 0, 0, 0, 0], Float64Array.of(-0, NaN, 1, 2), n, 5]);
+    for (const last of [true, hole]) expectSameOn(copy, () => [holey(6), new Int8Array(6), 6, last]);
+  });
+
+  test('under .async', async () => {
+    const a = [1, 0, 0];
+    await kernel(running, { fallback: 'throw' }).async(a, 3);
+    expect(a).toEqual([1, 1.5, 2.5]);
+  });
+});
+
+describe('rows', () => {
+  function product(a, b, c) {
+    for (let i = 0; i < a.length; i++) {
+      const row = c[i];
+      for (let j = 0; j < row.length; j++) for (let k = 0; k < b.length; k++) row[j] += a[i][k] * b[k][j];
+    }
+    return c;
+  }
+
+  test.for([Array, Float32Array])('of %o', (Type) => {
+    const calls = [
+      [matrix(9, 11, Type), matrix(11, 10, Type), matrix(9, 10, Type)],
+      [matrix(3, 2, Type), matrix(4, 3, Type), matrix(3, 5, Type)],
+      [matrix(3, 2, Type), matrix(2, 3, Type), matrix(2, 3, Type)],
+      Array(3).fill(matrix(4, 4, Type)),
+    ];
+    expectSameAsJsOnEach(product, calls);
+  });
+
+  test('in for…of, destructured', () => {
+    function area(points) {
+      let sum = 0;
+      for (const [x, y] of points) sum += x * y;
+      return sum;
+    }
+    expectSameAsJs(area, [matrix(20, 2)]);
+  });
+
+  test('that are ragged, repeated, shared or overlapping', () => {
+    const [a, flat] = [matrix(3, 3), sample(Float64Array, 9)];
+    const outputs = [
+      [[1], [2, 3], []],
+      Array(3).fill([1, 2, 3]),
+      a.toReversed(),
+      [0, 2, 4].map((at) => flat.subarray(at, at + 3)),
+    ];
+    for (const c of outputs) {
+      expectSameAsJs(product, [a, matrix(3, 3), c], { fallback: 'silent' });
+      if (c[0].length > 1) expect(String(kernel(product).explain(a, matrix(3, 3), c))).toContain('overlap');
+    }
+  });
+
+  test('one that is returned is the row itself', () => {
+    function find(rows) {
+      for (let i = 0; i < rows.length; i++) if (rows[i][0] > 5) return rows[i];
+    }
+    expect(kernel(find).explain(matrix(3, 3)).compiled).toBe(false);
+  });
+});
