@@ -1,7 +1,16 @@
 /** Builds dist/: the entries and the command line for Node, the entries for browsers, both workers, and declarations. */
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -134,8 +143,10 @@ const addonFiles = readdirSync(addon).map((name) => {
 });
 const outputs = [...results.flatMap((result) => result.outputFiles), ...addonFiles];
 const digest = outputs.reduce((hash, { contents }) => hash.update(contents), createHash('sha256')).digest('hex');
+// The limit on the length of lines may break a string anywhere.
+const placeholder = new RegExp(digestToCome.split('').join(String.raw`(?:\\\n)?`), 'g');
 for (const { path, text: built } of outputs) {
-  const text = built.replaceAll(digestToCome, digest.slice(0, digestToCome.length));
+  const text = built.replaceAll(placeholder, digest.slice(0, digestToCome.length));
   const isCli = path === join(dist, 'cli.js');
   const temporary = `${path}.${process.pid}`;
   mkdirSync(dirname(path), { recursive: true });
