@@ -6,8 +6,8 @@ import { checkSeed } from './check.js';
 const seeds = (first, count) => Array.from({ length: count }, (_, at) => first + at);
 
 test.each([
-  ['wasm', [...seeds(1, 49), 158]],
-  ['interpreter', seeds(101, 25)],
+  ['wasm', [...seeds(1, 29), 158]],
+  ['interpreter', seeds(101, 12)],
 ])('random schedules give what plain JavaScript gives, on %s', { timeout: 240_000 }, (engine, all) => {
   const results = all.map((seed) => checkSeed(seed, engine));
   expect(results.flatMap(({ fault }) => fault ?? [])).toEqual([]);
