@@ -3,6 +3,7 @@
 import { Declined, remark, type Remark } from '../core/diagnostics.ts';
 import { range } from '../core/ranges.ts';
 import { index, normalize } from '../core/types.ts';
+import type { Field } from '../js/fields.ts';
 import { InputGuard } from '../js/input-guard.ts';
 import { StartAgain, type Specimen } from '../js/input-table.ts';
 import { RegionLowering, type Exit, type Lessons, type LoweredRegion } from '../js/lower-region.ts';
@@ -45,6 +46,7 @@ export interface Compiled {
   /** The accesses that are checked in place. */
   readonly guarded: ReadonlySet<number>;
   readonly arrays: readonly ArrayUse[];
+  readonly fields: readonly Field[];
   /** By position among the inputs. */
   readonly arrayNames: ReadonlyMap<number, string>;
 }
@@ -78,6 +80,7 @@ export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<nu
     guarded: new Set(guarded === 'all' ? [] : guarded),
     written: new Set(),
     texts: new Set(),
+    fields: [],
     cold: new Map(),
     bases: new Map(),
     singlePrecision: settings.math === 'fast',
@@ -223,6 +226,7 @@ function finish(
     globals: lowered.table.globals,
     runnable: withStaging(engine.load(loadable, keep), arrays, lowered.exits),
     exits: lowered.exits,
+    fields: lowered.fields,
     remarks,
     loopNest: outlineOf(body),
     gain: sample(workOf(planned, context, false)) / sample(work) || 1,

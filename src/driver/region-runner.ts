@@ -1,5 +1,6 @@
 /** Runs one region: finds or compiles a version that fits the call, and hands the results back to JavaScript. */
 
+import { isProxy } from '#host';
 import { Declined, remark, type Location, type Remark } from '../core/diagnostics.ts';
 import { InputGuard } from '../js/input-guard.ts';
 import type { Outcome, RegionHandle } from '../js/rebuild.ts';
@@ -41,6 +42,12 @@ const longPause = 1023;
 const longestTable = 1024;
 /** A call with less work is over before a worker has started. */
 const workerStartWork = 1e8;
+
+/** A proxy's traps would see only the last of the writes, and none of the calls of a getter. */
+const meetsProxy = ({ inputs, fields, arrays }: Compiled, values: readonly unknown[]) =>
+  fields.some(({ position }) => isProxy(values[position])) ||
+  arrays.some(({ position, written, shape }) => written && shape && isProxy(values[position])) ||
+  inputs.some(({ aspect, parent }) => aspect === 'getter' && isProxy(values[parent]));
 
 function valueOf(number: number, tag: number): unknown {
   return tag === tags.number ? number : tag === tags.boolean ? number !== 0 : tag === tags.null ? null : undefined;
@@ -157,6 +164,13 @@ export class RegionRunner implements RegionHandle {
       this.isRefused = true;
       if (this.isLeaf) this.owner.refused(this, found.reason);
       this.rest(longPause);
+      return undefined;
+    }
+    if (meetsProxy(found, values)) {
+      const at = this.job.analysis.source.locate(this.job.region);
+      this.owner.fallBack(
+        remark('fallback', at, 'it writes to a proxy, or calls a getter through one', 'pass the object itself'),
+      );
       return undefined;
     }
     // An asynchronous call is asked for to keep this thread free, whichever way is faster.
@@ -297,6 +311,12 @@ export class RegionRunner implements RegionHandle {
       const [binding, value] = [outputs[at], valueOf(results[slot], results[slot + 1])];
       if (binding.kind === 'free') (this.job.settings.captures as Record<string, unknown>)[binding.name] = value;
       else roots[names.indexOf(binding)] = value;
+    }
+    for (let at = 0; at < version.fields.length; at++) {
+      const { position, name } = version.fields[at];
+      const slot = resultSlots.outputs + 2 * (outputs.length + at);
+      const [object, value] = [values[position] as Record<string, unknown>, valueOf(results[slot], results[slot + 1])];
+      if (!Object.is(object[name], value)) object[name] = value;
     }
     if (!exit) return { values: roots, exit: '', returned: undefined };
     if (exit.kind !== 'return')

@@ -38,6 +38,8 @@ export const connectToParent: Host['connectToParent'] = () => ({
 
 export const copyBytes: Host['copyBytes'] = (target, source) => target.set(source);
 
+export const isProxy: Host['isProxy'] = () => false;
+
 export const warn: Host['warn'] = (message) => console.warn(message);
 
 export const diskCache: Host['diskCache'] = () => undefined;

@@ -6,6 +6,7 @@ interface BuiltIns {
   'node:fs': typeof import('node:fs');
   'node:os': typeof import('node:os');
   'node:path': typeof import('node:path');
+  'node:util': typeof import('node:util');
   'node:vm': typeof import('node:vm');
   'node:worker_threads': typeof import('node:worker_threads');
 }

@@ -48,6 +48,8 @@ export interface Host {
   connectToParent(): Parent;
   /** Copies between ranges of the same length that do not overlap, as fast as the host can. */
   copyBytes(target: Uint8Array, source: Uint8Array): void;
+  /** False where the host cannot tell. */
+  isProxy(value: unknown): boolean;
   warn(message: string): void;
   /** Undefined where there is none, or it is turned off. */
   diskCache(): DiskCache | undefined;

@@ -54,6 +54,8 @@ export const copyBytes: Host['copyBytes'] = (target, source) => {
   else Buffer.from(target.buffer, target.byteOffset, target.length).fill(source);
 };
 
+export const isProxy: Host['isProxy'] = (value) => load('node:util').types.isProxy(value);
+
 export const warn: Host['warn'] = (message) => console.warn(message);
 
 /** Another version of V8 may round a function differently, and so give it another range. */

@@ -2,6 +2,7 @@
 
 import type { AnyNode, Function as FunctionNode, Identifier } from 'acorn';
 import { Declined, type Location } from '../core/diagnostics.ts';
+import { Fields, type Chain, type Field } from './fields.ts';
 import { FlowState, type Edge, type Slot } from './flow-state.ts';
 import type { Code } from './helpers.ts';
 import type { InputTable } from './input-table.ts';
@@ -36,6 +37,7 @@ export interface Place {
 
 export class Environment {
   readonly state: FlowState;
+  readonly fields: Fields;
   readonly analysis: Analysis;
   readonly kernel: Activation;
   current: Activation;
@@ -44,7 +46,7 @@ export class Environment {
   private readonly table: InputTable;
   private readonly numbers: Numbers;
 
-  constructor(numbers: Numbers, analysis: Analysis, region: Region, table: InputTable) {
+  constructor(numbers: Numbers, analysis: Analysis, region: Region, table: InputTable, assigned: Chain[]) {
     this.numbers = numbers;
     this.analysis = analysis;
     this.region = region;
@@ -53,6 +55,7 @@ export class Environment {
     this.state = new FlowState(numbers.builder, (slot) =>
       'references' in slot ? this.initialValue(slot as Binding) : undefined,
     );
+    this.fields = new Fields(table, this.state, assigned);
     this.current = this.kernel = {
       code: analysis,
       node: analysis.source.node,
@@ -115,6 +118,8 @@ export class Environment {
     const { state, current } = this;
     const binding = current.code.scopes.bindingOf(node);
     if (binding.kind === 'free' && current.foreign) return this.freeInHelper(node);
+    const field = binding.kind === 'free' && this.capturedField(node.name);
+    if (field) return this.field(field);
     const missing = (): JsValue => {
       if (current === this.kernel) return { kind: 'opaque', description: 'a function or a variable with no value yet' };
       if (binding.kind === 'self') throw this.decline(node, `${this.quote(node)} refers to itself`, recursionHelp);
@@ -123,12 +128,26 @@ export class Environment {
     return { get: () => state.get(binding) ?? missing(), set: (value) => void state.variables.set(binding, value) };
   }
 
+  field(field: Field): Place {
+    const { state } = this;
+    const set = (value: JsValue, from: AnyNode) => {
+      if (value.kind !== 'primitive')
+        throw this.decline(
+          from,
+          `\`${field.name}\` is given something other than a number`,
+          'assign it after the loop',
+        );
+      state.variables.set(field, value);
+    };
+    return { get: () => state.get(field) as JsValue, set };
+  }
+
   /** The variables that a loop may change, itself or through the local functions that it calls. */
   assignedIn(loop: AnyNode): Set<Slot> {
     const span = { start: loop.type === 'ForStatement' ? (loop.init?.end ?? loop.start) : loop.start, end: loop.end };
     const isWrittenIn = (spans: readonly Span[]) => (binding: Binding) =>
       binding.references.some(({ node, writes }) => writes && spans.some((it) => encloses(it, node)));
-    const { scopes, obstacles } = this.current.code;
+    const { scopes } = this.current.code;
     const direct = bindingsIn(loop, scopes)
       .filter(({ declaration }) => !declaration || !encloses(span, declaration))
       .filter(isWrittenIn([span]));
@@ -136,7 +155,9 @@ export class Environment {
     const indirect = this.activations.flatMap(({ code }) =>
       [...code.scopes.writtenByClosures].filter((binding) => code !== this.analysis || mayRun(binding)),
     );
-    return new Set(indirect.length > 0 && obstacles.holdsCall(loop) ? [...direct, ...indirect] : direct);
+
+    const mayCall = indirect.length > 0 && this.current.code.obstacles.holdsCall(loop);
+    return new Set([...direct, ...(mayCall ? indirect : []), ...this.fields.all]);
   }
 
   private root(root: Root): JsValue {
@@ -159,32 +180,45 @@ export class Environment {
     return node && isDefined ? { kind: 'closure', node, home: this.kernel } : this.root(binding);
   }
 
-  private free(name: string): JsValue | undefined {
+  private free(name: string): JsValue {
     if (!this.analysis.isCaptured(name)) return this.global(`globalThis.${name}`, Reflect.get(globalThis, name));
-    const captures = this.root('captures');
-    return 'position' in captures ? this.table.property(captures.position ?? 0, name, true) : undefined;
+    return this.table.property(this.captures, name, true);
+  }
+
+  /** Their position among the inputs. */
+  private get captures(): number {
+    return (this.root('captures') as JsValue & { kind: 'object' }).position;
+  }
+
+  private capturedField(name: string): Field | undefined {
+    return this.fields.all.length > 0 && this.analysis.isCaptured(name)
+      ? this.fields.find(this.captures, name)
+      : undefined;
   }
 
   private freeInHelper(node: Identifier): Place {
     const { name } = node;
     const { analysis } = this;
-    const get = () => {
-      if (analysis.mayBeLocal(name, this.current.code.source.original)) {
-        const message = `\`${name}\` may be a variable of the function that made it`;
-        throw this.decline(node, message, 'declare the function with `const`, and call it by that name');
-      }
-      const own = analysis.scopes.free.get(name);
-      if (own && this.region.outputs.includes(own)) {
-        const value = this.isRead(own) && this.state.get(own);
-        if (value) return value;
-        throw this.decline(node, `\`${name}\` is read, which the loop assigns`, 'pass it as an argument');
-      }
-      const value = (analysis.isCaptured(name) || isGlobal(name)) && this.free(name);
-      if (value) return value;
+    if (analysis.mayBeLocal(name, this.current.code.source.original)) {
+      const message = `\`${name}\` may be a variable of the function that made it`;
+      throw this.decline(node, message, 'declare the function with `const`, and call it by that name');
+    }
+    if (!analysis.isCaptured(name) && !isGlobal(name))
       throw this.decline(node, `\`${name}\` is not in \`captures\``, `add \`${name}\` to the option \`captures\``);
+    const own = analysis.scopes.free.get(name);
+    const output = own && this.region.outputs.includes(own) ? own : undefined;
+    const get = () => {
+      const field = this.capturedField(name);
+      if (!output) return field ? this.field(field).get() : this.free(name);
+      const value = this.isRead(output) && this.state.get(output);
+      if (value) return value;
+      throw this.decline(node, `\`${name}\` is read, which the loop assigns`, 'pass it as an argument');
     };
-    const set = () => {
-      throw this.decline(node, `an assignment to \`${name}\` cannot be compiled`, 'return the value instead');
+    const set = (value: JsValue, from: AnyNode) => {
+      const field = !output && analysis.isCaptured(name) && this.fields.forAssignment(this.captures, name, true);
+      if (field) return this.field(field).set(value, from);
+      const help = `give \`captures\` a getter and a setter for \`${name}\`, and let only helpers assign it, with numbers`;
+      throw this.decline(node, `an assignment to \`${name}\` cannot be compiled`, help);
     };
     return { get, set };
   }

@@ -89,6 +89,17 @@ export class FlowState {
 
   private merge(block: Block, slot: Slot, values: readonly JsValue[]): JsValue {
     if (values.every((value) => isSame(value, values[0]))) return values[0];
+    if (values.every((value) => value.kind === 'literal')) {
+      const shapes = new Set(values.map(({ isArray, members }) => [isArray, ...members.keys()].join()));
+      const member = (key: string) =>
+        this.merge(
+          block,
+          slot,
+          values.flatMap(({ members }) => members.get(key) ?? []),
+        );
+      if (shapes.size > 1) return mixed;
+      return { ...values[0], members: new Map(Array.from(values[0].members.keys(), (key) => [key, member(key)])) };
+    }
     if (!values.every((value) => value.kind === 'primitive')) return mixed;
     const phi = (operands: Value[]) =>
       operands.every((operand) => operand === operands[0])

@@ -70,7 +70,9 @@ export class InputGuard {
       const range = type.kind === 'number' ? type.range : type.kind === 'array' ? type.length : anyFloat;
       return { input, root, isNumber: type.kind === 'number', tag, range };
     });
-    this.arrays = inputs.flatMap(({ type }, at) => (type.kind === 'array' && type.staging?.shape !== 'text' ? at : []));
+    this.arrays = inputs.flatMap(({ type }, at) =>
+      (type.kind === 'array' ? type.staging?.shape !== 'text' : type.kind === 'object' && type.distinct) ? at : [],
+    );
   }
 
   /** Reads the inputs into `values`, and stops at the first that does not fit. */
@@ -84,7 +86,7 @@ export class InputGuard {
       } else if (tag === undefined ? !hasType(value, input.type, values) : !isTypedArray(value, tag, range))
         return false;
     }
-    // The same array twice needs a version that knows it.
+    // The same array or object twice needs a version that knows it.
     for (let a = 1; a < arrays.length; a++) {
       for (let b = 0; b < a; b++) if (values[arrays[a]] === values[arrays[b]]) return false;
     }

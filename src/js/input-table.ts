@@ -4,6 +4,7 @@ import { isSafeInteger, onlyValue, type Range } from '../core/ranges.ts';
 import { f64, index } from '../core/types.ts';
 import { Builder } from '../ssa/builder.ts';
 import type { Parameter, SsaFunction, Value } from '../ssa/ir.ts';
+import type { Lessons } from './lower-region.ts';
 import { readInput, typeOfInput, type Input, type InputType, type Precision } from './specialization.ts';
 import { Numbers, tags, type ArrayValue, type JsValue, type Primitive } from './values.ts';
 
@@ -39,14 +40,15 @@ export class InputTable {
   private readonly specimen: Specimen;
   private readonly written: ReadonlySet<string>;
   private readonly texts: Set<string>;
+  private readonly tellsObjectsApart: boolean;
   /** Builds in the entry block, which dominates every use. */
   private readonly numbers: Numbers;
 
-  /** `written` has the paths of the arrays that are known to be written, and `texts` of the strings whose characters are read. */
-  constructor(fn: SsaFunction, specimen: Specimen, written: ReadonlySet<string>, texts: Set<string>) {
-    this.texts = texts;
+  constructor(fn: SsaFunction, specimen: Specimen, { written, texts, fields }: Lessons) {
     this.specimen = specimen;
     this.written = written;
+    this.texts = texts;
+    this.tellsObjectsApart = fields.length > 0;
     this.numbers = new Numbers(new Builder(fn, fn.blocks[0]));
   }
 
@@ -79,20 +81,27 @@ export class InputTable {
     const { roots, precision, tableLength, keepsFlags } = this.specimen;
     const value = readInput(place, roots, this.values);
     const twin =
-      typeof value === 'string' ? undefined : this.arrays.find((array) => this.values[array.position] === value);
+      typeof value !== 'object'
+        ? -1
+        : this.inputs.findIndex(
+            ({ type }, at) =>
+              this.values[at] === value && (type.kind === 'array' || (type.kind === 'object' && type.distinct)),
+          );
     const earlier = this.specimen.earlier.filter(({ path }) => path === place.path).map(({ type }) => type);
-    const type: InputType = twin
-      ? { kind: 'alias', position: twin.position }
-      : typeOfInput(value, {
-          precision,
-          earlier,
-          keepsFlags,
-          isText: this.texts.has(place.path),
-          tableLength: this.written.has(place.path) ? 0 : tableLength,
-        });
+    const found: InputType =
+      twin >= 0
+        ? { kind: 'alias', position: twin }
+        : typeOfInput(value, {
+            precision,
+            earlier,
+            keepsFlags,
+            isText: this.texts.has(place.path),
+            tableLength: this.written.has(place.path) ? 0 : tableLength,
+          });
+    const type = found.kind === 'object' && this.tellsObjectsApart ? { ...found, distinct: true } : found;
     this.values.push(value);
     const position = this.inputs.push({ ...place, type }) - 1;
-    const lowered = (twin && this.lowered.get(this.inputs[twin.position].path)) ?? this.lower(type, position, name);
+    const lowered = this.lowered.get(this.inputs[twin]?.path) ?? this.lower(type, position, name);
     this.lowered.set(place.path, lowered);
     return lowered;
   }

@@ -20,7 +20,7 @@ import type { InputTable } from './input-table.ts';
 import { callIntrinsic, charCodeAt, isIntrinsic } from './intrinsics.ts';
 import { functionIn } from './local-functions.ts';
 import type { ElementLowering } from './lower-elements.ts';
-import { readProperty } from './specialization.ts';
+import { PropertyLowering } from './lower-properties.ts';
 
 import { describe, tags, typeNames, type ArrayValue, type JsValue, type Numbers, type Primitive } from './values.ts';
 
@@ -35,7 +35,7 @@ export class ExpressionLowering {
   readonly state: FlowState;
   readonly elements: ElementLowering;
   readonly environment: Environment;
-  private readonly table: InputTable;
+  private readonly properties: PropertyLowering;
 
   private readonly inline: (call: Call) => JsValue;
 
@@ -50,7 +50,7 @@ export class ExpressionLowering {
     this.numbers = numbers;
     this.environment = environment;
     this.state = environment.state;
-    this.table = table;
+    this.properties = new PropertyLowering(this, table, inline);
     this.elements = elements;
     this.inline = inline;
   }
@@ -154,29 +154,6 @@ export class ExpressionLowering {
     return this.numbers.binary(operator, this.asPrimitive(a, left), this.asPrimitive(b, right));
   }
 
-  property(object: JsValue, key: string, node: AnyNode): JsValue {
-    if (object.kind === 'object') return this.table.property(object.position, key);
-    if (object.kind === 'exact' && typeof object.value === 'string' && (key === 'length' || key === 'charCodeAt'))
-      if (object.position !== undefined) this.table.takeAsText(object.position);
-    if (object.kind === 'text' && key === 'charCodeAt')
-      return this.environment.global('String.charCodeAt', readProperty(String.prototype, key));
-    if (object.kind === 'text' && key === 'length') return this.numbers.number(object.codes.length);
-    if (object.kind === 'rows' && key === 'length') return this.numbers.number(object.count);
-    if (object.kind === 'array' && key === 'length') return this.numbers.number(object.length);
-    if (object.kind === 'array' && !object.array.plain && (key === 'byteLength' || key === 'BYTES_PER_ELEMENT')) {
-      const size = this.numbers.constant(object.array.element.bits / 8);
-      return key === 'byteLength' ? this.numbers.binary('*', this.numbers.number(object.length), size) : size;
-    }
-    if (object.kind === 'exact' && (object.value === Math || object.value === Number))
-      return this.environment.global(
-        `${object.value === Math ? 'Math' : 'Number'}.${key}`,
-        readProperty(object.value, key),
-      );
-    if (object.kind !== 'array') throw this.decline(node, object, 'a typed array or an object');
-    const message = `${this.environment.quote(node)} is an array, whose \`${key}\` compiled code cannot read`;
-    throw this.environment.decline(node, message, 'read it into a variable before the loop');
-  }
-
   private element(node: MemberExpression, object = this.evaluate(node.object)): Place {
     const { elements } = this;
     const array = object.kind === 'rows' ? object : this.asArray(object, node.object);
@@ -188,7 +165,8 @@ export class ExpressionLowering {
   }
 
   private place(node: AnyNode): Place {
-    return node.type === 'Identifier' ? this.environment.variable(node) : this.element(node as MemberExpression);
+    if (node.type !== 'MemberExpression') return this.environment.variable(node as Identifier);
+    return node.computed ? this.element(node) : this.properties.place(this.evaluate(node.object), node);
   }
 
   /** Evaluates `from` and assigns it. In `[a, b] = [b, a]` no array is made. */
@@ -209,16 +187,18 @@ export class ExpressionLowering {
       return this.bind(target.left, this.choose([yes, () => this.evaluate(target.right)], [no, () => value]), from);
     }
     if (target.type === 'ArrayPattern') {
-      const array = this.asArray(value, from);
+      const list = value.kind === 'literal' && value.isArray ? value : this.asArray(value, from);
+      const element = (key: Primitive, part: AnyNode) =>
+        list.kind === 'literal' ? this.properties.member(list, key, part) : this.elements.load(list, key, part);
       return target.elements.forEach(
-        (part, at) => part && this.bind(part, this.elements.load(array, this.numbers.constant(at), part), from),
+        (part, at) => part && this.bind(part, element(this.numbers.constant(at), part), from),
       );
     }
     if (target.type !== 'ObjectPattern') return this.place(target).set(value, from);
     if (value.kind === 'primitive' || value.kind === 'opaque') throw this.decline(from, value, 'an object');
     for (const property of target.properties) {
       if (property.type !== 'Property' || property.key.type !== 'Identifier') continue;
-      this.bind(property.value, this.property(value, property.key.name, from), from);
+      this.bind(property.value, this.properties.read(value, property.key.name, from), from);
     }
   }
 
@@ -255,8 +235,7 @@ export class ExpressionLowering {
     if (value.kind === 'exact') return this.environment.known(typeof value.value);
     if (isCallable(value)) return this.environment.known('function');
     if (value.kind === 'text') return this.environment.known('string');
-    if (value.kind === 'array' || value.kind === 'object' || value.kind === 'rows')
-      return this.environment.known('object');
+    if (['array', 'object', 'rows', 'literal'].includes(value.kind)) return this.environment.known('object');
     const tag = value.kind === 'primitive' ? value.tag : undefined;
     if (tag?.kind === 'constant') return this.environment.known(typeNames[Number(tag.value)]);
     return { kind: 'opaque', description: 'a `typeof` that varies', typeOf: tag };
@@ -286,15 +265,17 @@ export class ExpressionLowering {
 
   private member(node: MemberExpression, base: JsValue | undefined): JsValue | undefined {
     if (!base || (node.optional && isAlwaysNullish(base))) return undefined;
+    if (node.computed && base.kind === 'literal')
+      return this.properties.member(base, this.primitive(node.property), node);
     if (node.computed) return this.element(node, base).get();
-    return this.property(base, (node.property as Identifier).name, node.object);
+    return this.properties.read(base, (node.property as Identifier).name, node.object);
   }
 
   evaluate(node: AnyNode): JsValue {
     const { numbers, environment } = this;
-    environment.check(node);
     const made = functionIn(node, environment.current.code.scopes);
     if (made) return { kind: 'closure', node: made, home: environment.current };
+    environment.check(node);
     switch (node.type) {
       case 'Literal':
         return this.environment.known(node.value);
@@ -306,6 +287,9 @@ export class ExpressionLowering {
       case 'CallExpression':
       case 'ChainExpression':
         return this.link(node.type === 'ChainExpression' ? node.expression : node) ?? numbers.constant(undefined);
+      case 'ArrayExpression':
+      case 'ObjectExpression':
+        return this.properties.literal(node);
       case 'SequenceExpression':
         return node.expressions.map((expression) => this.evaluate(expression))[node.expressions.length - 1];
       case 'UnaryExpression':

@@ -8,6 +8,7 @@ import { Builder } from '../ssa/builder.ts';
 import { SsaFunction, type Value } from '../ssa/ir.ts';
 import { removeDeadCode } from '../ssa/passes/remove-dead-code.ts';
 import { Environment } from './environment.ts';
+import type { Chain, Field } from './fields.ts';
 import type { Edge, Slot } from './flow-state.ts';
 import { Inliner } from './inline-calls.ts';
 import { InputTable, StartAgain, type Specimen } from './input-table.ts';
@@ -34,6 +35,8 @@ export interface Lessons {
   readonly written: Set<string>;
   /** The paths of the strings whose characters are read. */
   readonly texts: Set<string>;
+  /** The properties that are assigned. */
+  readonly fields: Chain[];
   /** The arms of conditions that cannot be compiled, and why. */
   readonly cold: Map<number, Remark>;
   readonly bases: Map<string, number>;
@@ -47,6 +50,8 @@ export interface LoweredRegion {
   readonly results: Buffer;
   readonly resultCount: number;
   readonly exits: readonly Exit[];
+  /** Their values follow those of the outputs. */
+  readonly fields: readonly Field[];
   readonly written: ReadonlySet<Buffer>;
   readonly sites: ReadonlyMap<number, Site>;
 }
@@ -79,11 +84,11 @@ export class RegionLowering {
     const builder = new Builder(this.fn, entry);
     builder.location = location;
     this.region = region;
-    this.table = new InputTable(this.fn, specimen, lessons.written, lessons.texts);
+    this.table = new InputTable(this.fn, specimen, lessons);
     this.cold = lessons.cold;
     const numbers = new Numbers(builder);
     numbers.singlePrecision = lessons.singlePrecision;
-    this.environment = new Environment(numbers, analysis, region, this.table);
+    this.environment = new Environment(numbers, analysis, region, this.table, lessons.fields);
     const elements = new ElementLowering(numbers, this.environment, lessons.guarded, (reason) =>
       this.leave({ kind: 'bail', reason }),
     );
@@ -106,8 +111,18 @@ export class RegionLowering {
       const message = `\`${slot.name}\` holds an array or object in some iterations and something else in others`;
       throw new Declined(analysis.source.locate(this.region), message, 'declare it inside the loop');
     }
-    const resultCount = resultSlots.outputs + 2 * this.region.outputs.length;
-    return { fn: this.fn, table: this.table, results: this.results, resultCount, exits: this.exits, written, sites };
+    const fields = this.environment.fields.all;
+    const resultCount = resultSlots.outputs + 2 * (this.region.outputs.length + fields.length);
+    return {
+      fn: this.fn,
+      table: this.table,
+      results: this.results,
+      resultCount,
+      exits: this.exits,
+      fields,
+      written,
+      sites,
+    };
   }
 
   private storeResult(slot: number, value: Value): void {
@@ -128,7 +143,7 @@ export class RegionLowering {
   private leave(exit: Exit | undefined): void {
     const { state, numbers } = this.expressions;
     this.storeResult(resultSlots.exit, numbers.float(exit ? this.exits.push(exit) : 0));
-    (exit?.kind === 'bail' ? [] : this.region.outputs).forEach((binding, at) => {
+    (exit?.kind === 'bail' ? [] : [...this.region.outputs, ...this.environment.fields.all]).forEach((binding, at) => {
       const [slot, value] = [resultSlots.outputs + 2 * at, state.get(binding)];
       if (value?.kind === 'primitive' || state.variables.has(binding)) this.storePrimitive(slot, value, binding.name);
       else this.storeResult(slot + 1, numbers.float(tags.untouched));
@@ -149,7 +164,7 @@ export class RegionLowering {
       this.storePrimitive(resultSlots.returned, value, 'the result');
       return this.leave({ kind: 'return', from: 'results' });
     }
-    if (value.kind === 'closure' || (value.kind === 'array' && value.offset) || value.position === undefined)
+    if (!('position' in value) || (value.kind === 'array' && value.offset) || value.position === undefined)
       throw this.expressions.decline(argument, value, 'a number');
     this.leave({ kind: 'return', from: 'input', position: value.position });
   }
@@ -179,8 +194,8 @@ export class RegionLowering {
     const key = current.base + nodes[0].start;
     const known = this.cold.get(key);
     const last = nodes[nodes.length - 1];
-    const throws = (last.type === 'BlockStatement' ? last.body.at(-1) : last)?.type === 'ThrowStatement';
-    if (known) return this.leave({ kind: 'bail', reason: throws ? undefined : known });
+    const end = (last.type === 'BlockStatement' ? last.body.at(-1) : last)?.type;
+    if (known) return this.leave({ kind: 'bail', reason: end === 'ThrowStatement' ? undefined : known });
     try {
       lower();
     } catch (error) {

@@ -119,7 +119,9 @@ function rebuiltSource(analysis: Analysis, detours: readonly Detour[], prefix: s
     const init = region.withoutInit?.init;
     const original = init
       ? `${text(region.start, init.start)}0` + withRegions(init.end, region.end, region.inner)
-      : withRegions(region.start, region.end, region.inner);
+      : source.node.expression
+        ? `return (${text(region.start, region.end)});`
+        : withRegions(region.start, region.end, region.inner);
     const before = init ? (init.type === 'VariableDeclaration' ? '' : '0, ') + `${text(init.start, init.end)};` : '';
     return `{ ${before} const ${outcome} = ${handle}.active && ${call}; if (${outcome}) { ${after.join(' ')} } else { ${original}\n;${handle}.ranPlain(); } }`;
   };
@@ -128,7 +130,7 @@ function rebuiltSource(analysis: Analysis, detours: readonly Detour[], prefix: s
   const parameters = params.map((parameter) => text(parameter.start, parameter.end)).join(', ');
   const head = type === 'ArrowFunctionExpression' ? `(${parameters}) =>` : `function (${parameters})`;
   const block = withRegions(body.start, body.end, analysis.regions);
-  return `${async || resumable ? 'async ' : ''}${head} ${body.type === 'BlockStatement' ? block : `(${block})`}`;
+  return `${async || resumable ? 'async ' : ''}${head} ${body.type === 'BlockStatement' || ordered.length > 0 ? block : `(${block})`}`;
 }
 
 /** `handles` are in the order of `allRegions`. The resumable form is an async function that awaits each region. */

@@ -5,6 +5,7 @@
 
 import type { AnyNode, ForStatement } from 'acorn';
 import { Declined, remark, type Remark } from '../core/diagnostics.ts';
+import { isIteration } from './array-methods.ts';
 import type { Code } from './helpers.ts';
 import { bindingsIn, nameHelper, reachOf } from './local-functions.ts';
 import { Scopes, type Binding, type Span } from './scopes.ts';
@@ -96,8 +97,8 @@ export function analyze(fn: Callable, captures: object, caller?: Analysis): Anal
   const valueOf = (name: string): unknown => Reflect.get(captured.has(name) ? captures : globalThis, name);
   const obstacles = new ObstacleFinder(source, scopes, valueOf);
   const finder = new RegionFinder(source, scopes, obstacles);
-  const { body } = source.node;
-  const regions = finder.within(body);
+  const body = bodyOf(source);
+  const regions = body.type === 'BlockStatement' ? finder.within(body) : finder.inStatement(body);
   const covered = (loop: AnyNode) => regions.some((region) => encloses(region, loop));
   const remarks = loopsIn(body).flatMap((loop) => (covered(loop) ? [] : finder.whyNot(loop)));
   const mayBeLocal = (name: string, text: string) =>
@@ -107,13 +108,19 @@ export function analyze(fn: Callable, captures: object, caller?: Analysis): Anal
     source,
     scopes,
     obstacles,
-    whole: finder.whole(regions),
+    whole: finder.whole(body, regions),
     regions,
     remarks,
     captured,
     isCaptured,
     mayBeLocal,
   };
+}
+
+function bodyOf({ node: { body } }: Source): AnyNode {
+  return body.type === 'BlockStatement'
+    ? body
+    : { type: 'ReturnStatement', argument: body, start: body.start, end: body.end };
 }
 
 function unlabelled(statement: AnyNode): AnyNode {
@@ -143,8 +150,8 @@ class RegionFinder {
     this.obstacles = obstacles;
   }
 
-  whole(inner: readonly Region[]): Region | undefined {
-    const { params, body, async } = this.source.node;
+  whole(body: AnyNode, inner: readonly Region[]): Region | undefined {
+    const { params, async } = this.source.node;
     const parameters = params.flatMap((node) => (node.type === 'Identifier' ? this.scopes.bindingOf(node) : []));
     const simple = new Set(parameters).size === params.length && !async && !this.scopes.usesArguments;
     if (!simple || inner.length === 0 || this.obstacle(body) || this.scopes.self?.references.length) return undefined;
@@ -176,7 +183,10 @@ class RegionFinder {
       const parts =
         isFunction(node) || node.type === 'ClassBody' ? [] : childrenOf(node).map((child) => this.measure(child));
       const nodes = parts.reduce((sum, part) => sum + part.nodes, 1);
-      this.sizes.set(node, (size = { nodes, hasLoop: isLoop(node) || parts.some((part) => part.hasLoop) }));
+      this.sizes.set(
+        node,
+        (size = { nodes, hasLoop: isLoop(node) || isIteration(node) || parts.some((part) => part.hasLoop) }),
+      );
     }
     return size;
   }
@@ -187,8 +197,11 @@ class RegionFinder {
   }
 
   /** The regions in one statement, which may be all of it. */
-  private inStatement(statement: AnyNode): Region[] {
+  inStatement(statement: AnyNode): Region[] {
     const loop = unlabelled(statement);
+    const isSimple = statement.type === 'ExpressionStatement' || statement.type === 'ReturnStatement';
+    if (isSimple)
+      return this.measure(statement).hasLoop && !this.obstacle(statement) ? [this.region([statement], [])] : [];
     if (!isLoop(loop)) return this.within(statement);
     let regions = this.within(statement);
     if (loop.type === 'ForStatement' && this.canSplitInit(loop)) regions = [this.region([statement], regions, loop)];

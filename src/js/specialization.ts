@@ -5,6 +5,7 @@
 
 import { anyFloat, contains, emptyRange, isEmpty, isSafeInteger, magnitude, maxSafe } from '../core/ranges.ts';
 import { range, rangeOfNumber, union, type Range } from '../core/ranges.ts';
+import { arrayMethods } from './array-methods.ts';
 import { arrayKindOf, arrayKindWithTag, holdsOnlyNumbers, typedArrayTag, type ArrayKind } from './arrays.ts';
 import { stagingOf, type Staging } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
@@ -15,7 +16,8 @@ export type InputType =
   | { readonly kind: 'number' | 'boolean'; readonly range: Range }
   /** A string, a function of `Math`, undefined or null. */
   | { readonly kind: 'exact'; readonly value: unknown }
-  | { readonly kind: 'object' }
+  /** Where fields are assigned, an object is `distinct` from every other such. */
+  | { readonly kind: 'object'; readonly distinct?: boolean }
   /** Any function with this source. */
   | { readonly kind: 'helper'; readonly text: string }
   /** Something that compiled code cannot use. */
@@ -31,7 +33,7 @@ export type InputType =
       /** Of a small table that is only read. */
       readonly contents: Range | undefined;
     }
-  /** The very array that an earlier input is. */
+  /** The very array or object that an earlier input is. */
   | { readonly kind: 'alias'; readonly position: number };
 
 /** A root of the region, or a property of an earlier input. */
@@ -42,8 +44,8 @@ export interface Input {
   readonly key: string;
   /** The property may be an accessor, as those of `captures` may. */
   readonly trusted: boolean;
-  /** It is not the property itself, but the length of the row there, or the function that gets it. */
-  readonly aspect?: 'length' | 'getter';
+  /** It is not the property itself, but the length of the row there, the function that gets it, or how it is defined. */
+  readonly aspect?: 'length' | 'getter' | 'kind';
   /** The same for the same input in every version. */
   readonly path: string;
   readonly type: InputType;
@@ -73,10 +75,16 @@ export function readProperty(object: unknown, key: string): unknown {
   return (object as Record<string, unknown>)[key];
 }
 
+function kindOfProperty(object: object, key: string): string {
+  const own = Reflect.getOwnPropertyDescriptor(object, key);
+  return !own ? 'inherited' : own.writable ? 'writable' : own.get && own.set ? 'accessor' : 'constant';
+}
+
 export function readInput(input: Omit<Input, 'type'>, roots: readonly unknown[], values: readonly unknown[]): unknown {
   if (input.parent < 0) return roots[input.root];
   const object = values[input.parent];
   if (input.aspect === 'length') return (object as unknown[][])[0].length;
+  if (input.aspect === 'kind') return kindOfProperty(object as object, input.key);
   if (input.aspect === 'getter') return descriptorOf(object, input.key)?.get;
   return input.trusted ? (object as Record<string, unknown>)[input.key] : readProperty(object, input.key);
 }
@@ -211,6 +219,7 @@ const covers = (outer: Range, inner: Range) =>
 
 export const isBuiltIn = (value: unknown) =>
   value === Math ||
+  arrayMethods.has(value) ||
   (typeof value === 'function' &&
     [Math, Number, globalThis].some((owner) => readProperty(owner, value.name) === value));
 

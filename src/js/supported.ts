@@ -1,6 +1,7 @@
 /** Tells, from syntax alone, what keeps a statement out of a region. Types can still rule it out later. */
 
 import type { AnyNode, Identifier } from 'acorn';
+import { isIteration } from './array-methods.ts';
 import { isIntrinsic } from './intrinsics.ts';
 import { definitionOf, functionIn, reachOf } from './local-functions.ts';
 import type { Binding, Scopes, Span } from './scopes.ts';
@@ -155,7 +156,7 @@ export class ObstacleFinder {
   }
 
   private ofTarget(node: AnyNode): Obstacle | undefined {
-    if (node.type === 'MemberExpression' && !node.computed) {
+    if (node.type === 'MemberExpression' && !node.computed && !this.admits(node)) {
       const help = 'use a local variable, and store it after the loop';
       return { node, what: `an assignment to ${this.quote(node)}`, help };
     }
@@ -218,6 +219,9 @@ export class ObstacleFinder {
         return this.first([node.test]) ?? arms(node.consequent);
       case 'AssignmentPattern':
         return this.admits(node) ? (this.find(node.left) ?? this.ofArm(node.right)) : this.unsupported(node);
+      case 'ArrayExpression':
+      case 'ObjectExpression':
+        return this.admits(node) ? this.first(childrenOf(node)) : this.unsupported(node);
       case 'LabeledStatement':
         return this.find(node.body);
       case 'VariableDeclaration':
@@ -233,7 +237,9 @@ export class ObstacleFinder {
           this.first([node.right, node.body])
         );
       case 'Property':
-        return node.computed || node.key.type !== 'Identifier' ? this.unsupported(node) : this.find(node.value);
+        return node.computed || node.key.type !== 'Identifier' || node.kind !== 'init' || node.key.name === '__proto__'
+          ? this.unsupported(node)
+          : this.find(node.value);
       case 'MemberExpression':
         return this.first([node.object, node.computed ? node.property : null]);
       case 'UnaryExpression':
@@ -251,6 +257,13 @@ export class ObstacleFinder {
         return this.first(left.elements, (target) => this.ofTarget(target)) ?? this.first(right.elements);
       }
       case 'CallExpression': {
+        if (isIteration(node)) {
+          this.onTrial.push(node);
+          return this.first([node.callee, ...node.arguments], (it) => {
+            const callback = functionIn(it, this.scopes);
+            return callback ? this.ofNamesIn(callback) : this.find(it);
+          });
+        }
         const kind = this.kindOf(node.callee);
         if (kind === 'intrinsic' || (kind === 'helper' && this.admits(node)))
           return this.first([node.callee, ...node.arguments]);

@@ -57,6 +57,8 @@ export type JsValue =
 
   /** An object among the inputs, whose properties become inputs when they are read. */
   | { readonly kind: 'object'; readonly position: number }
+  /** An array or object literal. It is only ever read, so it is no more than its members. */
+  | { readonly kind: 'literal'; readonly isArray: boolean; readonly members: ReadonlyMap<string, JsValue> }
   /** A function among the inputs. */
   | { readonly kind: 'helper'; readonly position: number; readonly text: string }
   /** A function that `home` makes, and whose variables it shares. */
@@ -233,6 +235,8 @@ export function describe(value: JsValue): string {
       return value.array.plain ? 'a plain array' : 'an array';
     case 'object':
       return 'an object';
+    case 'literal':
+      return value.isArray ? 'an array literal' : 'an object literal';
     case 'rows':
       return 'an array of rows';
     case 'text':

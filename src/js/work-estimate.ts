@@ -4,6 +4,7 @@
  */
 
 import type { AnyNode, ForStatement } from 'acorn';
+import { isIteration } from './array-methods.ts';
 import { Formula, steps, type Cell, type Evaluator, type Path } from './formula.ts';
 import type { Analysis, Region } from './regions.ts';
 import type { Binding } from './scopes.ts';
@@ -13,6 +14,9 @@ export type WorkEstimate = Evaluator;
 
 /** The least that is assumed of a loop with no visible bound. */
 const leastTrips = 8;
+
+/** What is assumed of a helper, whose body is not known yet. */
+const helperWork = 30;
 
 const arithmetic: Readonly<Record<string, Parameters<Formula['apply']>[0] | undefined>> = {
   '+': steps.add,
@@ -25,7 +29,7 @@ const arithmetic: Readonly<Record<string, Parameters<Formula['apply']>[0] | unde
   '>>>': steps.divide,
 };
 
-export function workEstimator({ scopes, captured }: Analysis, region: Region): WorkEstimate {
+export function workEstimator({ scopes, captured, obstacles }: Analysis, region: Region): WorkEstimate {
   const formula = new Formula();
   /** The latest value that each variable got inside the region. */
   const definitions = new Map<Binding, Cell | Path>();
@@ -123,9 +127,18 @@ export function workEstimator({ scopes, captured }: Analysis, region: Region): W
     let straight = 0;
     const loops: Cell[] = [];
     const visit = (node: AnyNode): boolean => {
-      straight += node.type === 'CallExpression' ? 4 : 1;
+      straight += node.type !== 'CallExpression' ? 1 : obstacles.isOnTrial(node) ? helperWork : 4;
       if (node.type === 'VariableDeclarator' && node.init) define(node.id, value(node.init));
       if (node.type === 'AssignmentExpression' && node.operator === '=') define(node.left, value(node.right));
+      if (node.type === 'CallExpression' && node.callee.type === 'MemberExpression' && isIteration(node)) {
+        const count = formula.apply(
+          steps.sizeOr,
+          numeric(node.callee.object) ?? formula.constant(0),
+          formula.constant(leastTrips),
+        );
+        loops.push(formula.apply(steps.multiply, count, cost([node.callee, ...node.arguments], true)));
+        return false;
+      }
       if (!isLoop(node)) return true;
       const init = node.type === 'ForStatement' ? node.init : undefined;
       if (init && node !== region.withoutInit) walk(init, visit);

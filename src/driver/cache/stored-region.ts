@@ -33,6 +33,7 @@ export interface StoredRegion {
   readonly isParallel: boolean;
   readonly guarded: readonly number[];
   readonly arrays: Compiled['arrays'];
+  readonly fields: Compiled['fields'];
   readonly arrayNames: readonly (readonly [position: number, name: string])[];
   /** The engine's own, with the layout of its frame. */
   readonly code: unknown;
@@ -75,7 +76,7 @@ export function toStored(version: Compiled, code: unknown): StoredRegion | undef
   });
   const exits = all(version.exits, spelled);
   if (!inputs || !globals || !exits) return undefined;
-  const { remarks, loopNest, gain, isParallel, arrays } = version;
+  const { remarks, loopNest, gain, isParallel, arrays, fields } = version;
   const [guarded, arrayNames] = [[...version.guarded], [...version.arrayNames]];
   return {
     format,
@@ -87,6 +88,7 @@ export function toStored(version: Compiled, code: unknown): StoredRegion | undef
     isParallel,
     guarded,
     arrays,
+    fields,
     arrayNames,
     code,
   };
@@ -125,6 +127,7 @@ export function fromStored(
     gain,
     isParallel,
     guarded: new Set(stored.guarded),
+    fields: stored.fields,
     arrays,
     arrayNames: new Map(stored.arrayNames),
   };
