@@ -47,7 +47,7 @@ describe('a loop that cannot be compiled', () => {
 
   test('runs as it was, with one warning that names the construct, its line and the way out', () => {
     const warnings = captureWarnings();
-    expectSameAsJsOnEach(parse, [[large], [large]], { fallback: 'warn' });
+    expectSameAsJsOnEach(parse, [[large], [large]], { fallback: 'warn', target: 'wasm' });
     expect(warnings).toHaveLength(1);
     expect(warnings[0]).toMatch(/parseFloat|toFixed/);
     expect(warnings[0]).toMatch(/:3:|line 3/);

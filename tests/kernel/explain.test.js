@@ -15,7 +15,7 @@ const photo = () => [new Uint8ClampedArray(2000 * 2000).fill(100), 2000, 2000];
 const kindsOn = ({ remarks }, line) => remarks.filter((remark) => remark.line === line).map(({ kind }) => kind);
 
 test('the result is data, and prints its remarks', () => {
-  const explanation = kernel(brighten).explain(...photo());
+  const explanation = kernel(brighten, { target: 'wasm' }).explain(...photo());
   expect(explanation).toMatchObject({ compiled: true, target: 'wasm', loopNest: expect.stringContaining('for') });
   expect(explanation.remarks.length).toBeGreaterThan(0);
   for (const remark of explanation.remarks) {

@@ -16,7 +16,7 @@ test('with a full heap a call is still right, and earlier arrays stay whole', ()
   setHeapLimit(16 << 20);
   const earlier = alloc(Int32Array, 1 << 20).fill(7);
   const large = new Int32Array(1 << 23).fill(4);
-  kernel(addOne)(large);
+  kernel(addOne, { target: 'wasm' })(large);
   setHeapLimit();
   expect([large.every((value) => value === 5), earlier.every((value) => value === 7)]).toEqual([true, true]);
   expect(warnings).toEqual([expect.stringContaining('no room')]);

@@ -18,10 +18,10 @@ test('a loop that never yields gets every result, without a warning', () => {
 
 test('an intermediate or a copy with no room is an error, and later calls work', () => {
   const plane = func('plane', [x, y], x.add(y)).computeRoot();
-  const run = compile(func('diagonal', [x], plane.at(x, x)));
+  const run = compile(func('diagonal', [x], plane.at(x, x)), { target: 'wasm' });
   expect(() => run({}, [4000])).toThrow(/diagonal: .*no room for an intermediate/);
   expect(run({}, [100]).get(99)).toBe(198);
-  expect(() => compile(plane)({}, [4000, 4000])).toThrow(/no room for copies/);
+  expect(() => compile(plane, { target: 'wasm' })({}, [4000, 4000])).toThrow(/no room for copies/);
 });
 
 test('a chain holds only the stages that are still needed', () => {

@@ -65,7 +65,7 @@ test('a bounds query asks for the size of an input when that matters', () => {
 });
 
 test('explain gives the loop nest and runs nothing', () => {
-  const { run, loaded } = watched(shifted());
+  const { run, loaded } = watched(shifted(), { target: 'wasm' });
   const out = image(new Int32Array(100), [10, 10]);
   const args = { src: imageOf(Int32Array, [20, 20], () => 1), shift: 1 };
   for (const explanation of [run.explain(), run.explain(args, out), run.explain({ ...args, src: [20, 20] }, [9, 9])]) {
