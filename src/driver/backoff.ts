@@ -1,14 +1,27 @@
-/** Rebuilt code is slower than the original. After calls in which it had nothing to compile, it is tried less and less often. */
+/**
+ * Rebuilt code is slower than the original, by more than its regions sometimes gain. After calls in which it had nothing to
+ * compile, or lost against the clock, it is tried less often.
+ */
+
+import { Race } from './tiering.ts';
 
 const patience = 2;
 const longestRest = 256;
 /** In milliseconds. A shorter call is not worth a second look. */
 const noticeable = 0.1;
+/** And a shorter one than this cannot be timed. */
+const measurable = 0.005;
+/** Any loop that is worth compiling has been compiled after this long. */
+const longestWait = 100;
+/** The original has to win by this much. */
+const margin = 1.05;
 
 export class Backoff {
   private fruitless = 0;
   private resting = 0;
+  private waited = 0;
   private shortest = Infinity;
+  private race: Race | undefined;
 
   /** Whether the call at hand is to run the original. */
   rests(): boolean {
@@ -21,9 +34,34 @@ export class Backoff {
     this.shortest = Infinity;
   }
 
+  /** For a call whose regions were still gathering work. */
+  hasWaited(milliseconds: number): boolean {
+    return (this.waited += milliseconds) > longestWait;
+  }
+
+  /** After `tried`, for a call that may have been slower than the original. */
+  raced(milliseconds: number): void {
+    const race = (this.race ??= new Race(true));
+    if (milliseconds < measurable) return;
+    race.compiledRuns++;
+    race.compiled = Math.min(race.compiled, milliseconds);
+    if (race.turn === 'plain') this.resting = 1;
+    // It has lost, unless this call was unlike those that were timed.
+    else if (!race.turn && race.plain * margin < race.compiled && milliseconds < 16 * race.compiled)
+      this.resting = longestRest;
+  }
+
   /** A much longer call than the others may have loops that are worth compiling. */
   rested(milliseconds: number): void {
-    if (milliseconds > noticeable && milliseconds > 4 * this.shortest) this.resting = this.fruitless = 0;
+    const { race } = this;
+    if (race?.turn === 'plain') {
+      race.plainRuns++;
+      race.ranPlain(milliseconds, 1);
+      if (race.turn === 'plain') this.resting = 1;
+    } else if (milliseconds > noticeable && milliseconds > 4 * this.shortest) {
+      this.resting = this.fruitless = 0;
+      this.race = undefined;
+    }
     this.shortest = Math.min(this.shortest, milliseconds);
   }
 }

@@ -1,7 +1,7 @@
 /** Deep copies of arguments, in which what was the same or overlapped still does. */
 
 import { isHeapArray } from '../runtime/alloc.ts';
-import { readProperty, unreadable } from '../js/specialization.ts';
+import { descriptorOf, readProperty, unreadable } from '../js/specialization.ts';
 
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 const isBuffer = (value: unknown): value is ArrayBufferLike =>
@@ -77,6 +77,19 @@ export function namesOf(captures: object): string[] {
 
 export const currentValues = (captures: object): object =>
   Object.fromEntries(namesOf(captures).map((name) => [name, Reflect.get(captures, name)]));
+
+/** A helper may assign only the captures that are accessors, so their copies are too. */
+export function keepAccessors(captures: object, copy: object): void {
+  for (const name of Object.keys(copy).filter((it) => descriptorOf(captures, it)?.get)) {
+    let value: unknown = Reflect.get(copy, name);
+    Object.defineProperty(copy, name, {
+      get: () => value,
+      set(given: unknown) {
+        value = given;
+      },
+    });
+  }
+}
 
 export function copyValues<T extends object>(root: T): T {
   const objects = objectsIn(root);

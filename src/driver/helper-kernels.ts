@@ -37,6 +37,7 @@ const isLocked = (value: unknown) => typeof value === 'object' && value !== null
 export class HelperKernels {
   /** Grows whenever a region of the kernel or its helpers runs compiled, or comes closer to that. */
   progress = 0;
+  compiledRuns = 0;
   private readonly known = new Map<unknown, HelperKernel | undefined>();
   private readonly create: (fn: Callable, caller: KernelState) => KernelState;
 

@@ -103,15 +103,25 @@ export class KernelState implements Owner {
     const { backoff, helpers } = this;
     if (backoff === undefined) return this.callWithRegions(self, args);
     const rests = backoff.rests();
-    const before = rests ? performance.now() : helpers.progress;
+    const { progress, compiledRuns } = helpers;
+    const started = performance.now();
     const result: unknown = rests ? Reflect.apply(this.original, self, args) : this.callWithRegions(self, args);
-    if (rests) backoff.rested(performance.now() - before);
-    else backoff.tried(helpers.progress > before);
+    const elapsed = performance.now() - started;
+    if (rests) backoff.rested(elapsed);
+    else backoff.tried(helpers.progress > progress);
+    const ranCompiled = helpers.compiledRuns > compiledRuns;
+    if (ranCompiled ? this.isInDoubt : !rests && helpers.progress > progress && backoff.hasWaited(elapsed))
+      backoff.raced(elapsed);
     return result;
   }
 
-  madeProgress(): void {
+  madeProgress(ranCompiled = false): void {
     this.helpers.progress++;
+    if (ranCompiled) this.helpers.compiledRuns++;
+  }
+
+  private get isInDoubt(): boolean {
+    return !!this.analysis?.remarks.length || !!this.detours?.length || this.runners.some(({ isInDoubt }) => isInDoubt);
   }
 
   private callWithRegions(self: unknown, args: unknown[]): unknown {

@@ -2,7 +2,7 @@
 
 import type { Callable } from '../js/syntax.ts';
 import { bufferTest, withPrivateCopies } from './buffer-readers.ts';
-import { copyValues, currentValues } from './copy-values.ts';
+import { copyValues, currentValues, keepAccessors } from './copy-values.ts';
 import type { Engine } from './engine.ts';
 import { explanationOf, type Explanation } from './explain.ts';
 import { KernelState } from './kernel-state.ts';
@@ -90,6 +90,7 @@ export function kernelOn<F extends Callable>(
     if (given.length === 0 && receiver(this) === undefined) return explanationOf(prepared());
     const current = currentValues(settings.captures);
     const { self, args, captures } = copyValues({ self: receiver(this), args: given, captures: current });
+    keepAccessors(settings.captures, captures);
     const trial = new KernelState(original, { ...settings, captures, fallback: 'silent' }, engine, true);
     trial.prepare(self, args);
     const result = trial.hopeless ? undefined : trial.call(self, args);

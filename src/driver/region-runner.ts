@@ -13,7 +13,7 @@ import { availableThreads, whyOneThread } from '../runtime/pool.ts';
 import { regionCacheFor, type Occasion, type RegionCache } from './cache/region-cache.ts';
 import { compileRegion, type Compiled, type Job, type Version } from './compile-region.ts';
 import { retreat, Unavailable } from './native-fallback.ts';
-import { ColdPaths, type Undo } from './cold-paths.ts';
+import { ColdPaths, keptBytes, type Undo } from './cold-paths.ts';
 import { Tiering } from './tiering.ts';
 
 /** The kernel that a region belongs to. */
@@ -26,7 +26,7 @@ export interface Owner {
   refused(runner: RegionRunner, reason: Declined): void;
   note(remark: Remark): void;
   /** A region has run compiled, or has done work that counts toward compiling it. */
-  madeProgress(): void;
+  madeProgress(ranCompiled?: boolean): void;
 }
 
 /** From this many compiled versions on, a new one serves all values of its types. */
@@ -65,6 +65,8 @@ export class RegionRunner implements RegionHandle {
   readonly isInLoop: boolean;
   private readonly threads: number;
   private readonly coldPaths = new ColdPaths();
+  /** Some version checks and copies its inputs element by element. */
+  private scansInputs = false;
   private resting = 0;
   /** The call at hand is the region's first, takes stored code, and would only be delayed by starting workers. */
   private runsAlone = false;
@@ -90,6 +92,11 @@ export class RegionRunner implements RegionHandle {
     return this.job.region.inner.length === 0;
   }
 
+  /** Nothing shows that compiled code gains more here than the rebuilt function loses. */
+  get isInDoubt(): boolean {
+    return this.tiering.hasRaced || this.isRefused || (this.isInLoop && this.parent === undefined);
+  }
+
   get isOnTrial(): boolean {
     return this.job.region.isOnTrial;
   }
@@ -111,7 +118,7 @@ export class RegionRunner implements RegionHandle {
     if (!version) return undefined;
     const { values } = this;
     this.values = noValues;
-    const undo = this.coldPaths.prepare(version, values);
+    const undo = this.coldPaths.prepare(version, values, true);
     const results = version.runnable.run(values, this.runsAlone ? 1 : this.threads);
     this.tiering.ranCompiled();
     return this.conclude(version, roots, values, results, undo);
@@ -123,7 +130,7 @@ export class RegionRunner implements RegionHandle {
     if (!version) return undefined;
     const { values } = this;
     this.values = noValues;
-    const undo = this.coldPaths.prepare(version, values);
+    const undo = this.coldPaths.prepare(version, values, false);
     return this.conclude(version, roots, values, await version.runnable.runAsync(values, threads), undo);
   }
 
@@ -142,6 +149,7 @@ export class RegionRunner implements RegionHandle {
     }
     // oxlint-disable-next-line no-new-array -- `Array.from` is far slower, and this is on every call
     const values = new Array<unknown>(this.versions[0]?.inputs.length ?? 0);
+    const started = this.scansInputs ? performance.now() : undefined;
     let failed: Compiled | undefined;
     let found: Version | undefined;
     for (const version of this.versions) {
@@ -174,12 +182,15 @@ export class RegionRunner implements RegionHandle {
       return undefined;
     }
     // An asynchronous call is asked for to keep this thread free, whichever way is faster.
-    if (!alwaysCompiled && synchronous && !tiering.prefersCompiled(found, threads)) {
+    const scans = found.arrays.some(({ shape }) => shape !== undefined);
+    this.scansInputs ||= scans;
+    const since = scans ? (started ?? performance.now()) : undefined;
+    if (!alwaysCompiled && synchronous && !tiering.prefersCompiled(found, threads, keptBytes(found, values), since)) {
       if (tiering.isRacing) this.owner.madeProgress();
       else this.rest(pause);
       return undefined;
     }
-    this.owner.madeProgress();
+    this.owner.madeProgress(true);
     this.values = values;
     return found;
   }
@@ -296,6 +307,7 @@ export class RegionRunner implements RegionHandle {
   ): Outcome | undefined {
     if (!(results instanceof Float64Array)) {
       this.owner.fallBack(this.explainRefusal(version, results));
+      this.rest(longPause);
       return undefined;
     }
     const taken = results[resultSlots.exit];

@@ -25,27 +25,37 @@ const bytesPerElement = 16;
 
 const rowsOf = (value: unknown, { shape }: ArrayUse) => (shape === 'rows' ? value : [value]) as number[][];
 
+function copyText(copy: Uint16Array, text: string): void {
+  // Node has a quicker way. Every platform that Polyloom runs on is little-endian.
+  if (typeof Buffer === 'function') Buffer.from(copy.buffer).write(text, 'utf16le');
+  else for (let at = 0; at < text.length; at++) copy[at] = text.charCodeAt(at);
+}
+
 function copyIn(copy: Float64Array, value: unknown, use: ArrayUse): void {
-  if (typeof value === 'string') {
-    for (let at = 0; at < value.length; at++) copy[at] = value.charCodeAt(at);
-  } else {
-    let start = 0;
-    for (const row of rowsOf(value, use)) {
-      if (use.holey) for (let at = 0; at < row.length; at++) copy[start + at] = row[at] ?? hole;
-      else copy.set(row, start);
-      start += row.length;
-    }
+  if (typeof value === 'string') return copyText(copy as unknown as Uint16Array, value);
+  let start = 0;
+  for (const row of rowsOf(value, use)) {
+    if (use.holey) for (let at = 0; at < row.length; at++) copy[start + at] = row[at] ?? hole;
+    else copy.set(row, start);
+    start += row.length;
   }
 }
 
 function copyOut(copy: Float64Array, value: unknown, use: ArrayUse): void {
   let start = 0;
   for (const row of rowsOf(value, use)) {
-    for (let at = 0; at < row.length; at++) {
-      const element = copy[start + at];
-      if (!Object.is(row[at], element) && !(use.holey && element === hole)) row[at] = element;
-    }
+    if (use.tag) (row as unknown as Float64Array).set(copy.subarray(start, start + row.length));
+    else copyToPlain(row, copy, start, use.holey);
     start += row.length;
+  }
+}
+
+function copyToPlain(row: number[], copy: Float64Array, start: number, holey: boolean): void {
+  for (let at = 0; at < row.length; at++) {
+    const element = copy[start + at];
+    if (holey && element === hole) continue;
+    // Stored as a small integer, it leaves the array in the form that V8 is quickest with.
+    row[at] = (element | 0) === element && element !== 0 ? element | 0 : element;
   }
 }
 

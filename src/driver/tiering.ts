@@ -18,13 +18,29 @@ const workPerMillisecond = 4e6;
 /** Compiled code that promises this much, and copies little, is not raced against JavaScript. */
 const certainGain = 2.5;
 const warmUpRuns = 3;
+/** In milliseconds, and at most in runs. */
+const doubtfulWarmUp = 15;
+const longestWarmUp = 200;
+/** After a race is lost, this many calls of about that size are not even checked. */
+const shunnedCalls = 255;
 
 /** The best times so far, per unit of work, for calls of about one size. */
-class Race {
+export class Race {
   compiledRuns = 0;
   plainRuns = 0;
   compiled = Infinity;
   plain = Infinity;
+  /** The milliseconds that JavaScript is still to get in any case, for V8 to optimize it. */
+  private warmUp: number;
+
+  constructor(isDoubtful: boolean) {
+    this.warmUp = isDoubtful ? doubtfulWarmUp : 0;
+  }
+
+  ranPlain(milliseconds: number, work: number): void {
+    this.plain = Math.min(this.plain, milliseconds / work);
+    this.warmUp -= milliseconds;
+  }
 
   /**
    * Whose turn it is, until it is settled. A first run of JavaScript is slowed by its own warm-up, but not threefold.
@@ -32,6 +48,7 @@ class Race {
    */
   get turn(): 'compiled' | 'plain' | undefined {
     if (this.compiledRuns < warmUpRuns) return 'compiled';
+    if (this.warmUp > 0 && this.plainRuns < longestWarmUp && this.plain < Infinity) return 'plain';
     const lead = this.plain / this.compiled;
     const wanted = this.plainRuns === 0 || lead > 3 ? 1 : lead > 1.25 || lead < 0.8 ? 3 : 10;
     if (this.plainRuns >= wanted) return undefined;
@@ -51,6 +68,8 @@ export class Tiering {
   private correction = 1;
   private timing: Race | 'estimate' | undefined;
   private started = 0;
+  private shunned = 0;
+  private shunnedWork = 0;
 
   constructor(estimate: WorkEstimate) {
     this.estimate = estimate;
@@ -65,6 +84,7 @@ export class Tiering {
   begin(roots: readonly unknown[]): boolean {
     this.timing = undefined;
     this.work = this.estimate(roots) * this.correction;
+    if (this.shunned > 0 && this.work < 2 * this.shunnedWork && this.shunned-- > 0) return false;
     if (this.work >= leastWork) return true;
     this.watchPlain();
     return false;
@@ -85,18 +105,34 @@ export class Tiering {
     return true;
   }
 
-  /** Once the version has planned the call. */
-  prefersCompiled({ gain, isParallel, runnable: { copyBytes } }: Compiled, threads: number): boolean {
+  /**
+   * Once the version has planned the call. `keptBytes` are copied for its cold paths. `checkedSince` is given where checking the
+   * inputs takes a pass over them, and then the estimate alone is never trusted.
+   */
+  prefersCompiled(
+    { gain, isParallel, runnable }: Compiled,
+    threads: number,
+    keptBytes: number,
+    checkedSince: number | undefined,
+  ): boolean {
     const { work } = this;
+    const copyBytes = runnable.copyBytes + keptBytes;
     if (work < timedWork) return gain >= 2 && work >= leastWork + copyBytes * 2;
-    if (gain * (isParallel && work > 1e6 ? threads : 1) >= certainGain && copyBytes * 4 < work) return true;
+    const promise = gain * (isParallel && work > 1e6 ? threads : 1);
+    if (promise >= certainGain && copyBytes * 4 < work && checkedSince === undefined) return true;
     const size = 2 * Math.round(Math.log2(work)) + Number(copyBytes > 0);
-    const race = this.races.get(size) ?? new Race();
+    const race = this.races.get(size) ?? new Race(checkedSince !== undefined);
     this.races.set(size, race);
     const { turn } = race;
+    if (!turn && race.compiled >= race.plain) [this.shunned, this.shunnedWork] = [shunnedCalls, work];
     if (!turn) return race.compiled < race.plain;
     this.start(race);
+    if (turn === 'compiled') this.started = checkedSince ?? this.started;
     return turn === 'compiled';
+  }
+
+  get hasRaced(): boolean {
+    return this.races.size > 0;
   }
 
   /** Whether the call at hand is timed, to choose between the two. */
@@ -116,7 +152,7 @@ export class Tiering {
     if (timing === undefined) return;
     const elapsed = performance.now() - this.started;
     this.timing = undefined;
-    if (timing !== 'estimate') timing.plain = Math.min(timing.plain, elapsed / this.work);
+    if (timing !== 'estimate') timing.ranPlain(elapsed, this.work);
     else
       this.correction =
         elapsed < 0.05 ? 1 : Math.max(1, (this.correction * elapsed * workPerMillisecond) / this.work / 4);

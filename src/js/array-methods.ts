@@ -15,6 +15,13 @@ const forEach = `function (visit) {
   for (let i = 0; i < this.length; i++) visit(this[i], i, this);
 }`;
 
+/** It is given the new array first. */
+const map = `function (result, transform) {
+  if (typeof transform !== 'function') throw 0;
+  for (let i = 0; i < this.length; i++) result[i] = transform(this[i], i, this);
+  return result;
+}`;
+
 const reduce = (hasSeed: boolean) => `function (combine${hasSeed ? ', total' : ''}) {
   if (typeof combine !== 'function') throw 0;
   ${hasSeed ? '' : 'if (this.length === 0) throw 0; let total = this[0];'}
@@ -47,6 +54,7 @@ const copyWithin = `function (target, start, end) {
 /** The text for a call with this many arguments. `subarray` has none, since it only makes a view. */
 const texts: Readonly<Record<string, (count: number) => string | undefined>> = {
   forEach: () => forEach,
+  map: () => map,
   reduce: (count) => reduce(count > 1),
   fill: () => fill,
   set: () => set,
@@ -81,5 +89,5 @@ export const isArrayMethodName = (key: string): boolean => Object.hasOwn(texts, 
 export function isIteration(node: AnyNode): boolean {
   if (node.type !== 'CallExpression' || node.callee.type !== 'MemberExpression' || node.callee.computed) return false;
   const { property } = node.callee;
-  return property.type === 'Identifier' && (property.name === 'forEach' || property.name === 'reduce');
+  return property.type === 'Identifier' && ['forEach', 'map', 'reduce'].includes(property.name);
 }

@@ -58,6 +58,9 @@ export function arrayKindOf(value: unknown): ArrayKind | undefined {
   return array.length === typedArrayLength(value) && array[Symbol.iterator].name === 'values' ? byTag[tag] : undefined;
 }
 
+export const blankLike = (array: unknown): unknown =>
+  new (Reflect.get(globalThis, typedArrayTag(array) ?? '') as Int8ArrayConstructor)(typedArrayLength(array));
+
 export function holdsOnlyNumbers(array: readonly unknown[]): boolean {
   for (let at = 0; at < array.length; at++) if (typeof array[at] !== 'number') return false;
   return true;

@@ -1,6 +1,6 @@
 /** Says what each name means while a region is lowered, in the kernel itself and in the functions inlined into it. */
 
-import type { AnyNode, Function as FunctionNode, Identifier } from 'acorn';
+import type { AnyNode, ForStatement, Function as FunctionNode, Identifier } from 'acorn';
 import { Declined, type Location } from '../core/diagnostics.ts';
 import { Fields, type Chain, type Field } from './fields.ts';
 import { FlowState, type Edge, type Slot } from './flow-state.ts';
@@ -140,6 +140,23 @@ export class Environment {
       state.variables.set(field, value);
     };
     return { get: () => state.get(field) as JsValue, set };
+  }
+
+  /** Each iteration has its own copy of a `let`, and a function from an earlier one would see that, where lowering has only one. */
+  checkCounters({ init, test, update }: ForStatement): void {
+    if (init?.type !== 'VariableDeclaration' || init.kind !== 'let') return;
+    const { scopes, obstacles } = this.current.code;
+    const uses = init.declarations
+      .flatMap(({ id }) => bindingsIn(id, scopes))
+      .flatMap(({ references }) => references.filter(({ deferred }) => deferred));
+    const mayCallLate = [test, update].some((part) => part && obstacles.holdsCall(part));
+    const use = uses.find(({ node }) => mayCallLate || encloses(init, node));
+    if (use)
+      throw this.decline(
+        use.node,
+        `a function may see ${this.quote(use.node)} of an earlier iteration`,
+        'pass it as an argument',
+      );
   }
 
   /** The variables that a loop may change, itself or through the local functions that it calls. */

@@ -34,6 +34,7 @@ export class FlowState {
   variables = new Map<Slot, JsValue>();
   /** False after a jump, until edges are joined. Nothing is lowered meanwhile. */
   reachable = true;
+  loopDepth = 0;
   /** Phis of loop variables that turned out not to stay primitive. The region is declined if one of them is needed. */
   readonly invalidPhis = new Map<Value, Slot>();
   private readonly builder: Builder;
@@ -128,7 +129,9 @@ export class FlowState {
     }
     addEdge(builder.block, header);
     builder.block = header;
+    this.loopDepth++;
     return () => {
+      this.loopDepth--;
       for (const { block, variables } of this.leave()) {
         addEdge(block, header);
         for (const [slot, [number, tag]] of phis) {

@@ -51,7 +51,11 @@ export class Inliner {
     if (name === 'set' && (first?.kind !== 'array' || first.buffer === array.buffer))
       throw this.decline(call, 'its source is not another array', 'use `copyWithin` inside one array');
     const text = textFor(call.args.length);
-    if (text) return run(text, call.args);
+    if (text)
+      return run(
+        text,
+        name === 'map' ? [this.expressions.properties.blankLike(array, call.node), ...call.args] : call.args,
+      );
     const length = numbers.number(array.length);
     const [start, end] = [
       [numbers.constant(0), first],
@@ -118,7 +122,9 @@ export class Inliner {
     if (activations.some((it) => it.node === node)) throw this.decline(call, 'it is recursive', recursionHelp);
     if (activations.length > inlinedDepthLimit)
       throw this.decline(call, `calls are nested more than ${inlinedDepthLimit} deep`, 'write some of them in place');
-    walk(node, () => void this.size++);
+    walk(node, () => {
+      this.size++;
+    });
     if (this.size > inlinedSizeLimit) {
       const excess = `the inlined functions have more than ${inlinedSizeLimit} syntax nodes`;
       throw this.decline(call, excess, 'split the loop into smaller ones');

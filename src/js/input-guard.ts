@@ -29,7 +29,7 @@ function isTypedArray(value: unknown, tag: string, lengths: Range): boolean {
 function isArray(value: unknown, { tag, length, staging }: InputType & { kind: 'array' }): boolean {
   if (!staging && tag !== undefined) return isTypedArray(value, tag, length);
   if (!staging) return Array.isArray(value) && contains(length, value.length) && holdsOnlyNumbers(value);
-  const found = stagingOf(value);
+  const found = stagingOf(staging.byFirstRow && Array.isArray(value) ? [value[0]] : value);
   if (found?.shape !== staging.shape || found.tag !== tag || found.locked !== staging.locked) return false;
   return found.holey === staging.holey && contains(length, found.length);
 }

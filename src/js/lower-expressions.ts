@@ -35,7 +35,7 @@ export class ExpressionLowering {
   readonly state: FlowState;
   readonly elements: ElementLowering;
   readonly environment: Environment;
-  private readonly properties: PropertyLowering;
+  readonly properties: PropertyLowering;
 
   private readonly inline: (call: Call) => JsValue;
 

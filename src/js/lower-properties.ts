@@ -2,6 +2,7 @@
 
 import type { AnyNode, ArrayExpression, Identifier, MemberExpression, ObjectExpression } from 'acorn';
 import { isArrayMethodName } from './array-methods.ts';
+import { typedArrayTag } from './arrays.ts';
 import type { Place } from './environment.ts';
 import type { Call } from './inline-calls.ts';
 import type { InputTable } from './input-table.ts';
@@ -88,6 +89,27 @@ export class PropertyLowering {
     throw environment.decline(node, message, 'give it a property of its own');
   }
 
+  private isOfOwnClass({ position }: ArrayValue): boolean {
+    const found = this.table.property(position, 'constructor');
+    return (
+      found.kind === 'exact' &&
+      found.value === Reflect.get(globalThis, typedArrayTag(this.table.values[position]) ?? '') &&
+      !!found.value
+    );
+  }
+
+  /** The array that `map` fills. It is made before the region runs, so there is one for each place and not for each iteration. */
+  blankLike(array: ArrayValue, node: AnyNode): JsValue {
+    const { environment, state } = this.expressions;
+    if (state.loopDepth === 0 && !array.offset)
+      return this.table.aspect(array.position, `mapped${environment.current.base + node.end}`, 'blank');
+    throw environment.decline(
+      node,
+      `${environment.quote(node)} makes an array inside a loop, or from a view`,
+      'allocate before the loop',
+    );
+  }
+
   private ofArray(array: ArrayValue, key: string, node: AnyNode): JsValue {
     const { environment, numbers } = this.expressions;
     if (key === 'length') return numbers.number(array.length);
@@ -95,9 +117,9 @@ export class PropertyLowering {
       const size = numbers.constant(array.array.element.bits / 8);
       return key === 'byteLength' ? numbers.binary('*', numbers.number(array.length), size) : size;
     }
-    // Each row may have methods of its own, and a subclass makes its views in its own way.
+    // Each row may have methods of its own, and a subclass makes new arrays in its own way.
     const hasKnownMethods = isArrayMethodName(key) && array.staging?.shape !== 'rows';
-    if (hasKnownMethods && (key !== 'subarray' || this.table.property(array.position, 'constructor').kind === 'exact'))
+    if (hasKnownMethods && ((key !== 'subarray' && key !== 'map') || this.isOfOwnClass(array)))
       return this.table.property(array.position, key);
     const message = `${environment.quote(node)} is an array, whose \`${key}\` compiled code cannot use`;
     throw environment.decline(node, message, 'use it before or after the loop');

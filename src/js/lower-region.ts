@@ -234,6 +234,7 @@ export class RegionLowering {
     const { expressions } = this;
     const { state } = expressions;
     if (node.type === 'ForStatement' && node.init && node !== this.region.withoutInit) {
+      this.environment.checkCounters(node);
       if (node.init.type === 'VariableDeclaration') this.statement(node.init, []);
       else expressions.evaluate(node.init);
     }

@@ -6,11 +6,12 @@
 import { anyFloat, contains, emptyRange, isEmpty, isSafeInteger, magnitude, maxSafe } from '../core/ranges.ts';
 import { range, rangeOfNumber, union, type Range } from '../core/ranges.ts';
 import { arrayMethods } from './array-methods.ts';
-import { arrayKindOf, arrayKindWithTag, holdsOnlyNumbers, typedArrayTag, type ArrayKind } from './arrays.ts';
+import { arrayKindOf, arrayKindWithTag, blankLike, holdsOnlyNumbers, typedArrayTag, type ArrayKind } from './arrays.ts';
 import { stagingOf, type Staging } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
 
-export type ArrayStaging = Omit<Staging, 'tag' | 'length'>;
+/** With `byFirstRow`, the others are not looked at, which is enough for a refusal. */
+export type ArrayStaging = Omit<Staging, 'tag' | 'length'> & { readonly byFirstRow?: boolean };
 
 export type InputType =
   | { readonly kind: 'number' | 'boolean'; readonly range: Range }
@@ -44,8 +45,8 @@ export interface Input {
   readonly key: string;
   /** The property may be an accessor, as those of `captures` may. */
   readonly trusted: boolean;
-  /** It is not the property itself, but the length of the row there, the function that gets it, or how it is defined. */
-  readonly aspect?: 'length' | 'getter' | 'kind';
+  /** It is not the property itself, but the length of the row there, the function that gets it, or how it is defined. A 'blank' is a new typed array of the parent's type and length. */
+  readonly aspect?: 'length' | 'getter' | 'kind' | 'blank';
   /** The same for the same input in every version. */
   readonly path: string;
   readonly type: InputType;
@@ -84,6 +85,7 @@ export function readInput(input: Omit<Input, 'type'>, roots: readonly unknown[],
   if (input.parent < 0) return roots[input.root];
   const object = values[input.parent];
   if (input.aspect === 'length') return (object as unknown[][])[0].length;
+  if (input.aspect === 'blank') return blankLike(object);
   if (input.aspect === 'kind') return kindOfProperty(object as object, input.key);
   if (input.aspect === 'getter') return descriptorOf(object, input.key)?.get;
   return input.trusted ? (object as Record<string, unknown>)[input.key] : readProperty(object, input.key);
@@ -141,7 +143,11 @@ const isFlag = (seen: Range) => seen.min === seen.max && magnitude(seen) <= smal
 /** What a refusal depends on. Sizes are left out, or each new one would be refused afresh. */
 export function withoutSizes(input: Input): Input {
   const { type } = input;
-  if (type.kind === 'array') return { ...input, type: { ...type, length: range(0, lengthLimit), contents: undefined } };
+  if (type.kind === 'array') {
+    const { staging: exact } = type;
+    const staging = exact?.shape === 'rows' && !exact.holey && !exact.locked ? { ...exact, byFirstRow: true } : exact;
+    return { ...input, type: { ...type, staging, length: range(0, lengthLimit), contents: undefined } };
+  }
   return type.kind === 'number' && !isFlag(type.range) ? { ...input, type: { ...type, range: anyFloat } } : input;
 }
 

@@ -43,7 +43,8 @@ export function stagingOf(value: unknown): Staging | undefined {
   let [holey, locked] = [false, false];
   for (let at = 0; at < rows.length; at++) {
     const row = rows[at];
-    if (kind && (arrayKindOf(row) !== kind || row.length !== width)) return undefined;
+    if (kind && ((kind.plain ? !Array.isArray(row) : arrayKindOf(row) !== kind) || row.length !== width))
+      return undefined;
     if (kind && !kind.plain) continue;
     const found = hasHoles(row);
     if (found === undefined) return undefined;

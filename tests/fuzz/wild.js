@@ -50,6 +50,11 @@ class WildProgram {
     const rare = () => `if (${expression(random, scope, 1)} === ${random.integer(2, 9)})`;
     return [
       [0.7 * nested, () => this.helper(scope, false)],
+      [
+        0.5,
+        () =>
+          `${random.pick(scope.arrays)}.${random.pick(['fill', 'copyWithin'])}(${random.list(1, 3, () => expression(random, scope, 1)).join(', ')});`,
+      ],
       [0.4, () => `${rare()} throw ${expression(random, scope, 1)};`],
       [0.3, () => `${rare()} ${random.pick(scope.writable)} = String(${expression(random, scope, 1)}).length;`],
     ];
@@ -175,12 +180,15 @@ class WildProgram {
       jumps: [],
       loopDepth: 0,
     };
+    if (this.hasCalls) for (const names of [scope.readable, scope.writable]) names.push('state.x', 'state.y');
     const initial = () => random.pick(['0', '0', '1', 'p', '-0', '0.5', 'false', 'a[0]']);
     return [
       'function wild(a, b, c, n, m, p, q) {',
       `${random.pick(['let', 'var'])} u = ${initial()}, v = ${initial()};`,
+      ...(this.hasCalls ? ['const state = { x: p, y: 1 };'] : []),
       ...(this.hasCalls ? random.list(1, 2, () => this.helper(scope, true)) : []),
       ...random.list(1, this.hasCalls ? 1 : 2, () => this.loop(scope, random.integer(0, this.hasCalls ? 1 : 3))),
+      ...(this.hasCalls ? ['a[0] = state.x + state.y;'] : []),
       random.pick(['return u;', 'return u + v;', 'return [u, v, q];', `return ${expression(random, scope, 2)};`]),
       '}',
     ].join('\n');
@@ -190,16 +198,18 @@ class WildProgram {
 /** Returns the source of a function, and a function that makes one more list of arguments for it. */
 export function wildProgram(random, hasCalls = false) {
   const types = random.list(3, 3, () => random.pick(elementTypes));
+  const hasPlainArray = hasCalls && random.chance(0.3);
   const inputs = () => {
     const n = random.chance(0.08) ? -random.integer(1, 5) : size(random, 40);
     // Mostly roomy, so that the fast versions run too and not only the careful ones.
     const shared = Math.max(n, 10) * 3 + 12;
     const roomy = random.chance(0.6);
     const arrays = types.map((Type) => filledArray(random, Type, roomy ? Math.min(shared, 70) : size(random)));
+    if (hasPlainArray) arrays[1] = Array.from(arrays[1]);
     return [...arrays, n, random.integer(-1, 9), scalar(random), scalar(random)];
   };
   return { source: new WildProgram(random, hasCalls).source(), inputs };
 }
 
-/** The same with helpers, `throw` and calls that cannot be compiled. */
+/** The same with helpers, fields, plain arrays, `throw` and calls that cannot be compiled. */
 export const callingProgram = (random) => wildProgram(random, true);

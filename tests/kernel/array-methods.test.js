@@ -80,3 +80,16 @@ test('`forEach` skips holes, and a method that is overridden is the one that run
   expect(compiled(data)).toBe(12);
   expect(compiled(Object.assign(data.slice(), { reduce: () => -1 }))).toBe(-1);
 });
+
+test('`map` gives a new array of the same type at each call', () => {
+  const squares = (a) => a.map((x, i) => x * x + i).map((x) => Math.sqrt(x));
+  const compiled = expectSameAsJsOnEach(squares, [
+    [data],
+    [positions],
+    [new Uint8ClampedArray(data)],
+    [new Int8Array(0)],
+  ]);
+  expect(compiled(data)).not.toBe(compiled(data));
+  expect(String(compiled.explain())).not.toContain('declined');
+  expectSameAsJsOnEach(squares, [[Buffer.from([1, 2])], [[1, 2]]], { fallback: 'silent' });
+});

@@ -88,7 +88,7 @@ const stays = {
   'ragged rows': 'a[i] = o.ragged[0][0];',
   'assigning a row': 'o.rows[0] = o.rows[1];',
   'a variable that switches between arrays': '(i & 1 ? a : o.bytes)[i]++;',
-  map: 'a[i] = a.map(twice)[0];',
+  map: 'if (a.map(twice)[0]) a[i]++;',
   push: 'o.list.push(i);',
   'methods of a row': 'o.rows[0].fill(i);',
   'adding a property': 'o.added = i;',

@@ -46,7 +46,7 @@ describe('fields', () => {
     ['frozen', () => [Object.freeze({ total: 0 }), { total: 0 }]],
     ['missing', () => [{}, { total: 0 }]],
     ['a string', () => [{ total: '' }, { total: 0 }]],
-    ['behind a setter', (log) => [Object.defineProperty({}, 'total', { get: () => 1, set: (x) => log.push(x) }), {}]],
+    ['behind a setter', (log) => [Object.defineProperty({}, 'total', { get: () => 1, set: log.push.bind(log) }), {}]],
     ['behind a proxy', (log) => [new Proxy({ total: 0 }, { set: (_, __, x) => log.push(x) }), { total: 0 }]],
   ])('%s', ([, make]) => {
     const compiled = kernel(tally, { fallback: 'throw' });
@@ -65,7 +65,13 @@ describe('fields', () => {
     };
     const expected = noise(new Float64Array(9));
     seed = 1;
-    const captures = Object.defineProperty({ next }, 'seed', { get: () => seed, set: (value) => (seed = value) });
+    const captures = Object.defineProperty({ next }, 'seed', {
+      get: () => seed,
+      set(value) {
+        seed = value;
+      },
+    });
+    expect([kernel(noise, { captures }).explain(data).compiled, seed]).toEqual([true, 1]);
     expect(kernel(noise, { captures, fallback: 'throw' })(new Float64Array(9))).toEqual(expected);
   });
 });

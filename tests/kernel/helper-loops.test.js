@@ -79,7 +79,12 @@ test('a helper assigns its own variable, unless the captures stand for it', () =
   }
   const run = (a) => add(a);
   kernel(run, { captures: { add, total }, fallback: 'silent' })(Int8Array.of(1, 2));
-  const captures = Object.defineProperty({ add }, 'total', { get: () => total, set: (value) => (total = value) });
+  const captures = Object.defineProperty({ add }, 'total', {
+    get: () => total,
+    set(value) {
+      total = value;
+    },
+  });
   kernel(run, { captures, fallback: 'throw' })(Int8Array.of(4));
   expect(total).toBe(7);
 });

@@ -166,6 +166,8 @@ describe('a function of the kernel itself', () => {
     'if (n) var f = () => 1; for (let i = 0; i < 9; i++) a[i] = f();',
     'const gain = 2, f = n ? (x) => x : (x) => x * gain; for (let i = 0; i < 9; i++) a[i] = f(i);',
     'const make = (k) => () => k; for (let i = 0; i < 9; i++) { const f = make(1), g = make(2); a[i] = f() - g(); }',
+    'for (let n = 0; n < 1; n++) for (let i = 0, f = () => i; i < 9; i++) a[i] = f();',
+    'for (let i = 0, f; i < 9; i++, a[i] = f()) f = () => i;',
     'let f; for (let i = 0; i < 9; i++) f = () => i; return f();',
     'const c = 1; function f() { c = 2; } for (let i = 0; i < 9; i++) a[i] = f();',
     'const c = 1; for (let i = 0; i < 9; i++) if (a[i] > 1e9) c = String(i); return c;',
