@@ -9,10 +9,10 @@ import { expectValues, imageOf } from './images.js';
 
 const [x, y] = vars('x', 'y');
 
-function watched(outputs) {
+function watched(outputs, options) {
   const loaded = [];
   const load = (source) => loaded[loaded.push(wasmEngine.load(source)) - 1];
-  return { run: compileOn({ ...wasmEngine, load }, outputs), loaded };
+  return { run: compileOn({ ...wasmEngine, load }, outputs, options), loaded };
 }
 
 function shifted() {
