@@ -1,19 +1,22 @@
 /** Follows the functions that a function declares for itself, whose code is known without looking at any value. */
 
-import type { AnyNode, Function as FunctionNode } from 'acorn';
+import type { AnyNode, CallExpression, Function as FunctionNode } from 'acorn';
 import type { Binding, Scopes } from './scopes.ts';
 import { isFunction, walk } from './syntax.ts';
 
 /** esbuild, and so tsx, wraps nested functions in a call of this helper to keep their names. */
 export const nameHelper = '__name';
 
+export const isNaming = ({ callee, arguments: args }: CallExpression, scopes: Scopes): boolean =>
+  callee.type === 'Identifier' &&
+  callee.name === nameHelper &&
+  scopes.bindingOf(callee).kind === 'free' &&
+  args.length === 2;
+
 /** The function that an expression makes. */
 export function functionIn(node: AnyNode, scopes: Scopes): (FunctionNode & AnyNode) | undefined {
-  if (isFunction(node)) return node;
-  if (node.type !== 'CallExpression' || node.callee.type !== 'Identifier' || node.callee.name !== nameHelper)
-    return undefined;
-  const [first] = node.arguments;
-  return scopes.bindingOf(node.callee).kind === 'free' && first && isFunction(first) ? first : undefined;
+  const made = node.type === 'CallExpression' && isNaming(node, scopes) ? node.arguments[0] : node;
+  return isFunction(made) ? made : undefined;
 }
 
 /** The one function that a variable is ever given. */

@@ -18,7 +18,7 @@ import type { Edge, FlowState, Slot } from './flow-state.ts';
 import type { Call } from './inline-calls.ts';
 import type { InputTable } from './input-table.ts';
 import { callIntrinsic, charCodeAt, isIntrinsic } from './intrinsics.ts';
-import { functionIn } from './local-functions.ts';
+import { functionIn, isNaming } from './local-functions.ts';
 import type { ElementLowering } from './lower-elements.ts';
 import { PropertyLowering } from './lower-properties.ts';
 
@@ -246,6 +246,7 @@ export class ExpressionLowering {
     if (node.type === 'MemberExpression') return this.member(node, this.link(node.object));
     if (node.type !== 'CallExpression' || functionIn(node, this.environment.current.code.scopes))
       return this.evaluate(node);
+    if (isNaming(node, this.environment.current.code.scopes)) return this.evaluate(node.arguments[0]);
     const method = node.callee.type === 'MemberExpression' ? node.callee : undefined;
     const receiver = method && this.link(method.object);
     const callee = method ? this.member(method, receiver) : this.link(node.callee);

@@ -118,7 +118,7 @@ describe('stored code is not taken after a change of', () => {
       ...[1, -1e6].map((it) => on(lookUp)(`${ramp('Int32Array', 200_000)}, ${ramp('Int32Array', 8, it)}`)),
     ],
     ['a function that is passed', ...['floor', 'ceil'].map((name) => on(apply)(`${floats}, Math.${name}`))],
-    ['the text of a helper', ...['x + 1', 'x + 2'].map((it) => on(apply)(`${floats}, (x) => ${it}`))],
+    ['the text of a helper', ...['x + 1', 'x + 2'].map((it) => `const f = (x) => ${it}; ${on(apply)(`${floats}, f`)}`)],
     ['a string', ...["'up'", "'down'"].map((mode) => on(byName)(`${floats}, ${mode}`))],
     ['a constructor', ...['Float32Array', 'Int32Array'].map((type) => on(byType)(`${floats}, ${type}`))],
     ['a constant of Math', ...[6, 7].map((it) => `Math.TAU = ${it}; ${on(rooting)(floats)}`)],

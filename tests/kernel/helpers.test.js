@@ -123,6 +123,16 @@ test('a function that is made anew for each call is compiled once', () => {
   expect([...a]).toEqual([0, 50, 100, 150]);
 });
 
+test('a helper whose inner functions esbuild has named', () => {
+  const f = evaluate(`((__name) => (x) => {
+    const one = __name(() => 1, 'one');
+    function twice(y) { return 2 * y; }
+    __name(twice, 'twice');
+    return twice(x) + one();
+  })((it) => it)`);
+  expectSameAsJs(apply, [data, f]);
+});
+
 describe('a function of the kernel itself', () => {
   test('reads and assigns the variables around it', () => {
     function pack(a, out) {
