@@ -20,6 +20,7 @@ export class Backoff {
   private fruitless = 0;
   private resting = 0;
   private waited = 0;
+  private slowCalls = 0;
   private shortest = Infinity;
   private race: Race | undefined;
 
@@ -41,14 +42,16 @@ export class Backoff {
 
   /** After `tried`, for a call that may have been slower than the original. */
   raced(milliseconds: number): void {
+    // The calls have grown, or a region has begun to cost more than it gains.
+    this.slowCalls = this.race && milliseconds > 3 * this.race.compiled ? this.slowCalls + 1 : 0;
+    if (this.slowCalls > patience) this.race = undefined;
     const race = (this.race ??= new Race(true));
     if (milliseconds < measurable) return;
     race.compiledRuns++;
     race.compiled = Math.min(race.compiled, milliseconds);
     if (race.turn === 'plain') this.resting = 1;
     // It has lost, unless this call was unlike those that were timed.
-    else if (!race.turn && race.plain * margin < race.compiled && milliseconds < 16 * race.compiled)
-      this.resting = longestRest;
+    else if (!race.turn && race.plain * margin < race.compiled && this.slowCalls === 0) this.resting = longestRest;
   }
 
   /** A much longer call than the others may have loops that are worth compiling. */
@@ -60,7 +63,6 @@ export class Backoff {
       if (race.turn === 'plain') this.resting = 1;
     } else if (milliseconds > noticeable && milliseconds > 4 * this.shortest) {
       this.resting = this.fruitless = 0;
-      this.race = undefined;
     }
     this.shortest = Math.min(this.shortest, milliseconds);
   }
