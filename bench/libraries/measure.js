@@ -15,6 +15,8 @@ const comparedRuns = 24;
 
 /** A case on its own instance of the package. `wrap` is given the hot function and its captures. */
 class LibraryContender {
+  runs = 0;
+
   constructor(chosen, wrap) {
     const library = open(chosen);
     const { hot, args, call = (fn, list) => fn(...list) } = chosen.setUp(library);
@@ -23,6 +25,7 @@ class LibraryContender {
 
   /** Runs once on new arguments, and returns the milliseconds that the call took. */
   run() {
+    this.runs++;
     this.args = this.makeArgs();
     const start = performance.now();
     this.result = this.call(this.fn, this.args);
@@ -49,6 +52,8 @@ for (let run = 0; run < comparedRuns; run++) {
   await sleep(1);
 }
 const spent = await finishProfile(profiler, polyloom);
+// A package may keep totals over its calls.
+while (plain.runs < polyloom.runs) plain.run();
 
 const [plainTime, polyloomTime] = await race([plain, polyloom]);
 compare();
