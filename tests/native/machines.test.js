@@ -19,7 +19,9 @@ function lighten(src, dst) {
 }
 
 const operands = (Type, rows, columns, depth) => [
-  ...[rows, columns, depth],
+  rows,
+  columns,
+  depth,
   ...[rows * columns, rows * depth, depth * columns].map((length, at) => sample(Type, length + at, 1).slice(at)),
 ];
 

@@ -23,7 +23,7 @@ function sourcesOfIntegers(body: Body, nodes: ReadonlySet<Expr>): Set<Expr | Loc
     else if (s.kind === 'read') add(s.variable, s.local);
     else if (s.kind === 'assign') add(s.local, s.value);
   }
-  const found = new Set<Expr | Local>([...nodes].filter((e) => /^toInt/.test(operationOf(e) ?? '')));
+  const found = new Set<Expr | Local>([...nodes].filter((e) => operationOf(e)?.startsWith('toInt')));
   for (const it of found)
     for (const source of [...(sources.get(it) ?? []), ...('operands' in it ? it.operands : [])]) found.add(source);
   return found;

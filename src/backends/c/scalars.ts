@@ -9,16 +9,18 @@ import type { Fused } from './fusion.ts';
 import { call, literalOf, nameOf } from './types.ts';
 import type { Writer } from './writer.ts';
 
+// prettier-ignore
 export const operators: Readonly<Partial<Record<Operation, string>>> = {
-  ...{ add: '+', sub: '-', mul: '*', and: '&', or: '|', xor: '^', shl: '<<', lshr: '>>', ashr: '>>' },
-  ...{ sdiv: '/', udiv: '/', srem: '%', urem: '%', fadd: '+', fsub: '-', fmul: '*', fdiv: '/' },
-  ...{ eq: '==', ne: '!=', slt: '<', sle: '<=', ult: '<', ule: '<=', feq: '==', flt: '<', fle: '<=' },
+  add: '+', sub: '-', mul: '*', and: '&', or: '|', xor: '^', shl: '<<', lshr: '>>', ashr: '>>',
+  sdiv: '/', udiv: '/', srem: '%', urem: '%', fadd: '+', fsub: '-', fmul: '*', fdiv: '/',
+  eq: '==', ne: '!=', slt: '<', sle: '<=', ult: '<', ule: '<=', feq: '==', flt: '<', fle: '<=',
 };
 
 export const readsSigned = new Set<Operation>(['sdiv', 'srem', 'ashr', 'smin', 'smax', 'abs', 'slt', 'sle']);
 
+// prettier-ignore
 const builtins: Readonly<Partial<Record<Operation, string>>> = {
-  ...{ fabs: 'fabs', sqrt: 'sqrt', floor: 'floor', ceil: 'ceil', ftrunc: 'trunc', roundEven: 'rint', frem: 'fmod' },
+  fabs: 'fabs', sqrt: 'sqrt', floor: 'floor', ceil: 'ceil', ftrunc: 'trunc', roundEven: 'rint', frem: 'fmod',
 };
 
 export function builtinOf(operation: Operation | 'fma', { bits }: Type): string | undefined {

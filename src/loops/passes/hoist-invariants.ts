@@ -22,7 +22,7 @@ class Nest {
   readonly lets: Statement[] = [];
   /** The outermost loop comes first, and this one last. */
   private readonly loops: readonly Nest[];
-  private readonly inside: ReadonlySet<Variable>;
+  readonly inside: ReadonlySet<Variable>;
   private readonly pinned: boolean;
   private readonly location: Location;
   private readonly levels = new Map<Expr, number>();
@@ -57,7 +57,7 @@ class Nest {
     return level;
   }
 
-  private nameOf(e: Expr): Variable {
+  nameOf(e: Expr): Variable {
     let name = this.names.get(e);
     if (name) return name;
     const value = this.loops.at(-2)?.map(e) ?? e;

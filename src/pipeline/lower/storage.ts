@@ -201,7 +201,8 @@ export class Storage {
     if (outer === frame || dimension === undefined) return undefined;
 
     const wanted = box[dimension];
-    const all = (outer.regions().get(func)?.storage as Box)[dimension];
+    const stored = outer.regions().get(func)?.storage as Box;
+    const all = stored[dimension];
     const window = this.mostPoints(wanted);
     const asked = folds.get(dimension);
     if (asked && asked.factor < this.whole(extentOf(wanted)).range.min) {

@@ -27,7 +27,10 @@ export function referenceOf({ input, funcs }, parameters) {
   const memoized = (key, compute) => known.get(key) ?? known.set(key, compute()).get(key);
 
   function forEachPoint(domain, scope, self, visit, at = (domain?.bounds.length ?? 0) - 1) {
-    if (at < 0) return void ((!domain?.where || evaluate(domain.where, scope, self)) && visit(scope));
+    if (at < 0) {
+      if (!domain?.where || evaluate(domain.where, scope, self)) visit(scope);
+      return;
+    }
     const [min, extent] = domain.bounds[at].map((it) => evaluate(it, scope));
     for (let value = min; value < min + extent; value++)
       forEachPoint(domain, { ...scope, [domain.variables[at]]: value }, self, visit, at - 1);
