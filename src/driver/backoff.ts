@@ -3,7 +3,7 @@
  * compile, or lost against the clock, it is tried less often.
  */
 
-import { Race } from './tiering.ts';
+import { Race } from './race.ts';
 
 const patience = 2;
 const longestRest = 256;
@@ -15,24 +15,40 @@ const measurable = 0.005;
 const longestWait = 100;
 /** The original has to win by this much. */
 const margin = 1.05;
+/** A rest is at least this many times as long as the tries before it, up to `longestDebt` milliseconds. */
+const thrift = 30;
+const longestDebt = 1000;
 
 export class Backoff {
   private fruitless = 0;
+  /** In calls, and in milliseconds. A rest lasts until both have run out. */
   private resting = 0;
+  private debt = 0;
+  /** On tries since the last long rest or success. */
+  private spent = 0;
   private waited = 0;
   private slowCalls = 0;
   private shortest = Infinity;
+  /** How long the call was that last ended a rest. Until there is a success, others like it have had their chance. */
+  private falseAlarm = 0;
   private race: Race | undefined;
 
   /** Whether the call at hand is to run the original. */
   rests(): boolean {
-    return this.resting > 0 && this.resting-- > 0;
+    return (this.resting > 0 && this.resting-- > 0) || this.debt > 0;
   }
 
-  tried(wasUseful: boolean): void {
+  tried(wasUseful: boolean, milliseconds = 0): void {
     this.fruitless = wasUseful ? 0 : this.fruitless + 1;
-    this.resting = this.fruitless < patience ? 0 : Math.min(longestRest, 4 ** (this.fruitless - 1));
+    this.spent += milliseconds;
     this.shortest = Infinity;
+    this.resting = this.fruitless < patience ? 0 : Math.min(longestRest, 4 ** (this.fruitless - 1));
+    if (this.fruitless > patience) this.restLong();
+  }
+
+  /** After `tried`, for a call that was faster than the original. */
+  succeeded(): void {
+    this.spent = this.falseAlarm = 0;
   }
 
   /** For a call whose regions were still gathering work. */
@@ -43,27 +59,38 @@ export class Backoff {
   /** After `tried`, for a call that may have been slower than the original. */
   raced(milliseconds: number): void {
     // The calls have grown, or a region has begun to cost more than it gains.
-    this.slowCalls = this.race && milliseconds > 3 * this.race.compiled ? this.slowCalls + 1 : 0;
+    this.slowCalls = this.race && !this.race.turn && milliseconds > 3 * this.race.compiled ? this.slowCalls + 1 : 0;
     if (this.slowCalls > patience) this.race = undefined;
     const race = (this.race ??= new Race(true));
-    if (milliseconds < measurable) return;
-    race.compiledRuns++;
-    race.compiled = Math.min(race.compiled, milliseconds);
+    if (milliseconds < measurable && race.plainRuns === 0) return;
+    race.ranCompiled(milliseconds, 1);
     if (race.turn === 'plain') this.resting = 1;
+    if (race.turn) return;
+    if (race.plain * margin >= race.compiled) this.succeeded();
     // It has lost, unless this call was unlike those that were timed.
-    else if (!race.turn && race.plain * margin < race.compiled && this.slowCalls === 0) this.resting = longestRest;
+    else if (this.slowCalls === 0) {
+      this.resting = longestRest;
+      this.restLong();
+    }
   }
 
   /** A much longer call than the others may have loops that are worth compiling. */
   rested(milliseconds: number): void {
     const { race } = this;
+    this.debt -= milliseconds;
     if (race?.turn === 'plain') {
       race.plainRuns++;
       race.ranPlain(milliseconds, 1);
       if (race.turn === 'plain') this.resting = 1;
-    } else if (milliseconds > noticeable && milliseconds > 4 * this.shortest) {
-      this.resting = this.fruitless = 0;
+    } else if (milliseconds > Math.max(noticeable, 4 * this.shortest, 3 * this.falseAlarm)) {
+      this.falseAlarm = milliseconds;
+      this.resting = this.fruitless = this.debt = 0;
     }
     this.shortest = Math.min(this.shortest, milliseconds);
+  }
+
+  private restLong(): void {
+    this.debt = Math.min(longestDebt, thrift * this.spent);
+    this.spent = 0;
   }
 }

@@ -32,8 +32,10 @@ export class KernelState implements Owner {
   private readonly isSelfContained: boolean = false;
   /** The arguments alone tell whether a call is so small that the original should simply run. */
   private readonly goesByArguments: boolean = false;
-  /** Set where the original may stand in for the rebuilt function, and is likely to be faster. */
-  private readonly backoff: Backoff | undefined;
+  /** The original sees the same captures, and may run in place of the rebuilt function. */
+  private readonly mayBackOff: boolean = false;
+  /** Set once the original is likely to be faster. */
+  private backoff: Backoff | undefined;
   /** Why the function itself has no region. Its helpers may have some. */
   readonly noRegions: Remark | undefined;
   private detours: readonly Detour[] | undefined;
@@ -73,14 +75,9 @@ export class KernelState implements Owner {
       this.isSelfContained && !alwaysCompiled && !this.whole?.tiering.estimate.roots.has(this.parameterCount);
     if (!analysis.whole) for (const region of analysis.regions) add(region, undefined);
     this.remarks.push(...analysis.remarks);
-    const isCostly = !this.isSelfContained || this.runners.some(({ isInLoop }) => isInLoop);
-    if (
-      isCostly &&
-      !caller &&
-      !alwaysCompiled &&
-      [...analysis.captured].every((name) => isLive(settings.captures, name))
-    )
-      this.backoff = new Backoff();
+    this.mayBackOff =
+      !caller && !alwaysCompiled && [...analysis.captured].every((name) => isLive(settings.captures, name));
+    if (!this.isSelfContained || this.runners.some(({ isInLoop }) => isInLoop)) this.doubtRebuilt();
     if (analysis.regions.length > 0) return;
     const noLoops = remark(
       'declined',
@@ -108,16 +105,23 @@ export class KernelState implements Owner {
     const result: unknown = rests ? Reflect.apply(this.original, self, args) : this.callWithRegions(self, args);
     const elapsed = performance.now() - started;
     if (rests) backoff.rested(elapsed);
-    else backoff.tried(helpers.progress > progress);
+    else backoff.tried(helpers.progress > progress, elapsed);
     const ranCompiled = helpers.compiledRuns > compiledRuns;
     if (ranCompiled ? this.isInDoubt : !rests && helpers.progress > progress && backoff.hasWaited(elapsed))
       backoff.raced(elapsed);
+    else if (ranCompiled) backoff.succeeded();
     return result;
   }
 
   madeProgress(ranCompiled = false): void {
     this.helpers.progress++;
     if (ranCompiled) this.helpers.compiledRuns++;
+    else if (!this.whole && this.runners.some(({ tiering }) => tiering.hasRaced)) this.doubtRebuilt();
+  }
+
+  /** V8 compiles a loop less well where its variables may also come from a region. */
+  private doubtRebuilt(): void {
+    if (this.mayBackOff) this.backoff ??= new Backoff();
   }
 
   private get isInDoubt(): boolean {
@@ -200,6 +204,7 @@ export class KernelState implements Owner {
 
   /** A loop over strings or objects is no failure of a function that has other loops, until those fail too. */
   refused(runner: RegionRunner, { remark: reason, wrongType }: Declined): void {
+    this.doubtRebuilt();
     const isOpen = ({ versions, isLeaf }: RegionRunner) =>
       versions.some(({ kind }) => kind === 'compiled') || (isLeaf && versions.length === 0);
     if ((wrongType && !runner.isOnTrial) || !this.runners.some((other) => !runner.isWithin(other) && isOpen(other)))

@@ -5,6 +5,7 @@
 
 import type { WorkEstimate } from '../js/work-estimate.ts';
 import type { Compiled } from './compile-region.ts';
+import { Race } from './race.ts';
 
 /** Below this, entering compiled code costs more than it can save. */
 const leastWork = 2000;
@@ -17,44 +18,8 @@ const timedWork = 30_000;
 const workPerMillisecond = 4e6;
 /** Compiled code that promises this much, and copies little, is not raced against JavaScript. */
 const certainGain = 2.5;
-const warmUpRuns = 3;
-/** In milliseconds, and at most in runs. */
-const doubtfulWarmUp = 15;
-const longestWarmUp = 200;
 /** After a race is lost, this many calls of about that size are not even checked. */
 const shunnedCalls = 255;
-
-/** The best times so far, per unit of work, for calls of about one size. */
-export class Race {
-  compiledRuns = 0;
-  plainRuns = 0;
-  compiled = Infinity;
-  plain = Infinity;
-  /** The milliseconds that JavaScript is still to get in any case, for V8 to optimize it. */
-  private warmUp: number;
-
-  constructor(isDoubtful: boolean) {
-    this.warmUp = isDoubtful ? doubtfulWarmUp : 0;
-  }
-
-  ranPlain(milliseconds: number, work: number): void {
-    this.plain = Math.min(this.plain, milliseconds / work);
-    this.warmUp -= milliseconds;
-  }
-
-  /**
-   * Whose turn it is, until it is settled. A first run of JavaScript is slowed by its own warm-up, but not threefold.
-   * The closer the race, the longer it goes on, and the less a turn of the slower one costs.
-   */
-  get turn(): 'compiled' | 'plain' | undefined {
-    if (this.compiledRuns < warmUpRuns) return 'compiled';
-    if (this.warmUp > 0 && this.plainRuns < longestWarmUp && this.plain < Infinity) return 'plain';
-    const lead = this.plain / this.compiled;
-    const wanted = this.plainRuns === 0 || lead > 3 ? 1 : lead > 1.25 || lead < 0.8 ? 3 : 10;
-    if (this.plainRuns >= wanted) return undefined;
-    return this.compiledRuns - warmUpRuns < this.plainRuns ? 'compiled' : 'plain';
-  }
-}
 
 export class Tiering {
   /** The estimate for the call at hand. */
@@ -142,8 +107,7 @@ export class Tiering {
 
   ranCompiled(): void {
     if (typeof this.timing !== 'object') return;
-    this.timing.compiledRuns++;
-    this.timing.compiled = Math.min(this.timing.compiled, (performance.now() - this.started) / this.work);
+    this.timing.ranCompiled(performance.now() - this.started, this.work);
     this.timing = undefined;
   }
 

@@ -1,0 +1,91 @@
+/** Times compiled code and JavaScript in turns, until it is clear which is faster. */
+
+const warmUpRuns = 3;
+/** In milliseconds, and at most in runs. */
+const doubtfulWarmUp = 15;
+const longestWarmUp = 200;
+/** Calls whose times lie further apart are not alike, and the best of them says little. */
+const spreadLimit = 4;
+/** How many of those are compared, when the result is clear and when it is not. */
+const [fewUneven, manyUneven] = [6, 16];
+
+/** One side's times. */
+class Times {
+  best = Infinity;
+  /** Without the first, which is slowed by compiling or interpreting. */
+  readonly latest: number[] = [];
+
+  add(time: number): void {
+    if (this.best < Infinity && this.latest.push(time) > manyUneven) this.latest.shift();
+    this.best = Math.min(this.best, time);
+  }
+
+  /** Without the slowest, which may have met the garbage collector. */
+  get mean(): number {
+    const { latest } = this;
+    return latest.length < 2 ? this.best : (latest.reduce((a, b) => a + b) - Math.max(...latest)) / (latest.length - 1);
+  }
+}
+
+export class Race {
+  /** A run of JavaScript is counted when it starts, since one that leaves by `return` or `break` never reports back. */
+  plainRuns = 0;
+  /** Each side's time for a unit of work. */
+  compiled = Infinity;
+  plain = Infinity;
+  private compiledRuns = 0;
+  private readonly times = { compiled: new Times(), plain: new Times() };
+  /** How many runs took far longer than an earlier one, which warming up does not explain. */
+  private jumps = 0;
+  /** The milliseconds that JavaScript is still to get in any case, for V8 to optimize it. */
+  private warmUp: number;
+
+  constructor(isDoubtful: boolean) {
+    this.warmUp = isDoubtful ? doubtfulWarmUp : 0;
+  }
+
+  ranCompiled(milliseconds: number, work: number): void {
+    const time = milliseconds / work;
+    // After the end, only compiled code still runs, and calls of another size must not count against it.
+    if (this.turn) this.record(this.times.compiled, time);
+    else if (!this.isUneven) this.compiled = Math.min(this.compiled, time);
+    this.compiledRuns++;
+  }
+
+  ranPlain(milliseconds: number, work: number): void {
+    this.warmUp -= milliseconds;
+    this.record(this.times.plain, milliseconds / work);
+  }
+
+  /**
+   * Whose turn it is, until it is settled. A first run of JavaScript is slowed by its own warm-up, but not threefold.
+   * The closer the race, the longer it goes on, and the less a turn of the slower one costs.
+   */
+  get turn(): 'compiled' | 'plain' | undefined {
+    const { plainRuns, compiledRuns } = this;
+    if (compiledRuns < warmUpRuns) return 'compiled';
+    if (this.warmUp > 0 && plainRuns < longestWarmUp && this.plain < Infinity) return 'plain';
+    const lead = this.plain / this.compiled;
+    if (this.isUneven) {
+      const wanted = lead > 2 || lead < 0.5 ? fewUneven : manyUneven;
+      const [needsCompiled, needsPlain] = [compiledRuns <= wanted, plainRuns <= wanted];
+      if (!needsCompiled || !needsPlain) return needsCompiled ? 'compiled' : needsPlain ? 'plain' : undefined;
+      // Two turns each, since long and short calls often alternate.
+      return (compiledRuns + plainRuns) & 2 ? 'compiled' : 'plain';
+    }
+    const wanted = plainRuns === 0 || lead > 3 ? 1 : lead > 1.25 || lead < 0.8 ? 3 : 10;
+    if (plainRuns >= wanted) return undefined;
+    return compiledRuns - warmUpRuns < plainRuns ? 'compiled' : 'plain';
+  }
+
+  private get isUneven(): boolean {
+    return this.jumps > 1;
+  }
+
+  private record(side: Times, time: number): void {
+    const { compiled, plain } = this.times;
+    if (time > spreadLimit * side.best) this.jumps++;
+    side.add(time);
+    [this.compiled, this.plain] = this.isUneven ? [compiled.mean, plain.mean] : [compiled.best, plain.best];
+  }
+}
