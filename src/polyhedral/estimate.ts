@@ -55,7 +55,8 @@ const stripSlack = 1.5;
 /** The budget's steps for one computation in one loop. */
 const visitSteps = 12;
 
-const isBox = (s: Computation) => s.constraints.every((row) => linearPart(s, row).filter((it) => it !== 0).length < 2);
+export const isBox = (s: Computation) =>
+  s.constraints.every((row) => linearPart(s, row).filter((it) => it !== 0).length < 2);
 
 export class CostModel {
   readonly machine: Machine;
@@ -259,9 +260,7 @@ export class CostModel {
         const [inside, misses] = strip ? this.enter(computations, strip, situation) : [situation, 0];
         [situation, cost] = [inside, cost + misses];
       };
-      const strips = node.strips.map((strip, at) =>
-        this.fitted(strip, at === 0 ? (jam?.size ?? 1) : 1, groups[0][0], outside),
-      );
+      const strips = this.fittedStrips(node, outside);
       strips.forEach(enter);
       const { boxes } = situation;
       enter(lanes);
@@ -313,15 +312,25 @@ export class CostModel {
     };
   }
 
+  /** The copy that both strips bound has to stay in its cache, so the jammed one gives way if the inner one grows. */
+  private fittedStrips({ strips, jam, groups: [[s]] }: RegisterTileNode, outside: Situation): readonly Strip[] {
+    if (!jam || strips.length === 0) return strips;
+    const inner = this.fitted(strips[1], 1, stripSlack, s, outside);
+    const blocks = this.eager ? strips[0].size / jam.size : (strips[0].size * strips[1].size) / inner.size / jam.size;
+    const size = jam.size * Math.max(1, Math.floor(blocks));
+    return [this.fitted({ plane: jam.plane, size }, jam.size, 1, s, outside), inner];
+  }
+
   /** A strip of about that size which follows the tiles around, or else cuts what is left into equal parts. */
-  private fitted({ plane, size }: Strip, multiple: number, s: Computation, { tiles, boxes }: Situation): Strip {
+  private fitted({ plane, size }: Strip, multiple: number, slack: number, s: Computation, outside: Situation): Strip {
+    const { tiles, boxes } = outside;
     const tile = tiles.findLast((it) => it.plane === plane)?.size ?? Infinity;
     if (tile <= size * stripSlack && tile % multiple === 0) return { plane, size: tile };
     if (this.eager || tile < Infinity) return { plane, size };
     const extent = this.extent(s, plane, boxes);
     const unit = multiple % 3 === 0 ? multiple : Math.max(8, multiple);
-    const equal = Math.ceil(extent / Math.ceil(extent / size / stripSlack) / unit) * unit;
-    return { plane, size: isBox(s) ? Math.max(size, equal) : size };
+    const equal = Math.ceil(extent / Math.ceil(extent / size / slack) / unit) * unit;
+    return { plane, size: isBox(s) && (equal > size || extent > size) ? equal : size };
   }
 
   /** The search that has only this tree. */

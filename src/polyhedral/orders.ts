@@ -5,7 +5,7 @@ import { freeDirections, bandOf, linearPart } from './bands.ts';
 import { among, components, crosses, within, type Dependence, type Hyperplane } from './dependences.ts';
 import { cheaper, type CostModel, type Search } from './estimate.ts';
 import { isScalar, type Computation, type Model } from './model.ts';
-import { registerTiles } from './register-tiles.ts';
+import { likelySides, registerTiles } from './register-tiles.ts';
 import type { Tree } from './tree.ts';
 import { dot, unit, type Vector } from './vectors.ts';
 
@@ -32,7 +32,7 @@ export const inside = ({ computations, dependences, fixed }: Problem, plane: Hyp
 export const freedomOf = ({ computations, fixed }: Problem, more: readonly Hyperplane[] = []): number =>
   Math.max(...computations.map((s) => freeDirections(s, [...fixed, ...more]).length));
 
-/** Of a wider band, the outer hyperplanes stay in their order. */
+/** Of a wider band, the outer hyperplanes stay in their order, but for those that may be left to a register tile. */
 const permutedLimit = 4;
 
 export class Orders {
@@ -169,7 +169,9 @@ export class Orders {
       if (fresh.length > band.length) band = fresh;
     }
     if (band.length === 0) return this.asWritten(problem);
-    const loops = (freedom > permutedLimit ? band.slice(0, 1) : band).map((plane) =>
+    const sides = freedom > permutedLimit ? likelySides(problem, band, this) : [];
+    const leading = new Set([band[0], band.find((it) => !sides.includes(it)) ?? band[0]]);
+    const loops = (freedom > permutedLimit ? [...leading] : band).map((plane) =>
       this.loop(
         problem,
         plane,

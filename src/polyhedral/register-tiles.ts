@@ -4,8 +4,9 @@
  */
 
 import type { Machine } from '../loops/machine.ts';
-import { freeDirections } from './bands.ts';
+import { freeDirections, linearPart } from './bands.ts';
 import { among, crosses, Pairing, within, type Hyperplane } from './dependences.ts';
+import { isBox } from './estimate.ts';
 import type { Computation, Reference } from './model.ts';
 import { freedomOf, inside, type Orders, type Problem } from './orders.ts';
 import { leastPaddedPoints } from './padding.ts';
@@ -56,6 +57,23 @@ function groupsOf({ computations, fixed }: Problem, band: readonly Hyperplane[],
     : groups;
 }
 
+/**
+ * The two hyperplanes of a wide band that a register tile would want for its sides: the one along which results lie side
+ * by side, and the last along which an operand of those lanes stays the same. It is empty if there are not both.
+ */
+export function likelySides({ computations }: Problem, band: readonly Hyperplane[], { costs }: Orders) {
+  const s = costs.heaviest(computations);
+  const { accesses } = costs.profile(s);
+  const write = accesses.find(({ reference }) => reference.isWrite);
+  const step = ({ strides }: Access, plane: Hyperplane) => dot(strides, linearPart(s, plane.get(s) as Vector));
+  const lanes = write && band.find((plane) => step(write, plane) === 1);
+  if (!lanes) return [];
+  const isReusedAlong = (plane: Hyperplane) =>
+    step(write, plane) !== 0 && accesses.some((it) => step(it, lanes) !== 0 && step(it, plane) === 0);
+  const jam = band.findLast(isReusedAlong);
+  return jam ? [lanes, jam] : [];
+}
+
 export function registerTiles(problem: Problem, band: readonly Hyperplane[], orders: Orders): RegisterTileNode[] {
   if (band.length === 0 || band.length > 3 || freedomOf(problem) !== band.length || freedomOf(problem, band) > 0)
     return [];
@@ -104,6 +122,10 @@ export function registerTiles(problem: Problem, band: readonly Hyperplane[], ord
   const perRegister = registerBytes / Math.max(...members.map((s) => costs.profile(s).widest));
   const lanesOf = (count: number) => (dice ? 4 : Math.max(4, Math.min(registerBytes, count * perRegister)));
   const writes = most((_, access) => access.reference.isWrite);
+  /** Whether what is written lies side by side along the hyperplane, for several whole blocks. */
+  const fillsRegisters = (plane: Hyperplane) =>
+    members.every((s) => isBox(s) && costs.extent(s, plane, costs.outermost.boxes) >= 4 * lanesOf(2)) &&
+    most((s, it) => it.reference.isWrite && dot(it.strides, costs.direction(s, plane, planes) ?? []) !== 1) === 0;
 
   // With one loop left, there is only the element that it accumulates in to keep in a register.
   if (band.length === 1)
@@ -122,6 +144,8 @@ export function registerTiles(problem: Problem, band: readonly Hyperplane[], ord
         return mayHaveLanes(plane, inner) && !streams ? [...jams, node({ inner, lanes: { plane, size } })] : jams;
       }
       if (!accumulates(inner) || !mayHaveLanes(plane, inner)) return [];
+      // With its sides swapped, such a block does the same arithmetic and need not gather and scatter its accumulators.
+      if (!dice && !fillsRegisters(plane) && fillsRegisters(third) && mayHaveLanes(third, inner)) return [];
       const isOperand = (along: Hyperplane, not: Hyperplane) => (s: Computation, access: Access) =>
         !access.reference.isWrite && moves(s, access, inner) && moves(s, access, along) && !moves(s, access, not);
       const [columns, rows] = [isOperand(plane, third), isOperand(third, plane)];

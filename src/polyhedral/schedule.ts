@@ -7,12 +7,14 @@ import { cheaper, joined, type Estimate, type Search, type Situation } from './e
 import { isScalar, type Computation, type Storage } from './model.ts';
 import { freedomOf, inside, restricted, type Orders, type Problem } from './orders.ts';
 import { volumeOf, type Box } from './traffic.ts';
-import type { Tree } from './tree.ts';
+import { childrenOf, type Tree } from './tree.ts';
 import { dot, plus, type Vector } from './vectors.ts';
 
 /** Multiples of the sides of register tiles, which on wide machines may have 6 or 12 rows. Infinity leaves a hyperplane whole. */
 const tileSizesOf = ({ keepsLoadOrder }: Machine) =>
   keepsLoadOrder ? [8, 16, 32, 48, 64, 128, 256, 1024, Infinity] : [8, 16, 32, 48, 96, 192, 384, 1536, Infinity];
+/** What a tile that is sized for the threads may be a multiple of, if a register tile inside has that side. */
+const unitsOf = ({ keepsLoadOrder }: Machine, side: number) => (keepsLoadOrder ? [8] : [8, side % 3 === 0 ? side : 48]);
 const testSizes = [2, 3, 4, 8, 8, Infinity];
 /** Of the least that the whole part can cost. */
 const leastShare = 0.1;
@@ -27,6 +29,12 @@ interface Tiling {
 
 interface Cluster extends Estimate {
   readonly computations: readonly Computation[];
+}
+
+/** The longest side that a register tile has along the hyperplane. Tiles that are a multiple of it cut no block. */
+function blockSizeAlong(plane: Hyperplane, tree: Tree): number {
+  if (tree.kind !== 'registers') return Math.max(1, ...childrenOf(tree).map((it) => blockSizeAlong(plane, it)));
+  return [tree.jam, tree.lanes].find((it) => it?.plane === plane)?.size ?? 1;
 }
 
 export class Scheduler {
@@ -229,7 +237,7 @@ export class Scheduler {
         }
         if (!tiling.isWavefront && !situation.isShared)
           for (const each of [2, 4])
-            for (const unit of costs.machine.keepsLoadOrder ? [8] : [8, 48])
+            for (const unit of unitsOf(costs.machine, blockSizeAlong(tiling.planes[0], best.tree)))
               tryOut(0, Math.ceil(extentOf(tiling.planes[0]) / costs.machine.threads / each / unit) * unit || unit);
         return { ...best, sizes, tiling };
       };

@@ -1,6 +1,7 @@
 // Code that is planned for other processors than this one. The C back end takes any number of lanes, so it runs here.
 
 import { describe, expect, test } from 'vitest';
+import { wasmEngine } from '../../src/driver/engine.ts';
 import { kernelOn } from '../../src/driver/kernel.ts';
 import { nativeEngine } from '../../src/driver/native-engine.ts';
 import { nativeMachine } from '../../src/loops/machine.ts';
@@ -17,6 +18,8 @@ function product(rows, columns, depth, c, a, b) {
 function lighten(src, dst) {
   for (let i = 0; i < src.length; i++) dst[i] = Math.min(255, src[i] + 40);
 }
+
+const runsNothing = { copyBytes: 0, plan: () => 1e9, run: () => new Float64Array(8) };
 
 const operands = (Type, rows, columns, depth) => [
   rows,
@@ -46,6 +49,20 @@ describe.skipIf(lacksCompiler).each([
       expectSameCall(product, fast, operands(Float64Array, 192 + extra, 203 - extra, 180 + extra));
     expect(String(fast.explain())).toContain(`by ${rows} unrolled`);
   });
+
+  test.each(['ijk', 'jki', 'kij', 'kji'])(
+    'a product in the order %s has its lanes along the rows of its result',
+    (order) => {
+      const loops = Array.from(order, (it) => `for (let ${it} = 0; ${it} < n; ${it}++)`).join(' ');
+      // oxlint-disable-next-line no-implied-eval
+      const fn = new Function('n', 'c', 'a', 'b', `${loops} c[i * n + j] += a[i * n + k] * b[k * n + j];`);
+      const args = operands(Float64Array, 400, 400, 400).slice(2);
+      const engine = { ...wasmEngine, machine: () => nativeMachine(processor, 2), load: () => runsNothing };
+      expect(String(kernelOn(engine, fn, { fallback: 'throw' }).explain(...args))).toMatch(
+        /unrolled, j by \d+ on lanes/,
+      );
+    },
+  );
 
   test('under fast math, f32 data gets twice the lanes and stays close', () => {
     const fast = compiled(product, 'fast');
