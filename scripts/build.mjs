@@ -55,7 +55,7 @@ const browser = {
   define: { POLYLOOM_BUILD: 'undefined' },
 };
 
-// Node loads each compiler as a script, which can have a code cache. It takes the runtime from the chunk that all share.
+// Node loads each compiler as a script, which can have a code cache. All take the runtime from one more script.
 const scripts = { compiler: entries.index, pipeline: entries.pipeline };
 // Calls that are small, or find their code in the disk cache, need none of the passes.
 const passes = {
@@ -81,13 +81,26 @@ async function loaderOf(name) {
 const runtimeFiles = readdirSync(join(root, 'src/runtime'))
   .filter((file) => file.endsWith('.ts'))
   .map((file) => `./src/runtime/${file}`);
-const generated = {
-  'compiler-imports': `export { loadScript } from './src/host/cached-script.ts';
-    ${['#host', ...runtimeFiles].map((file, at) => `import * as m${at} from '${file}';`).join('\n')}
+const runtime = {
+  contents: `${['#host', ...runtimeFiles].map((file, at) => `import * as m${at} from '${file}';`).join('\n')}
     export const imports = Object.assign({}, ${['#host', ...runtimeFiles].map((_, at) => `m${at}`).join(', ')});`,
+  resolveDir: root,
+};
+const fromRuntime = (names) =>
+  `import { imports } from 'generated:compiler-imports'; export const { ${names} } = imports;`;
+const scriptLoader = {
+  contents: `import { createRequire } from 'node:module';
+    import { loadScript } from './src/host/cached-script.ts';
+    export { loadScript };
+    export const runtime = loadScript(new URL('runtime.cjs', import.meta.url), { createRequire });
+    export const { imports } = runtime.exports;`,
+  resolveDir: root,
+};
+const generated = {
+  'runtime-node': fromRuntime(await exportsOf({ entryPoints: [entries.runtime] })),
   node: await loaderOf('compiler'),
   'pipeline-node': await loaderOf('pipeline'),
-  'spirv-script': `import { loadScript } from './src/host/cached-script.ts';
+  'spirv-script': `import { loadScript } from 'generated:compiler-imports';
     export const { ${await exportsOf({ stdin: spirv })} } = loadScript(new URL('spirv.cjs', import.meta.url), {}).exports;`,
   'spirv-node': `export { ${await exportsOf({ entryPoints: [entries.spirv] })} } from 'generated:spirv-script';`,
 };
@@ -95,12 +108,21 @@ const generatedEntries = Object.fromEntries(Object.keys(generated).map((name) =>
 const generate = {
   name: 'generated entries',
   setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^generated:compiler-imports$/ }, () => ({ path: './compiler-imports.js', external: true }));
     onResolve({ filter: /^generated:/ }, ({ path }) => ({ path: path.split(':')[1], namespace: 'generated' }));
     onResolve({ filter: /^\.\.\/spirv\// }, ({ importer }) =>
       dirname(importer) === join(root, 'src/cli') ? { path: 'spirv-script', namespace: 'generated' } : undefined,
     );
     onLoad({ filter: /./, namespace: 'generated' }, ({ path }) => ({ contents: generated[path], resolveDir: root }));
   },
+};
+const isRuntime = (path) => dirname(path) === join(root, 'src/runtime') || path === join(root, 'src/host/node.ts');
+const sharedRuntime = {
+  name: 'runtime from its script',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /\.ts$/ }, async ({ path }) =>
+      isRuntime(path) ? { contents: fromRuntime(await exportsOf({ entryPoints: [path] })) } : undefined,
+    ),
 };
 const withoutRuntime = {
   name: 'runtime left out',
@@ -122,9 +144,21 @@ const script = {
   plugins: [withoutRuntime],
 };
 
-// Entries share chunks, so that a program has one heap and one pool. Chunks lie beside the worker, which they look for.
+// A program has one heap and one pool: those of the runtime's script, or under a bundler, of the chunk that the entries
+// share. Both lie beside the worker, which they look for.
 const results = await Promise.all([
-  build({ ...node, entryPoints: { ...entries, ...cli, ...generatedEntries }, splitting: true, plugins: [generate] }),
+  build({ ...node, entryPoints: entries, splitting: true }),
+  build({ ...node, entryPoints: cli, splitting: true, plugins: [generate, sharedRuntime] }),
+  build({ ...node, entryPoints: generatedEntries, plugins: [generate] }),
+  build({ ...node, stdin: scriptLoader, outdir: undefined, outfile: join(dist, 'compiler-imports.js') }),
+  build({
+    ...script,
+    stdin: runtime,
+    outdir: undefined,
+    outfile: join(dist, 'runtime.cjs'),
+    plugins: [],
+    define: { ...node.define, 'import.meta.url': 'scriptUrl' },
+  }),
   buildInTwoParts(script, ['compiler', scripts.compiler], ['passes', passes]),
   build({ ...script, entryPoints: { pipeline: scripts.pipeline } }),
   build({ ...script, stdin: spirv, outdir: undefined, outfile: join(dist, 'spirv.cjs') }),
@@ -134,7 +168,7 @@ const results = await Promise.all([
 ]).catch(() => process.exit(1));
 
 // Files are replaced one by one, so that a program that is running from dist/ can still start its workers.
-for (const name of [...Object.keys(scripts), 'passes', 'spirv'])
+for (const name of [...Object.keys(scripts), 'passes', 'runtime', 'spirv'])
   rmSync(join(dist, `${name}.cjs.cache`), { force: true });
 const addon = join(root, 'src/runtime/native/addon');
 const addonFiles = readdirSync(addon).map((name) => {

@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 
 const bundle = new URL('../dist/compiler.cjs', import.meta.url);
-const { loadScript, imports } = await import(new URL('../dist/compiler-imports.js', import.meta.url).href);
+const { loadScript, imports, runtime } = await import(new URL('../dist/compiler-imports.js', import.meta.url).href);
 const script = loadScript(bundle, imports);
 const { kernel } = script.exports;
 
@@ -83,4 +83,4 @@ run(orbit, new Float64Array(1000), 20);
 run(factorize, new Float64Array(40_000).fill(1), 200);
 run(project, new Float64Array(640_000), new Float64Array(800), new Float64Array(800), 800);
 run(diffuse, new Float64Array(20_000), new Float64Array(20_000), 20_000, 100);
-for (const [file, bytes] of script.createCaches()) writeFileSync(file, bytes);
+for (const [file, bytes] of [...script.createCaches(), ...runtime.createCaches()]) writeFileSync(file, bytes);

@@ -11,7 +11,8 @@ interface BuiltIns {
   'node:worker_threads': typeof import('node:worker_threads');
 }
 
-let require: NodeJS.Require | undefined;
+/** Node has had `getBuiltinModule`, which is quicker to begin with, since 20.16. */
+let require: ((name: string) => unknown) | undefined;
 
 export const load = <Name extends keyof BuiltIns>(name: Name): BuiltIns[Name] =>
-  (require ??= createRequire(process.execPath))(name) as BuiltIns[Name];
+  (require ??= process.getBuiltinModule ?? createRequire(process.execPath))(name) as BuiltIns[Name];

@@ -8,7 +8,7 @@ const { readFileSync } = load('node:fs');
 const { Script } = load('node:vm');
 
 type LoadPart = (name: string, imports: object) => unknown;
-type Bundle = (module: { exports: unknown }, require: () => unknown, loadPart: LoadPart) => void;
+type Bundle = (module: { exports: unknown }, require: () => unknown, loadPart: LoadPart, url: string) => void;
 
 export interface LoadedScript {
   readonly exports: unknown;
@@ -31,10 +31,11 @@ export function loadScript(bundle: URL, imports: object): LoadedScript {
   const scripts = new Map<URL, InstanceType<typeof Script>>();
   const loadPart: LoadPart = (name, more) => {
     const file = new URL(name, bundle);
-    const source = `(function (module, require, loadPart) {${readFileSync(file, 'latin1')}\n})`;
+    // The bundles are made of modules, which are strict.
+    const source = `(function (module, require, loadPart, scriptUrl) {'use strict';${readFileSync(file, 'latin1')}\n})`;
     const script = new Script(source, { filename: file.href, cachedData: cacheOf(file) });
     const [module, given] = [{ exports: {} }, { ...imports, ...more }];
-    (script.runInThisContext() as Bundle)(module, () => given, loadPart);
+    (script.runInThisContext() as Bundle)(module, () => given, loadPart, file.href);
     scripts.set(file, script);
     return module.exports;
   };

@@ -10,19 +10,18 @@ import { account, tryToRemove } from './disk-cache-space.ts';
 const hashLength = 16;
 const headerBytes = hashLength + 4;
 
-/** Each step is a bijection of the state, so a change within one word always changes the hash. */
-function hashOf(bytes: Uint8Array): string {
-  const words = new Int32Array((bytes.length >>> 2) + 3);
-  new Uint8Array(words.buffer).set(bytes);
-  const { imul } = Math;
-  let [low, high] = [bytes.length | 0, 0x6a09e667];
-  for (let at = 0, end = words.length; at < end; at++) {
-    low = imul(low ^ words[at], 0x9e3779b1);
-    high = (imul(high, 0x85ebca6b) + low) | 0;
-    high = (high << 13) | (high >>> 19);
-    low = (low ^ (low >>> 15)) + high;
-  }
-  return [low, high].map((half) => (half >>> 0).toString(16).padStart(hashLength / 2, '0')).join('');
+const prime = 0x9e3779b97f4a7c55n;
+const partBytes = 1 << 16;
+
+/**
+ * The bytes as one number, modulo a prime, so a change within seven bytes always changes the hash. The engine's own
+ * arithmetic does that at once, while a loop over words would spend a warm start in the interpreter.
+ */
+function hashOf(bytes: Buffer): string {
+  let hash = '1';
+  for (let at = 0; at < bytes.length; at += partBytes)
+    hash = (BigInt(`0x${hash}${bytes.toString('hex', at, at + partBytes)}`) % prime).toString(16);
+  return hash.padStart(hashLength, '0');
 }
 
 /** JSON keeps the parts apart, and spells out the lone surrogates that UTF-8 would lose. */
@@ -77,7 +76,7 @@ function readFrom(folder: string, key: Buffer, stem: string): Buffer | undefined
   return isSound ? data : undefined;
 }
 
-function writeTo(folder: string, key: Buffer, stem: string, data: Uint8Array): boolean {
+function writeTo(folder: string, key: Buffer, stem: string, data: Buffer): boolean {
   const header = Buffer.alloc(headerBytes, hashOf(data), 'latin1');
   header.writeUInt32LE(key.length, hashLength);
   return writeAtomically(folder, `${stem}.entry`, Buffer.concat([header, key, data]));
