@@ -26,7 +26,8 @@ const entries = Object.fromEntries(
     .filter((file) => file.endsWith('.ts') && file !== 'worker.ts')
     .map((file) => [file.slice(0, -'.ts'.length), `src/entries/${file}`]),
 );
-const cli = { cli: 'src/cli/main.ts' };
+// Users' modules get a pipeline entry that shares its classes with the command line.
+const cli = { cli: 'src/cli/main.ts', 'cli-pipeline': entries.pipeline };
 const worker = { worker: 'src/entries/worker.ts' };
 
 const common = {

@@ -65,7 +65,7 @@ export const compiledFrom = Symbol.for('polyloom.compiledFrom');
 
 /** The build of 'polyloom/pipeline' that shares its classes with this command, and marks what it compiles. */
 function pipelineEntryUrl(): string {
-  const entry = JSON.stringify(new URL('dist/pipeline.js', packageUrl).href);
+  const entry = JSON.stringify(new URL('dist/cli-pipeline.js', packageUrl).href);
   return moduleUrl(`export * from ${entry};
     import { compile as unmarked } from ${entry};
     const key = Symbol.for(${JSON.stringify(compiledFrom.description)});

@@ -15,4 +15,4 @@ interface BuiltIns {
 let require: ((name: string) => unknown) | undefined;
 
 export const load = <Name extends keyof BuiltIns>(name: Name): BuiltIns[Name] =>
-  (require ??= process.getBuiltinModule ?? createRequire(process.execPath))(name) as BuiltIns[Name];
+  (require ??= process.getBuiltinModule?.bind(process) ?? createRequire(process.execPath))(name) as BuiltIns[Name];
