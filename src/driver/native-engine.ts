@@ -99,7 +99,8 @@ export function nativeEngine(fastMath: boolean): Engine {
     const { toolchain, addon } = nativePlatform();
     const symbols = symbolsOf(addon, code);
     try {
-      return new NativeExecutable(addon, toolchain.buildLibrary(code.text, flagsOf(targetOf())), code, symbols);
+      const open = (path: string) => new NativeExecutable(addon, path, code, symbols);
+      return toolchain.openLibrary(code.text, flagsOf(targetOf()), open);
     } catch (error) {
       throw unavailable(error);
     }

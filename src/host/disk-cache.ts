@@ -99,8 +99,8 @@ export function writeCached(key: readonly string[], text: string): void {
   if (folder) writeTo(folder, encoded, stemOf(encoded), Buffer.from(text));
 }
 
-/** The files that the cache could not take, by key. Each has a folder of its own, which goes when the program ends. */
-const uncached = new Map<string, { readonly folder: string; readonly path: string }>();
+/** The contents of the files that the cache could not take, by key. */
+const uncached = new Map<string, Buffer>();
 
 const removeFolder = (folder: string) => {
   try {
@@ -111,7 +111,7 @@ const removeFolder = (folder: string) => {
 };
 
 function privateFolder(): string {
-  const attempt = (parent: string) => {
+  const makeIn = (parent: string) => {
     const made = load('node:fs').mkdtempSync(load('node:path').join(parent, 'polyloom-'));
     const folder = inspectFolder(made);
     if (folder.state !== 'unusable') return folder.path;
@@ -119,51 +119,76 @@ function privateFolder(): string {
     throw new Error(`the temporary folder is not private: ${folder.reason}`);
   };
   try {
-    return attempt(load('node:os').tmpdir());
+    return makeIn(load('node:os').tmpdir());
   } catch (error) {
     const cache = folderForWriting();
     if (!cache) throw error;
-    return attempt(cache);
+    return makeIn(cache);
+  }
+}
+
+/** Nothing outlives `use`, so a process that is killed leaves no files behind. */
+function inPrivateFolder<T>(name: string, use: (path: string) => T): T {
+  const folder = privateFolder();
+  try {
+    return use(load('node:path').join(folder, name));
+  } finally {
+    removeFolder(folder);
+  }
+}
+
+/** Undefined if `use` throws. */
+function attempt<T>(use: () => T): { readonly value: T } | undefined {
+  try {
+    return { value: use() };
+  } catch {
+    return undefined;
   }
 }
 
 /**
- * The path of a verified file with this key. If there is none, `make` writes it at the path it is given, in an empty
- * private folder that it may use for other files too. What `make` throws is passed on, and nothing is kept.
+ * Hands the path of a verified file with this key to `open`, after which the file may go. If there is none, or none that
+ * `open` accepts, `make` writes it at the path it is given, in an empty private folder that it may use for other files
+ * too. What `make` throws is passed on, and nothing is kept.
  */
-export function cachedFile(key: readonly string[], extension: string, make: (path: string) => void): string {
-  const fs = load('node:fs');
-  const suffix = extension.replace(/^\.?/, '.');
-  const encoded = encodeKey(['file', suffix, ...key]);
+export function openCachedFile<T>(
+  key: readonly string[],
+  extension: string,
+  make: (path: string) => void,
+  open: (path: string) => T,
+): T {
+  const [fs, { join }] = [load('node:fs'), load('node:path')];
+  const encoded = encodeKey(['file', extension, ...key]);
   const stem = stemOf(encoded);
   // The file is named after its contents, so two processes that make different ones do not overwrite each other's.
-  const nameOf = (hash: string) => `${stem}-${hash}${suffix}`;
+  const nameOf = (hash: string) => `${stem}-${hash}.${extension}`;
+  // Another process may clear the cache at any moment, and its disk may forbid running code.
+  const openCopy = (bytes: Buffer) =>
+    inPrivateFolder(`${stem}.${extension}`, (path) => {
+      fs.writeFileSync(path, bytes, { mode: 0o700 });
+      return open(path);
+    });
+
   const found = cacheFolder();
   if (found.state === 'usable') {
     const hash = readFrom(found.path, encoded, stem)?.toString();
-    const path = hash && load('node:path').join(found.path, nameOf(hash));
-    const bytes = path && readPrivate(path);
-    if (bytes && hashOf(bytes) === hash) return path;
+    const path = hash && join(found.path, nameOf(hash));
+    const stored = path && readPrivate(path);
+    const opened = stored && hashOf(stored) === hash && (attempt(() => open(path)) ?? attempt(() => openCopy(stored)));
+    if (opened) return opened.value;
   }
   const earlier = uncached.get(encoded.toString());
-  if (earlier && fs.existsSync(earlier.path)) return earlier.path;
+  if (earlier) return openCopy(earlier);
 
-  const scratch = privateFolder();
-  const path = load('node:path').join(scratch, stem + suffix);
-  let isNeeded = false;
-  try {
+  const bytes = inPrivateFolder(`${stem}.${extension}`, (path) => {
     make(path);
-    const bytes = fs.readFileSync(path);
-    const hash = hashOf(bytes);
-    const folder = folderForWriting();
-    // The file comes last, so that making room for its entry cannot remove it.
-    if (folder && writeTo(folder, encoded, stem, Buffer.from(hash)) && writeAtomically(folder, nameOf(hash), bytes))
-      return load('node:path').join(folder, nameOf(hash));
-    if (uncached.size === 0) process.once('exit', () => uncached.forEach((it) => removeFolder(it.folder)));
-    uncached.set(encoded.toString(), { folder: scratch, path });
-    isNeeded = true;
-    return path;
-  } finally {
-    if (!isNeeded) removeFolder(scratch);
-  }
+    return fs.readFileSync(path);
+  });
+  const hash = hashOf(bytes);
+  const folder = folderForWriting();
+  // The file comes last, so that making room for its entry cannot remove it.
+  if (folder && writeTo(folder, encoded, stem, Buffer.from(hash)) && writeAtomically(folder, nameOf(hash), bytes))
+    return (attempt(() => open(join(folder, nameOf(hash)))) ?? { value: openCopy(bytes) }).value;
+  uncached.set(encoded.toString(), bytes);
+  return openCopy(bytes);
 }

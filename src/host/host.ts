@@ -32,8 +32,8 @@ export interface Toolchain {
   /** The widest vectors that the user allows. */
   readonly vectorLimit: string | undefined;
   readonly memoryLimit: number;
-  /** Returns the path of a shared library. */
-  buildLibrary(text: string, flags: readonly string[]): string;
+  /** `open` gets the path of a shared library, which may be gone afterwards. If it throws, it may be given another. */
+  openLibrary<T>(text: string, flags: readonly string[], open: (path: string) => T): T;
   /** Returns the addon's exports. `header` is the one of its files that is generated. */
   loadAddon(header: string): unknown;
 }

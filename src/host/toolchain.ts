@@ -2,9 +2,14 @@
 import { createRequire } from 'node:module';
 import { load } from './built-ins.ts';
 import { findCompilers, runCompiler, type Compiler } from './c-compiler.ts';
-import { cachedFile } from './disk-cache.ts';
+import { openCachedFile } from './disk-cache.ts';
 import type { Toolchain } from './host.ts';
 
+/**
+ * They follow the words of `CC`, and so overrule them. A library that is linked with fast math makes the whole process
+ * flush denormals to zero, JavaScript included.
+ */
+const firstFlags = ['-fno-fast-math', '-fno-unsafe-math-optimizations', '-fno-finite-math-only', '-w', '-x', 'c'];
 const sharedFlags = ['-shared', '-fPIC', '-fvisibility=hidden'];
 const addonFlags = [
   '-std=gnu11',
@@ -29,16 +34,35 @@ function build(compiler: Compiler, files: Record<string, string>, flags: readonl
   const pathOf = (name: string) => load('node:path').join(output, '..', name);
   for (const [name, text] of Object.entries(files)) load('node:fs').writeFileSync(pathOf(name), text);
   const sources = Object.keys(files).flatMap((name) => (name.endsWith('.c') ? pathOf(name) : []));
-  runCompiler(compiler, [...sources, ...flags, ...sharedFlags, '-lm'], output);
+  runCompiler(compiler, [...firstFlags, ...sources, ...flags, ...sharedFlags, '-lm'], output);
 }
 
-function buildAddon(compiler: Compiler, header: string): string {
+const keyOf = ({ identity }: Compiler, flags: readonly string[], ...texts: string[]) => [
+  identity,
+  ...firstFlags,
+  ...flags,
+  ...sharedFlags,
+  ...texts,
+];
+
+/** By compiler. Kernels and pipelines are bundled apart, and are to count their memory in one addon. */
+const addons = new Map<string, unknown>();
+
+function loadAddon(compiler: Compiler, header: string): unknown {
+  if (addons.has(compiler.identity)) return addons.get(compiler.identity);
   // The build's digest covers the sources, which spares a warm start reading them.
   const sources = typeof POLYLOOM_BUILD === 'string' ? [POLYLOOM_BUILD] : Object.values(addonSources());
-  return cachedFile([compiler.identity, ...addonFlags, header, ...sources], 'node', (output) => {
+  const make = (output: string) => {
     const headers = createRequire(import.meta.url)('node-api-headers') as { include_dir: string };
     build(compiler, { ...addonSources(), 'interface.h': header }, [...addonFlags, '-I', headers.include_dir], output);
+  };
+  const addon = openCachedFile(keyOf(compiler, addonFlags, header, ...sources), 'node', make, (path) => {
+    const module = { exports: {} };
+    process.dlopen(module, path);
+    return module.exports;
   });
+  addons.set(compiler.identity, addon);
+  return addon;
 }
 
 /** The first choice comes first. Throws if there is none. */
@@ -47,14 +71,10 @@ export function findToolchains(): Toolchain[] {
   return findCompilers().map((compiler) => ({
     vectorLimit: process.env.POLYLOOM_VECTORS || undefined,
     memoryLimit: process.constrainedMemory() || Number.MAX_SAFE_INTEGER,
-    buildLibrary: (text, flags) =>
-      cachedFile([compiler.identity, ...flags, ...sharedFlags, text], 'so', (output) =>
-        build(compiler, { 'library.c': text }, flags, output),
-      ),
-    loadAddon(header) {
-      const module = { exports: {} };
-      process.dlopen(module, buildAddon(compiler, header));
-      return module.exports;
+    openLibrary(text, flags, open) {
+      const make = (output: string) => build(compiler, { 'library.c': text }, flags, output);
+      return openCachedFile(keyOf(compiler, flags, text), 'so', make, open);
     },
+    loadAddon: (header) => loadAddon(compiler, header),
   }));
 }

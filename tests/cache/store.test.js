@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { cacheFolder } from '../../src/host/disk-cache-folder.ts';
 import { filesIn, totalBytes } from '../../src/host/disk-cache-space.ts';
-import { cachedFile, readCached, writeCached } from '../../src/host/disk-cache.ts';
+import { openCachedFile, readCached, writeCached } from '../../src/host/disk-cache.ts';
 import { scratchFolder } from '../scratch.js';
 import { entriesIn, inChild, isRoot, nobody, urlOf } from './child.js';
 
@@ -19,6 +19,8 @@ afterEach(() => vi.unstubAllEnvs());
 
 const maker = (text) => vi.fn((path) => fs.writeFileSync(path, text));
 const contentsOf = (path) => fs.readFileSync(path, 'utf8');
+const cachedText = (key, make) => openCachedFile([key], 'so', make, contentsOf);
+const cachedPath = (key, make) => openCachedFile([key], 'so', make, (path) => path);
 
 describe('the folder', () => {
   test.each([
@@ -56,7 +58,7 @@ describe('the folder', () => {
     for (const name of ['POLYLOOM_CACHE', 'XDG_CACHE_HOME']) vi.stubEnv(name, '');
     vi.stubEnv('HOME', join(scratch, 'missing'));
     writeCached(['key'], 'text');
-    expect(contentsOf(cachedFile(['homeless'], 'so', maker('code')))).toBe('code');
+    expect(cachedText('homeless', maker('code'))).toBe('code');
     expect(fs.readdirSync(scratch)).toEqual([]);
   });
 });
@@ -100,10 +102,10 @@ describe('damage', () => {
     ['opened to others', (path) => fs.chmodSync(path, 0o666)],
   ])('a file that was %s is made again', (_, damage) => {
     const make = maker('code');
-    const path = cachedFile(['key'], 'so', make);
-    expect([cachedFile(['key'], 'so', make), make.mock.calls.length]).toEqual([path, 1]);
+    const path = cachedPath('key', make);
+    expect([cachedPath('key', make), make.mock.calls.length]).toEqual([path, 1]);
     damage(path);
-    expect([contentsOf(cachedFile(['key'], 'so', make)), make.mock.calls.length]).toEqual(['code', 2]);
+    expect([cachedText('key', make), make.mock.calls.length]).toEqual(['code', 2]);
   });
 
   test('a maker that fails leaves nothing', () => {
@@ -112,7 +114,7 @@ describe('damage', () => {
       fs.writeFileSync((given = path), 'half');
       throw new Error('no compiler');
     };
-    expect(() => cachedFile(['key'], 'so', fail)).toThrow('no compiler');
+    expect(() => cachedPath('key', fail)).toThrow('no compiler');
     expect([fs.existsSync(dirname(given)), fs.readdirSync(scratch)]).toEqual([false, []]);
   });
 });
@@ -152,7 +154,7 @@ describe('the cap', () => {
   });
 
   test('a file larger than the cap can still be loaded', () => {
-    expect(contentsOf(cachedFile(['key'], 'so', maker(text.repeat(20))))).toHaveLength(2_000_000);
+    expect(cachedText('key', maker(text.repeat(20)))).toHaveLength(2_000_000);
   });
 });
 
@@ -180,11 +182,11 @@ describe('nothing is read or written', () => {
   test.for([...modes, ...owners.map((it) => [...it, true])])('where %s', ([name, open, needsRoot], { skip }) => {
     skip(Boolean(needsRoot) && !isRoot, 'only root can give files away');
     writeCached([name], 'text');
-    cachedFile([name], 'so', maker('planted'));
+    cachedPath(name, maker('planted'));
     const before = fs.readdirSync(folder);
     open();
     expect(readCached([name])).toBeUndefined();
-    expect(contentsOf(cachedFile([name], 'so', maker('fresh')))).toBe('fresh');
+    expect(cachedText(name, maker('fresh'))).toBe('fresh');
     writeCached(['other'], 'text');
     expect(fs.readdirSync(folder)).toEqual(before);
   });
@@ -208,16 +210,29 @@ describe('nothing is read or written', () => {
 });
 
 const store = `
-  const { cachedFile, readCached, writeCached } = await import('${urlOf('src/host/disk-cache.ts')}');`;
+  const { openCachedFile, readCached, writeCached } = await import('${urlOf('src/host/disk-cache.ts')}');`;
 const flags = ['--import', 'tsx'];
 
-test('without a cache a file is made once, in a private folder that goes with the process', async () => {
-  const body = `${store}
-    let made = 0;
-    const paths = [0, 1].map(() => cachedFile(['key'], 'so', (path) => fs.writeFileSync(path, String(++made))));
-    return { paths, made, mode: fs.statSync(paths[0].replace(/[^/]*$/, '')).mode & 0o777 };`;
-  const { paths, made, mode } = (await inChild('off', body, { flags })).result;
-  expect([paths[1], made, mode, fs.existsSync(dirname(paths[0]))]).toEqual([paths[0], 1, 0o700, false]);
+test('without a cache a file is made once, and lies in a private folder only while it is opened', () => {
+  vi.stubEnv('POLYLOOM_CACHE', 'off');
+  const make = maker('code');
+  const look = (path) => ({ path, text: contentsOf(path), mode: fs.statSync(dirname(path)).mode & 0o777 });
+  for (const { path, ...seen } of [0, 1].map(() => openCachedFile(['once'], 'so', make, look)))
+    expect([seen, fs.existsSync(dirname(path))]).toEqual([{ text: 'code', mode: 0o700 }, false]);
+  expect(make).toHaveBeenCalledOnce();
+});
+
+test('a file that cannot be opened in the cache is opened elsewhere, and not made again', () => {
+  const make = maker('code');
+  const open = (path) => contentsOf(path.startsWith(folder) ? join(folder, 'evicted') : path);
+  expect([0, 1].map(() => openCachedFile(['key'], 'so', make, open))).toEqual(['code', 'code']);
+  expect(make).toHaveBeenCalledOnce();
+});
+
+test('a whole file that can be opened nowhere is replaced', () => {
+  cachedText('key', maker('for another system'));
+  expect(openCachedFile(['key'], 'so', maker('1'), (path) => JSON.parse(contentsOf(path)))).toBe(1);
+  expect(cachedText('key', maker('2'))).toBe('1');
 });
 
 test('processes that race to write the same keys each see only whole entries', async () => {
@@ -227,8 +242,8 @@ test('processes that race to write the same keys each see only whole entries', a
     let whole = 0;
     for (let round = 0; round < 150; round++) {
       writeCached(['text'], own);
-      const path = cachedFile([String(round)], 'so', (to) => fs.writeFileSync(to, own));
-      whole += isWhole(readCached(['text'])) && isWhole(fs.readFileSync(path, 'utf8'));
+      const text = openCachedFile([String(round)], 'so', (to) => fs.writeFileSync(to, own), (at) => fs.readFileSync(at, 'utf8'));
+      whole += isWhole(readCached(['text'])) && isWhole(text);
     }
     return whole;`;
   const reports = await Promise.all(['a', 'b', 'c'].map((letter) => inChild(folder, body(letter), { flags })));

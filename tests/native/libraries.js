@@ -61,16 +61,13 @@ export function limitMemory(bytes) {
   onTestFinished(() => addon.limitMemory(addon.processor().memoryBytes));
 }
 
-let path;
-
 /** It takes `[mode, n, rounds or bytes, from, to]`, and gives the faults that it saw and the frame's misalignment. */
 export function sampleExecutable({ plain = false } = {}) {
   const { toolchain, addon } = nativePlatform();
-  path ??= toolchain.buildLibrary(text, ['-O1']);
   const arrays = [
     { position: 3, element: 'f64', plain, written: false },
     { position: 4, element: 'f64', plain: false, written: true },
   ];
   const program = { scalars: [0, 1, 2], arrays, outputCount: 2, frameBytes: 160, parallel: true, math: [] };
-  return new NativeExecutable(addon, path, program, []);
+  return toolchain.openLibrary(text, ['-O1'], (path) => new NativeExecutable(addon, path, program, []));
 }

@@ -86,6 +86,16 @@ describe.skipIf(lacksCompiler)('with a compiler', { timeout: 240_000 }, () => {
     }
   });
 
+  test('flags in CC change no result, not even of the JavaScript around', () => {
+    const text = `function thirds(a) { for (let i = 0; i < a.length; i++) a[i] = a[i] !== a[i] ? 7 : a[i] + 1e16 - 1e16 + a[i] / 3; }
+      const [expected, actual] = [0, 1].map(() => Float64Array.from({ length: 99 }, (_, i) => [NaN, 1e-310, i * 1.1][i % 3]));
+      thirds(expected);
+      kernel(thirds, native)(actual);
+      console.log(Buffer.compare(Buffer.from(expected.buffer), Buffer.from(actual.buffer)), expected[1] / 2 > 0);`;
+    const CC = `${usualCompiler} -ffast-math -funsafe-math-optimizations -ffp-contract=fast -Wall -Wextra -Werror`;
+    expect(run(text, { CC })).toEqual({ status: 0, stdout: '0 true', stderr: '' });
+  });
+
   test('one that builds the addon but no library leaves the work to WebAssembly', () => {
     const CC = script('cc', `case "$*" in *library.c*) exit 1;; esac; exec ${usualCompiler} "$@"`);
     const result = run(both("{ target: 'native' }"), { CC });

@@ -1,7 +1,9 @@
 // Runs a script with the addon and the libraries built under AddressSanitizer and UndefinedBehaviorSanitizer.
 
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 
 const flags = '-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer -g1';
 const machine = { x64: 'x86_64', arm64: 'aarch64' }[process.arch];
@@ -31,11 +33,17 @@ export function sanitizerVariables(compiler) {
 
 /** Starts this process again under the sanitizers and exits as it does, unless this is that second process. */
 export function restartSanitized(compiler) {
-  if (process.env.CC?.includes(flags)) return;
+  if (process.env.SANITIZED_LIBRARIES) {
+    // A report has names and lines only while the library is on disk.
+    process.env.POLYLOOM_CACHE = process.env.SANITIZED_LIBRARIES;
+    return;
+  }
   const variables = sanitizerVariables(compiler);
   if (!variables) throw new Error(`${compiler} or its sanitizers are not installed`);
   const args = [...process.execArgv, ...process.argv.slice(1)];
-  process.exit(
-    spawnSync(process.execPath, args, { stdio: 'inherit', env: { ...process.env, ...variables } }).status ?? 1,
-  );
+  const cache = mkdtempSync(join(tmpdir(), 'polyloom-'));
+  const env = { ...process.env, ...variables, SANITIZED_LIBRARIES: cache };
+  const { status } = spawnSync(process.execPath, args, { stdio: 'inherit', env });
+  rmSync(cache, { recursive: true, force: true });
+  process.exit(status ?? 1);
 }
