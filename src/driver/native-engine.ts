@@ -32,8 +32,10 @@ const installHelp =
 
 const x86Levels: readonly Vectors[] = ['portable', 'sse', 'avx2', 'avx512'];
 
-const unavailable = (error: unknown) =>
-  new Unavailable(error instanceof Error ? error.message : String(error), installHelp, true);
+function unavailable(error: unknown): Unavailable {
+  const { message = String(error), code, help = installHelp } = Object(error) as Partial<Record<string, string>>;
+  return new Unavailable(message, code === 'ERR_DLOPEN_DISABLED' ? 'let Node load addons' : help, true);
+}
 
 function capped(best: Vectors, limit: string | undefined): Vectors {
   if (limit === undefined || limit === 'neon') return best;

@@ -122,8 +122,10 @@ function privateFolder(): string {
     return makeIn(load('node:os').tmpdir());
   } catch (error) {
     const cache = folderForWriting();
-    if (!cache) throw error;
-    return makeIn(cache);
+    if (cache) return makeIn(cache);
+    throw Object.assign(error as Error, {
+      help: 'set TMPDIR or POLYLOOM_CACHE to a folder that only you can write to',
+    });
   }
 }
 
@@ -157,7 +159,7 @@ export function openCachedFile<T>(
   make: (path: string) => void,
   open: (path: string) => T,
 ): T {
-  const [fs, { join }] = [load('node:fs'), load('node:path')];
+  const fs = load('node:fs');
   const encoded = encodeKey(['file', extension, ...key]);
   const stem = stemOf(encoded);
   // The file is named after its contents, so two processes that make different ones do not overwrite each other's.
@@ -172,7 +174,7 @@ export function openCachedFile<T>(
   const found = cacheFolder();
   if (found.state === 'usable') {
     const hash = readFrom(found.path, encoded, stem)?.toString();
-    const path = hash && join(found.path, nameOf(hash));
+    const path = hash && `${found.path}/${nameOf(hash)}`;
     const stored = path && readPrivate(path);
     const opened = stored && hashOf(stored) === hash && (attempt(() => open(path)) ?? attempt(() => openCopy(stored)));
     if (opened) return opened.value;
@@ -188,7 +190,7 @@ export function openCachedFile<T>(
   const folder = folderForWriting();
   // The file comes last, so that making room for its entry cannot remove it.
   if (folder && writeTo(folder, encoded, stem, Buffer.from(hash)) && writeAtomically(folder, nameOf(hash), bytes))
-    return (attempt(() => open(join(folder, nameOf(hash)))) ?? { value: openCopy(bytes) }).value;
+    return (attempt(() => open(`${folder}/${nameOf(hash)}`)) ?? { value: openCopy(bytes) }).value;
   uncached.set(encoded.toString(), bytes);
   return openCopy(bytes);
 }

@@ -27,7 +27,10 @@ export interface DiskCache {
   write(key: readonly string[], text: string): void;
 }
 
-/** A C compiler, and the limits of the process that its code runs in. Its methods throw what went wrong, in words. */
+/**
+ * A C compiler, and the limits of the process that its code runs in. Its methods throw what went wrong, in words, and with
+ * a `help` where installing a compiler is not the cure.
+ */
 export interface Toolchain {
   /** The widest vectors that the user allows. */
   readonly vectorLimit: string | undefined;

@@ -9,7 +9,7 @@ import type { Toolchain } from './host.ts';
  * They follow the words of `CC`, and so overrule them. A library that is linked with fast math makes the whole process
  * flush denormals to zero, JavaScript included.
  */
-const firstFlags = ['-fno-fast-math', '-fno-unsafe-math-optimizations', '-fno-finite-math-only', '-w', '-x', 'c'];
+const firstFlags = ['-fno-fast-math', '-fno-unsafe-math-optimizations', '-fno-finite-math-only', '-w'];
 const sharedFlags = ['-shared', '-fPIC', '-fvisibility=hidden'];
 const addonFlags = [
   '-std=gnu11',

@@ -96,6 +96,11 @@ describe.skipIf(lacksCompiler)('with a compiler', { timeout: 240_000 }, () => {
     expect(run(text, { CC })).toEqual({ status: 0, stdout: '0 true', stderr: '' });
   });
 
+  test('with nowhere to put a library, the warning asks for a folder', () => {
+    const result = run(both("{ target: 'native' }"), { POLYLOOM_CACHE: 'off', TMPDIR: join(cache, 'missing') });
+    expect(result).toEqual({ ...succeeded('wasm'), stderr: expect.stringMatching(/help: set TMPDIR/) });
+  });
+
   test('one that builds the addon but no library leaves the work to WebAssembly', () => {
     const CC = script('cc', `case "$*" in *library.c*) exit 1;; esac; exec ${usualCompiler} "$@"`);
     const result = run(both("{ target: 'native' }"), { CC });
