@@ -58,8 +58,9 @@ function hull(groups: readonly Group[], length: Expr): Interval {
     const known = facts.given(first.mask);
     const low = lowerBound(base.plus(all[0]), known, 0);
     const high = upperBound(base.plus(all[all.length - 1] + 1n), known, 0);
-    start = apply('smin', start, apply('select', facts.reachable, low, length));
-    end = apply('smax', end, apply('select', facts.reachable, high, integer(0)));
+    // Where the mask is off, the index may lie outside its range.
+    start = apply('smin', start, apply('select', known.reachable, low, length));
+    end = apply('smax', end, apply('select', known.reachable, high, integer(0)));
   }
   return { start: applyTo('smax', start, 0), end: apply('smin', end, length) };
 }
