@@ -264,8 +264,12 @@ export class CostModel {
       strips.forEach(enter);
       const { boxes } = situation;
       enter(lanes);
-      // Packed operands stream from the second cache without a stall.
-      if (packed.size > 0 && situation.resident === 1) situation = { ...situation, resident: 0 };
+      // Packed operands stream without a stall, so a strip pays for its lines only once.
+      if (packed.size > 0) {
+        for (const cache of this.machine.caches.slice(1, situation.resident))
+          cost += this.traffic.cycles(computations, boxes, cache);
+        situation = { ...situation, resident: 0 };
+      }
       [jam, { plane: inner, size: streams ? 8 : 1 }].forEach(enter);
       const all = [...outside.path.map(({ plane }) => plane), ...planes];
       for (const s of computations) {
@@ -312,7 +316,7 @@ export class CostModel {
     };
   }
 
-  /** The copy that both strips bound has to stay in its cache, so the jammed one gives way if the inner one grows. */
+  /** The copy that both strips bound has only so much room, so the jammed one gives way if the inner one grows. */
   private fittedStrips({ strips, jam, groups: [[s]] }: RegisterTileNode, outside: Situation): readonly Strip[] {
     if (!jam || strips.length === 0) return strips;
     const inner = this.fitted(strips[1], 1, stripSlack, s, outside);

@@ -17,15 +17,18 @@ import { dot, plus, same, type Vector } from './vectors.ts';
 /** Unrolling a longer body only spills. */
 const workLimit = 40;
 const groupLimit = 4;
-const longestCopy = 256 << 10;
+/** In registers. The faster the arithmetic, the more often a panel has to be used to pay for its copying. */
+const longestCopy = 16 << 10;
 
 /**
  * How many values of the inner hyperplane packed copies cover at a time, and how many of the jammed one. One panel stays
- * in the nearest cache, and the copy that it meets in the next. Past `longestCopy` bytes a longer one saves little.
+ * in the nearest cache. The copy that it meets is read straight through, and so may spill a little from the next.
  */
-function stripsOf({ caches: [first, second] }: Machine, jam: number, bytes: number): [inner: number, jam: number] {
+function stripsOf(machine: Machine, jam: number, bytes: number): [inner: number, jam: number] {
+  const [first, second] = machine.caches;
+  const room = Math.min(longestCopy * machine.registerBytes, 1.4 * second.bytes);
   const inner = 16 * Math.max(4, Math.floor(first.bytes / 2048));
-  return [inner, jam * Math.max(4, Math.floor(Math.min(longestCopy, 0.7 * second.bytes) / (bytes * inner) / jam))];
+  return [inner, jam * Math.max(4, Math.floor(room / (bytes * inner) / jam))];
 }
 
 /** The computations that fill blocks, grouped by domain. There are none if two groups share a point. */
