@@ -1,11 +1,22 @@
 /** The part of each buffer that a body reads and writes, in terms of the parameters, so that only that part is copied. */
 
 import { Polynomial } from '../core/polynomial.ts';
+import { magnitude, maxSafe } from '../core/ranges.ts';
 import type { Buffer } from '../core/types.ts';
 import { lowerBound, upperBound } from './bounds.ts';
 import { sampler, type PassContext } from './context.ts';
 import type { Access } from './dependence.ts';
-import { allOf, apply, applyTo, integer, isTrue, never } from './expressions.ts';
+import {
+  allOf,
+  apply,
+  applyTo,
+  expressionMapper,
+  integer,
+  isTrue,
+  never,
+  nodesOf,
+  operationOf,
+} from './expressions.ts';
 import { factsOf, type Facts } from './facts.ts';
 import type { Body, Expr, Statement, Store } from './ir.ts';
 import { difference, expressionOf, sumOf, type Sum } from './polynomials.ts';
@@ -51,14 +62,30 @@ function groupsOf(accesses: readonly Access[], known: ReadonlyMap<Statement, Fac
 
 const sorted = (offsets: Iterable<bigint>) => [...offsets].toSorted((a, b) => Number(a - b));
 
+const mayBeOpen = (e: Expr) =>
+  operationOf(e) === 'toInteger' && (e.operands[0].range.nan || magnitude(e.operands[0].range) > maxSafe);
+
+/**
+ * A bound is computed also where its access is never reached, and may then lie outside its range, by which it is
+ * simplified together with other accesses' bounds. So what a branch promised is enforced, or else `otherwise` is taken.
+ */
+function everywhere(bound: Expr, otherwise: Expr): Expr {
+  if ([...nodesOf([bound])].some(mayBeOpen)) return otherwise;
+  return expressionMapper((_, descend) => {
+    const inner = descend();
+    if (operationOf(inner) !== 'within') return inner;
+    const [x, low, high] = inner.operands;
+    return apply('smin', apply('smax', x, low), high);
+  })(bound);
+}
+
 function hull(groups: readonly Group[], length: Expr): Interval {
   let [start, end]: Expr[] = [length, integer(0)];
   for (const { facts, base, offsets, first } of groups) {
     const all = sorted(offsets);
     const known = facts.given(first.mask);
-    const low = lowerBound(base.plus(all[0]), known, 0);
-    const high = upperBound(base.plus(all[all.length - 1] + 1n), known, 0);
-    // Where the mask is off, the index may lie outside its range.
+    const low = everywhere(lowerBound(base.plus(all[0]), known, 0), integer(0));
+    const high = everywhere(upperBound(base.plus(all[all.length - 1] + 1n), known, 0), length);
     start = apply('smin', start, apply('select', known.reachable, low, length));
     end = apply('smax', end, apply('select', known.reachable, high, integer(0)));
   }

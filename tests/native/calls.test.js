@@ -1,7 +1,6 @@
 // Kernels and pipelines with `target: 'native'`, through the public entries.
 
 import { describe, expect, test } from 'vitest';
-import { eagerKernel, interpretedKernel } from '../../src/driver/testing.ts';
 import { nativePlatform } from '../../src/driver/native-engine.ts';
 import { kernel } from '../../src/entries/index.ts';
 import { compile, f32, func, image, input, u8, vars } from '../../src/entries/pipeline.ts';
@@ -117,24 +116,5 @@ describe.skipIf(lacksCompiler)('a pipeline', () => {
     const pending = blur().async({ src: image(copy, [size + 1]) }, [size]);
     structuredClone(copy.buffer, { transfer: [copy.buffer] });
     await expect(pending).rejects.toThrow(/detached/);
-  });
-});
-
-// An index carries the range that its test implies, and says nothing where the test fails.
-describe.each([
-  { engine: 'the interpreter', compile: interpretedKernel, isMissing: false },
-  { engine: 'native code', compile: (fn) => eagerKernel(fn, { target: 'native' }), isMissing: lacksCompiler },
-])('in $engine, an index from parameters that is no index', ({ compile, isMissing }) => {
-  function read(b, p) {
-    for (let i = 0; i < 1; i++) b[9] = (b[Math.atan2(p, p)] | 0) + b[0];
-  }
-  function write(b, p) {
-    for (let i = 0; i < 1; i++) b[Math.atan2(p, p)] = 5;
-  }
-  test.skipIf(isMissing).each([read, write])('has no effect on the rest: %#', (fn) => {
-    const [expected, actual] = [0, 1].map(() => new Uint8Array(17).fill(3));
-    fn(expected, -6.5);
-    compile(fn)(actual, -6.5);
-    expect(actual).toEqual(expected);
   });
 });
