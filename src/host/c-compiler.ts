@@ -58,22 +58,31 @@ export function findCompilers(): Compiler[] {
   throw new Error(`there is no C compiler: none of ${usualNames.join(', ')} is on PATH`);
 }
 
+function endGroup(leader: number): void {
+  try {
+    process.kill(-leader, 'SIGKILL');
+  } catch {
+    // None of it is left.
+  }
+}
+
 /** Throws, with the gist of what the compiler said, unless it has written `output`. */
 export function runCompiler({ command }: Compiler, args: readonly string[], output: string): void {
   const given = Number(process.env.POLYLOOM_CC_SECONDS);
   const seconds = given > 0 && given < 1e6 ? given : defaultSeconds;
   const [program, ...rest] = command;
-  const { error, status, signal, stderr } = load('node:child_process').spawnSync(
-    program,
-    [...rest, '-o', output, ...args],
-    {
-      stdio: ['ignore', 'ignore', 'pipe'],
-      encoding: 'utf8',
-      timeout: Math.ceil(seconds * 1000),
-      killSignal: 'SIGKILL',
-      maxBuffer: 1 << 26,
-    },
-  );
+  // In a process group of its own, since a driver that is killed leaves the compiler proper running.
+  const options = {
+    detached: true,
+    stdio: ['ignore', 'ignore', 'pipe'] satisfies ('ignore' | 'pipe')[],
+    encoding: 'utf8',
+    timeout: Math.ceil(seconds * 1000),
+    killSignal: 'SIGKILL',
+    maxBuffer: 1 << 26,
+  } as const;
+  const words = [...rest, '-o', output, ...args];
+  const { pid, error, status, signal, stderr } = load('node:child_process').spawnSync(program, words, options);
+  if (error && pid > 0) endGroup(pid);
   if (status === 0 && load('node:fs').existsSync(output)) return;
   const fail = (problem: string) => new Error(`the C compiler ${command.join(' ')} ${problem}`);
   if (error && 'code' in error && error.code === 'ETIMEDOUT') throw fail(`did not finish in ${seconds} s`);

@@ -67,6 +67,16 @@ describe.skipIf(process.platform === 'win32')('without a working compiler', () =
     expect(result.stderr.match(/polyloom: .*\n {2}help: install clang/g)).toHaveLength(1);
   });
 
+  test('what a compiler that hangs has started is ended with it', () => {
+    const log = join(scratchFolder(), 'log');
+    const CC = script('cc', `(while [ -d "$(dirname ${log})" ]; do echo >> ${log}; sleep 0.02; done) & wait`);
+    const text = `try { kernel(fill, native)(new Float64Array(9)); } catch {}
+      const { statSync } = await import('node:fs');
+      const sizeLater = () => new Promise((resolve) => setTimeout(() => resolve(statSync('${log}').size), 200));
+      console.log((await sizeLater()) === (await sizeLater()));`;
+    expect(run(text, { CC, POLYLOOM_CC_SECONDS: '1' }).stdout).toBe('true');
+  });
+
   test("'silent' says nothing, and 'throw' throws at each call before any effect", () => {
     expect(run(both("{ target: 'native', fallback: 'silent' }"), { CC: 'no-such-cc' })).toEqual(succeeded('wasm'));
     const text = `const [k, p, out] = [kernel(fill, native), squares(native), new Float64Array(9)];
