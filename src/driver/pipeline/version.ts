@@ -4,7 +4,7 @@ import { nowhere, type Remark } from '../../core/diagnostics.ts';
 import { range, unsignedRange } from '../../core/ranges.ts';
 import { f64, index, type Buffer } from '../../core/types.ts';
 import type { PassContext } from '../../loops/context.ts';
-import { always, apply, applyTo, constant, integer, never, variable } from '../../loops/expressions.ts';
+import { always, apply, applyTo, constant, integer, never, nodesOf, variable } from '../../loops/expressions.ts';
 import type { Footprint } from '../../loops/footprints.ts';
 import type { Body, Expr, Statement, Variable } from '../../loops/ir.ts';
 import { threadLimit } from '../../loops/passes/parallelize.ts';
@@ -85,7 +85,9 @@ function versionOf(job: Job, assumptions: Assumptions, numbers: readonly number[
   };
   const optimize = (nest: Body, lengths: PassContext['lengths']): Body => {
     const own = { ...context, lengths: new Map([...context.lengths, ...lengths]) };
-    const parameters = engine.inspect ? [...freeVariables(nest), threads] : [];
+    // A histogram's copies are as long as its output, whose length the nest itself may not mention.
+    const inLengths = () => [...nodesOf(context.lengths.values())].filter((it) => it.kind === 'variable');
+    const parameters = engine.inspect ? [...new Set([...freeVariables(nest), ...inLengths(), threads])] : [];
     engine.inspect?.('lower', { parameters, body: nest });
     return passes.reduce((body, pass) => {
       const result = pass(body, own);
