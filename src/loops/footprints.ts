@@ -130,6 +130,21 @@ function denseExtent({ facts, base, offsets }: Group, context: PassContext): Exp
   return apply('select', allOf(conditions), extent, integer(0));
 }
 
+/** An interval that holds every element that the accesses touch. */
+export const hullOf = (accesses: readonly Access[], known: ReadonlyMap<Statement, Facts>, length: Expr): Interval =>
+  hull(groupsOf(accesses, known), length);
+
+/** Intervals that a body is certain to fill, in terms of what is bound outside it. They may be empty. */
+export function filledBy(body: Body, buffer: Buffer, length: Expr, context: PassContext): Interval[] {
+  const stores = certainStores(body).filter((store) => store.buffer === buffer);
+  if (stores.length === 0) return [];
+  return groupsOf(stores, factsOf(body)).map((group) => {
+    const { start, end } = hull([group], length);
+    const isDense = apply('eq', denseExtent(group, context), apply('sub', end, start));
+    return { start, end: apply('select', isDense, end, start) };
+  });
+}
+
 export function footprintsOf(body: Body, context: PassContext): Map<Buffer, Footprint> {
   const known = factsOf(body);
   const accesses = [...known.keys()].filter((s) => s.kind === 'load' || s.kind === 'store');

@@ -12,6 +12,7 @@ import { sampler, type PassContext } from '../context.ts';
 import { workOf } from '../costs.ts';
 import { accessesIn, analyzeDependences, describeDependence } from '../dependence.ts';
 import {
+  allOf,
   always,
   apply,
   applyTo,
@@ -24,9 +25,11 @@ import {
   variableFinder,
 } from '../expressions.ts';
 import { factsOf } from '../facts.ts';
+import type { Interval } from '../footprints.ts';
 import type { Body, Expr, For, Local, Statement, Variable } from '../ir.ts';
 import { difference, expressionOf, sumOf } from '../polynomials.ts';
 import { accumulatorType, combine, privatize, resize, startOf, type Reduction } from '../reductions.ts';
+import { scratchOf, type Scratch } from '../scratch.ts';
 import {
   declare,
   duplicate,
@@ -51,6 +54,8 @@ const leastWorkOf = (loop: For) => (loop.schedule ? leastWork / 4 : leastWork);
 
 export function parallelize(root: Body, context: PassContext): Body {
   const known = factsOf(root);
+  const lengths = new Map(context.lengths);
+  for (const s of known.keys()) if (s.kind === 'allocate') lengths.set(s.buffer, s.length);
   const note = (loop: Statement, [message, help]: Obstacle) =>
     context.remarks.push(remark('serial', loop.location, `this loop runs on one thread: ${message}`, help));
 
@@ -64,22 +69,26 @@ export function parallelize(root: Body, context: PassContext): Body {
     if (!context.eager && !loop.schedule && (work.range.max < leastWork || (nested && likely < leastWork / 2)))
       return ['it has too little work to share', ''];
     const histograms = new Set<Buffer>();
+    const scratches = new Map<Buffer, Scratch>();
     let verdict = analyzeDependences(loop, known, context, {});
-    while (
-      !verdict.independent &&
-      context.lengths.has(verdict.earlier.buffer) &&
-      isHistogram(verdict.earlier.buffer, loop.body)
-    ) {
-      histograms.add(verdict.earlier.buffer);
-      verdict = analyzeDependences(loop, known, context, { ignored: histograms });
+    while (!verdict.independent) {
+      const { buffer } = verdict.earlier;
+      const length = lengths.get(buffer);
+      const scratch = length && scratchOf(loop, known.get(loop)?.loops ?? [], buffer, length, context);
+      if (scratch) scratches.set(buffer, scratch);
+      else if (length && isHistogram(buffer, loop.body)) histograms.add(buffer);
+      else return [describeDependence(verdict, context), dependenceHelp];
+      verdict = analyzeDependences(loop, known, context, { ignored: new Set([...histograms, ...scratches.keys()]) });
     }
-    if (!verdict.independent) return [describeDependence(verdict, context), dependenceHelp];
-    const copies = [...histograms].map((buffer) => `; each has its own copy of \`${buffer.name}\``).join('');
+    const condition = allOf([verdict.condition, ...Array.from(scratches.values(), (it) => it.condition)]);
+    const copies = [...histograms, ...scratches.keys()]
+      .map((buffer) => `; each has its own copy of \`${buffer.name}\``)
+      .join('');
     const small = likely < leastWorkOf(loop) && !context.eager ? ', in calls with more work than this one' : '';
     context.remarks.push(remark('parallel', loop.location, `this loop is shared among threads${small}${copies}`));
     return split(
       loop,
-      { threads, work, condition: verdict.condition, reductions: found.reductions, histograms },
+      { threads, work, condition, reductions: found.reductions, histograms, scratches, lengths },
       context,
     );
   }
@@ -139,6 +148,8 @@ interface Sharing {
   readonly condition: Expr;
   readonly reductions: readonly Reduction[];
   readonly histograms: ReadonlySet<Buffer>;
+  readonly scratches: ReadonlyMap<Buffer, Scratch>;
+  readonly lengths: ReadonlyMap<Buffer, Expr>;
 }
 
 const access = (buffer: Buffer, at: Expr, location: Location) => ({
@@ -156,11 +167,12 @@ function loadInto(body: Statement[], buffer: Buffer, at: Expr, location: Locatio
 }
 
 function split(loop: For, sharing: Sharing, context: PassContext): Body {
-  const { threads, work, condition, reductions, histograms } = sharing;
+  const { threads, work, condition, reductions, histograms, scratches, lengths } = sharing;
   const { location } = loop;
   const count = applyTo('smax', expressionOf(difference(loop.end, loop.start)), 0);
-  const lengthOf = (buffer: Buffer) => context.lengths.get(buffer) as Expr;
-  const copied = [...histograms].reduce<Expr>((sum, buffer) => apply('add', sum, lengthOf(buffer)), integer(0));
+  const lengthOf = (buffer: Buffer) => scratches.get(buffer)?.filled.end ?? (lengths.get(buffer) as Expr);
+  const owned = [...histograms, ...scratches.keys()];
+  const copied = owned.reduce<Expr>((sum, buffer) => apply('add', sum, lengthOf(buffer)), integer(0));
   const threshold = applyTo(
     'fadd',
     applyTo('fmul', convert('fromInteger', f64, apply('mul', copied, threads)), 12),
@@ -214,14 +226,20 @@ function split(loop: For, sharing: Sharing, context: PassContext): Body {
     return pitch ? { ...s, index: apply('add', apply('mul', thread, pitch), s.index) } : s;
   });
 
-  const copies = new Map(Array.from(histograms, (buffer) => [buffer, { ...buffer, name: `${buffer.name}Copies` }]));
-  const pitchOf = (buffer: Buffer) => applyTo('add', lengthOf(buffer), copyPadding);
+  const copies = new Map(owned.map((buffer) => [buffer, { ...buffer, name: `${buffer.name}Copies` }]));
+  const pitchOf = (buffer: Buffer) => applyTo('add', applyTo('smax', lengthOf(buffer), 0), copyPadding);
   body = mapStatements(body, (s) => {
     const buffer = (s.kind === 'load' || s.kind === 'store') && copies.get(s.buffer);
     return buffer ? { ...s, buffer, index: apply('add', apply('mul', thread, pitchOf(s.buffer)), s.index) } : s;
   });
-  for (const [buffer, copy] of copies)
-    after.push(mergeCopies(buffer, copy, lengthOf(buffer), pitchOf(buffer), threads, nowhere));
+  for (const [buffer, copy] of copies) {
+    const filled = scratches.get(buffer)?.filled;
+    if (!filled) after.push(mergeCopies(buffer, copy, lengthOf(buffer), pitchOf(buffer), threads, nowhere));
+    else {
+      const hasLast = apply('and', apply('slt', start, end), apply('eq', end, loop.end));
+      epilogue.push(when(hasLast, [copyBack(buffer, copy, filled, apply('mul', thread, pitchOf(buffer)))], location));
+    }
+  }
 
   const part: For = { ...loop, start, end, body };
   const parallel: For = {
@@ -272,4 +290,12 @@ function mergeCopies(
   );
   const bins: For = { kind: 'for', variable: bin, start: integer(0), end: length, body, location };
   return { kind: 'for', variable: thread, start: integer(0), end: threads, body: [bins], location };
+}
+
+function copyBack(buffer: Buffer, copy: Buffer, { start, end }: Interval, offset: Expr): Statement {
+  const position = counter('element', start, end);
+  const body: Statement[] = [];
+  const value = loadInto(body, copy, apply('add', offset, position), nowhere);
+  body.push({ kind: 'store', value, ...access(buffer, position, nowhere) });
+  return { kind: 'for', variable: position, start, end, body, location: nowhere };
 }
