@@ -4,8 +4,10 @@ import type { Pass } from '../loops/context.ts';
 import { carryStores } from '../loops/passes/carry-stores.ts';
 import { expandFastMath } from '../loops/passes/expand-fast-math.ts';
 import { hoistAccesses } from '../loops/passes/hoist-accesses.ts';
+import { packStatements } from '../loops/passes/pack-statements.ts';
 import { parallelize } from '../loops/passes/parallelize.ts';
 import { partitionLoops } from '../loops/passes/partition-loops.ts';
+import { shortenRecurrences } from '../loops/passes/shorten-recurrences.ts';
 import { simplify } from '../loops/passes/simplify.ts';
 import { sinkStores } from '../loops/passes/sink-stores.ts';
 import { skipQuiet } from '../loops/passes/skip-quiet.ts';
@@ -16,10 +18,12 @@ export const loopPasses: readonly Pass[] = [
   parallelize,
   partitionLoops,
   skipQuiet,
+  packStatements,
   vectorize,
   simplify,
   sinkStores,
   hoistAccesses,
   carryStores,
+  shortenRecurrences,
   expandFastMath,
 ];

@@ -2,8 +2,11 @@
 
 import { inferIntegers } from '../js/infer-integers.ts';
 import type { Pass } from '../loops/context.ts';
+import { closeSums } from '../loops/passes/close-sums.ts';
 import { fillGaps } from '../loops/passes/fill-gaps.ts';
+import { joinTables } from '../loops/passes/join-tables.ts';
 import { narrowLocals } from '../loops/passes/narrow-locals.ts';
+import { peelLast } from '../loops/passes/peel-last.ts';
 import { planVectors } from '../loops/passes/plan-vectors.ts';
 import { simplify } from '../loops/passes/simplify.ts';
 import { tabulate } from '../loops/passes/tabulate.ts';
@@ -32,8 +35,11 @@ export const planningPasses = (polyhedral: boolean): readonly Pass[] => [
   narrowLocals,
   unroll,
   simplify,
+  closeSums,
   tabulate,
   ...(polyhedral ? [optimizeNests] : []),
+  peelLast,
+  joinTables,
   planVectors,
   fillGaps,
 ];

@@ -21,6 +21,14 @@ export interface PassContext {
   describe(site: number): string;
 }
 
+/** Puts a remark in the place of the one which says that its loop runs on one lane. */
+export function noteLanes({ remarks }: PassContext, it: Remark): void {
+  const at = remarks.findIndex(
+    ({ kind, line, column }) => kind === 'scalar' && line === it.line && column === it.column,
+  );
+  if (at >= 0) remarks[at] = it;
+}
+
 export type Pass = (body: Body, context: PassContext) => Body;
 
 /**

@@ -205,6 +205,32 @@ export function extract(e: Expr, lane: number): Expr {
   return shape('extract', type, e.range, [e, integer(lane)]);
 }
 
+/** Whether it is the mask of one lane, as `fromLanes` makes them. */
+export function isLaneMask(e: Expr): boolean {
+  if (operationOf(e) !== 'eq') return false;
+  const [numbers, lane] = e.operands;
+  return (
+    numbers.kind === 'ramp' && isFalse(numbers.operands[0]) && isTrue(numbers.operands[1]) && lane.kind === 'constant'
+  );
+}
+
+/** For a select that puts a scalar into one lane of a vector, that lane. A back end has an instruction for it. */
+export function replacedLane(e: Expr): number | undefined {
+  const [mask, scalar] = e.operands;
+  return operationOf(e) === 'select' && isLaneMask(mask) && isUniform(scalar) ? mask.operands[1].range.min : undefined;
+}
+
+/** A vector of scalars of one type, which is not bool. */
+export function fromLanes(scalars: readonly Expr[]): Expr {
+  const lanes = scalars.length;
+  const numbers = ramp(integer(0), integer(1), lanes);
+  return scalars.reduce(
+    (vector, e, lane) =>
+      e === scalars[0] ? vector : apply('select', applyTo('eq', numbers, lane), broadcast(e, lanes), vector),
+    broadcast(scalars[0], lanes),
+  );
+}
+
 export function anyLane(mask: Expr): Expr {
   return isUniform(mask) || mask.type.lanes === 1 ? extract(mask, 0) : shape('any', bool, range(0, 1), [mask]);
 }

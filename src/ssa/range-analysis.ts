@@ -267,8 +267,33 @@ export class RangeAnalysis {
       if (!isNothing(reset) || isEmpty(change) || change.step < 1) continue;
       const least = Math.max(change.min, -change.max);
       if (least > 0) trips = Math.min(trips, Math.floor((known.max - known.min) / least));
+      if (change.min > 0) trips = Math.min(trips, Math.floor(this.headroom(phi, loop) / change.min) + 1);
     }
     return trips;
+  }
+
+  /** How far above its start a phi can be when the back edge is taken, going by the tests on the way there. */
+  private headroom(phi: Phi, loop: Loop): number {
+    const edges = headerEdges(loop);
+    if (!edges) return Infinity;
+    const limits = (this.constraints.get(phi) ?? []).flatMap(({ block, relation, other, holds, through }) => {
+      const isLimit = holds && !through && (relation === 'less' || relation === 'lessOrEqual');
+      const applies = loop.blocks.has(block) && this.flow.dominates(block, loop.latches[0]);
+      return isLimit && applies && other ? this.excess(other, phi.operands[edges.entry], 0) : [];
+    });
+    return Math.max(0, Math.min(...limits));
+  }
+
+  /** The most by which an integer exceeds another that it is computed from, as the end of a block does its start. */
+  private excess(value: Value, base: Value, depth: number): number {
+    if (value === base) return 0;
+    const operation = operationOf(value);
+    if (depth > 4 || !isSafeInteger(this.of(value)) || operation === undefined) return Infinity;
+    const [a, b] = operandsOf(value);
+    const of = (operand: Value) => this.excess(operand, base, depth + 1);
+    const most = (operand: Value) => (isEmpty(this.of(operand)) ? Infinity : this.of(operand).max);
+    if (operation === 'fadd') return Math.min(of(a) + most(b), of(b) + most(a));
+    return operation === 'fmin' ? Math.min(of(a), of(b)) : Infinity;
   }
 }
 

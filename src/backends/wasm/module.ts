@@ -60,6 +60,8 @@ export function compileModule(source: ModuleSource): CompiledModule {
     const emitter = new FunctionEmitter(unit, module.define(code, true), lowered);
     const bindBase = (buffer: Buffer, offset: number) => {
       code.constant(i32, offset - baseBias).emit(scalarOpcode('add', i32) ?? 0);
+      // V8 would otherwise subtract the bias anew in each access.
+      if (addressSlots.has(buffer)) code.throughGlobal(word);
       emitter.bind(unit.baseOf(buffer));
     };
     for (const [buffer, slot] of [[source.frame, 0] as const, ...source.frameParts]) {

@@ -170,6 +170,7 @@ export class FunctionEmitter {
    */
   private emitLet({ variable, value, pinned, forced }: Let): void {
     const { code, values } = this;
+    if (forced && value.type.lanes === 1) return void code.get(this.scalars.localOf(value)).intoGlobal(word);
     if (forced)
       return this.vectors.registers(value).forEach((register) => code.get(register).intoGlobal(valueTypes.v128));
     const pin = (local: number) =>
@@ -262,7 +263,7 @@ export class FunctionEmitter {
     const { code, scalars, unit } = this;
     const bytes = applyTo('mul', length, buffer.element.bits / 8);
     const run = (address: number) => {
-      code.get(address).constant(i32, -baseBias).emit(add32);
+      code.get(address).constant(i32, -baseBias).emit(add32).throughGlobal(word);
       // Addresses that were worked out from this base end with it.
       this.values.scoped(() => {
         this.bind(unit.baseOf(buffer));

@@ -16,6 +16,7 @@ import {
   extract,
   isFalse,
   operationOf,
+  replacedLane,
   variable,
 } from '../../loops/expressions.ts';
 import type { Expr } from '../../loops/ir.ts';
@@ -268,6 +269,8 @@ export class Vectors {
       case 'bitcast':
         return this.bytes(a);
       case 'select': {
+        const lane = isBool(type) ? undefined : replacedLane(e);
+        if (lane !== undefined) return this.replaceLane(c, lane, extract(b, 0));
         const saturated = saturatedFloat(e);
         return saturated ? this.zip(simd.truncateF32, this.bytes(saturated)) : this.select(a, b, c);
       }
@@ -321,6 +324,14 @@ export class Vectors {
     const mask = this.mask(condition, width);
     if (isZero(b)) return this.zip(simd.and, value(a), mask);
     return isZero(a) ? this.zip(simd.andNot, value(b), mask) : this.zip(simd.bitselect, value(a), value(b), mask);
+  }
+
+  private replaceLane(vector: Expr, lane: number, scalar: Expr): Bytes {
+    const [registers, perRegister] = [this.registers(vector), 128 / scalar.type.bits];
+    const [part, local] = [Math.floor(lane / perRegister), this.scalars.localOf(scalar)];
+    this.values.code.get(registers[part]).get(local);
+    this.values.code.simd(extractOpcode(scalar.type) + 1, lane % perRegister);
+    return bytesIn(registers.with(part, this.keep()), this.sizeOf(vector.type));
   }
 
   private signExtend(bytes: Bytes, from: number, type: Type): Bytes {

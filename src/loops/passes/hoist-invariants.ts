@@ -1,17 +1,18 @@
 /** Computes before each loop the largest expressions that do not change in it. No operation traps, so any may move. */
 
 import type { Location } from '../../core/diagnostics.ts';
-import { variable, withOperands } from '../expressions.ts';
+import { isLaneMask, variable, withOperands } from '../expressions.ts';
 import type { Body, Expr, Statement, Variable } from '../ir.ts';
 import { bodiesOf, boundIn, isLoop, mapBodies, mapExpressions } from '../traversal.ts';
 
 /** Its body becomes a function of its own, which can be passed only scalars, so nothing is hoisted out of it. */
 const isParallel = (s: Statement) => s.kind === 'for' && s.thread !== undefined;
 
-/** A ramp tells the back end how an access is laid out, and a constant offset goes into the instruction. */
+/** A ramp tells the back end how an access is laid out and a mask which lane is replaced, and a constant offset goes into the instruction. */
 const keepsShape = (e: Expr) =>
   e.kind === 'ramp' ||
   e.kind === 'broadcast' ||
+  isLaneMask(e) ||
   (e.type.lanes === 1 && e.kind === 'operation' && e.operation === 'add' && e.operands[1].kind === 'constant');
 
 /** It takes several instructions to make. Integers stay as they are, to be seen as shift counts and masks. */

@@ -6,7 +6,7 @@
 import { remark } from '../../core/diagnostics.ts';
 import { range, union } from '../../core/ranges.ts';
 import { bool, index } from '../../core/types.ts';
-import type { PassContext } from '../context.ts';
+import { noteLanes, type PassContext } from '../context.ts';
 import { iterationCost, tripsOf } from '../costs.ts';
 import { analyzeDivergence } from '../divergence.ts';
 import {
@@ -96,15 +96,8 @@ function skipping(loop: For, context: PassContext): Body | undefined {
   const most = context.machine.registerBytes;
   const lanes = cost(most) < cost(most / 2) ? most : most / 2;
   if (!context.eager && cost(lanes) * 1.5 > iterationCost(loop, probe, () => 0, context)) return undefined;
-  const at = context.remarks.findIndex(
-    ({ kind, line, column }) => kind === 'scalar' && line === location.line && column === location.column,
-  );
-  if (at >= 0)
-    context.remarks[at] = remark(
-      'vectorized',
-      location,
-      `this loop tests ${lanes} iterations at once, and runs only those that change something`,
-    );
+  const message = `this loop tests ${lanes} iterations at once, and runs only those that change something`;
+  noteLanes(context, remark('vectorized', location, message));
 
   const next: Local = { name: loop.variable.name, type: index, range: union(loop.start.range, loop.end.range) };
   const stretch: Local = { name: 'stretch', type: index, range: range(lanes, longestStretch) };
