@@ -2,10 +2,11 @@
 
 import { alloc } from 'polyloom';
 import { f32, func, image, input, repeatEdge, u16, vars } from 'polyloom/pipeline';
+import { isUnscheduled } from './unscheduled.js';
 
 export const [width, height] = [2560, 1920];
 
-const example = (name) => import(`../../examples/pipelines/${name}.js`);
+const example = (name) => import(`../../examples/pipelines/${name}.js${isUnscheduled() ? '?unscheduled' : ''}`);
 const product = (extents) => extents.reduce((a, b) => a * b);
 const blank = (Type, extents, mins) => image(alloc(Type, product(extents)), extents, { mins });
 
@@ -60,6 +61,14 @@ const exampleCase = (name, Type, planes) => async () => {
   return wholeCase({ output, reference, parameters, extents }, Type, planes);
 };
 
+/** An example that brings its own inputs. */
+const ownCase = (name) => async () => {
+  const { default: output, reference, inputs: make } = await example(name);
+  const [inputs, extents] = make();
+  const target = blank(Float32Array, extents);
+  return { output, inputs, target, expected: () => filled(reference, inputs, Float32Array, extents) };
+};
+
 async function harris(source) {
   const { cornerResponse, referenceResponse } = await example('harris');
   return { output: cornerResponse(source), reference: referenceResponse, extents: [width, height] };
@@ -82,6 +91,8 @@ export const furtherCases = {
   'bilateral-grid': exampleCase('bilateral-grid', Float32Array, 1),
   'local-laplacian': exampleCase('local-laplacian', Float32Array, 3),
   resize: exampleCase('resize', Float32Array, 3),
+  'matrix-product': ownCase('matrix-product'),
+  convolution: ownCase('convolution'),
 };
 
 const [x, y] = vars('x', 'y');

@@ -9,7 +9,7 @@ import numpy as np
 
 from twins import TWINS, define, x
 
-TARGET = hl.Target("x86-64-linux-sse41-avx-avx2-f16c-fma")
+TARGET = hl.get_host_target()
 TYPES = {"Uint8Array": hl.UInt(8), "Uint16Array": hl.UInt(16), "Float32Array": hl.Float(32)}
 TRIAL_ROUNDS = 8
 

@@ -220,6 +220,32 @@ def resize(photo, scale):
     return resized
 
 
+def matrix_product(a, b, columns, rows):
+    packed = define((x, y), b[x, y])
+    r = hl.RDom([(0, a.width())])
+    dot = define((x, y), hl.f32(0))
+    dot[x, y] += a[r.x, y] * packed[x, r.x]
+    product = define((x, y), dot[x, y])
+
+    product.tile(x, y, xi, yi, columns, rows).reorder(xi, yi, y, x).parallel(x).vectorize(xi).unroll(yi)
+    packed.compute_at(product, x).vectorize(x, 8)
+    dot.compute_at(product, y).vectorize(x).unroll(y)
+    dot.update().reorder(x, y, r.x).vectorize(x).unroll(y)
+    return product
+
+
+def convolution(features, weights, bias, channels, columns):
+    r = hl.RDom([(0, weights.dim(dimension).extent()) for dimension in (1, 2, 3)])
+    total = define((c, x, y), bias[c])
+    total[c, x, y] += weights[c, r.x, r.y, r.z] * features[r.x, x + r.y, y + r.z]
+    activated = define((c, x, y), hl.max(total[c, x, y], 0))
+
+    activated.tile(c, x, k, xi, channels, columns).reorder(k, xi, x, c, y).parallel(y).vectorize(k).unroll(xi)
+    total.compute_at(activated, x).vectorize(c).unroll(x)
+    total.update().reorder(c, x, r.x, r.y, r.z).vectorize(c).unroll(x)
+    return activated
+
+
 def with_edges(build):
     return lambda photo, **settings: build(repeat_edge(photo), **settings)
 
@@ -255,4 +281,6 @@ TWINS = {
     "bilateral-grid": (bilateral_grid, [{}]),
     "local-laplacian": (local_laplacian, [dict(stored_rows=True), dict(stored_rows=False)]),
     "resize": (resize, [{}]),
+    "matrix-product": (matrix_product, [dict(columns=16, rows=4), dict(columns=16, rows=6), dict(columns=32, rows=3)]),
+    "convolution": (convolution, [dict(channels=16, columns=4), dict(channels=32, columns=2), dict(channels=16, columns=6)]),
 }

@@ -3,6 +3,7 @@
 export type { Remark } from '../core/diagnostics.ts';
 export type { Explanation } from '../driver/explain.ts';
 export { compile, type CompiledPipeline } from '../driver/pipeline/compile.ts';
+export type { PipelineExplanation } from '../driver/pipeline/explain.ts';
 export { external, type ExternalOptions } from '../driver/pipeline/external.ts';
 export { image, type Image, type ImageOptions } from '../driver/pipeline/image.ts';
 export type { PipelineOptions } from '../driver/pipeline/options.ts';

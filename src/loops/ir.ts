@@ -80,6 +80,8 @@ export interface LoopSchedule {
   readonly lanes: boolean;
   /** The same holds, and it is to be shared among threads. */
   readonly chunking?: Chunking;
+  /** Its iterations update the same elements, and each element is always reached by the same index. */
+  readonly accumulates?: boolean;
 }
 
 interface At {

@@ -240,7 +240,7 @@ export class Lockstep {
     const done: Label = { name: 'done' };
     const head: Statement[] = [];
     let activity = { ...this.without(this.leaving(s), outside, head, location), inhabited: true };
-    let bounds: Pick<For, 'start' | 'end' | 'variable'> | undefined;
+    let bounds: Pick<For, 'start' | 'end' | 'variable' | 'schedule'> | undefined;
     if (s.kind === 'for') {
       if (this.divergence.isVarying(s.start)) throw new InternalError('lanes start a loop at different places');
       const ragged = this.divergence.isVarying(s.end);
@@ -248,6 +248,7 @@ export class Lockstep {
         start: this.map(s.start),
         end: ragged ? integer(s.end.range.max) : this.map(s.end),
         variable: this.bind(s.variable),
+        schedule: s.schedule?.accumulates ? s.schedule : undefined,
       };
       if (ragged) {
         const mask = apply(

@@ -202,6 +202,7 @@ class Parser {
       ? {
           lanes: tokens.accept('independent'),
           chunking: (['static', 'dynamic', 'guided'] as const).find((it) => tokens.accept(it)),
+          accumulates: tokens.accept('accumulating'),
         }
       : undefined;
     const plan = tokens.accept('lanes') ? this.plan(start, end) : undefined;

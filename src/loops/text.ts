@@ -79,6 +79,7 @@ export function printBody(body: Body, namer = new Namer(keywords)): string {
       if (thread) head = `parallel ${head} on ${typed(namer, thread)}`;
       if (schedule)
         head += ` scheduled${schedule.lanes ? ' independent' : ''}${schedule.chunking ? ` ${schedule.chunking}` : ''}`;
+      if (schedule?.accumulates) head += ' accumulating';
       if (!plan) return head;
       const whole = plan.start === start && plan.end === end ? '' : ` of ${show(plan.start)} .. ${show(plan.end)}`;
       return `${head} lanes ${plan.lanes} gain ${Number(plan.gain.toFixed(1))}${whole}${masked(plan.condition)}`;

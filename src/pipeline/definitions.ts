@@ -70,8 +70,6 @@ export interface StageSchedule {
   readonly isAtomic: boolean;
   /** The first whose condition holds takes the place of this schedule. Conditions depend only on arguments. */
   readonly specializations: readonly { readonly condition: Expr; readonly schedule: StageSchedule }[];
-  /** Lowering is to choose the loops, once it knows which dimensions are short. */
-  readonly isOpen?: boolean;
   /** The error to give when no specialization applies. */
   readonly failure: { readonly message: string; readonly site: CallSite } | undefined;
   /** Shares its loops, from the outermost to the one with this name, with a stage of another func. */

@@ -16,6 +16,14 @@ function sizesOf(assumptions: Assumptions, numbers: readonly number[]): string {
   return counts.map((count) => Math.floor(Math.log2(count + 1) / 3)).join();
 }
 
+/** What an automatic schedule follows from, apart from the pipeline, the machine and the sizes. */
+const guidanceOf = ({ open, settings }: Job): string =>
+  open
+    ? `auto ${Object.entries(settings.estimates)
+        .map(([name, value]) => `${JSON.stringify(name)}=${String(value)}`)
+        .join(' ')}`
+    : '';
+
 /** A pipeline that cannot be described or stored, as when its bounds are nested too deeply, still has to run. */
 function attempt<Result>(action: () => Result): Result | undefined {
   try {
@@ -28,7 +36,7 @@ function attempt<Result>(action: () => Result): Result | undefined {
 /** Like `compileVersion`, unless an earlier process has done that. A new version is kept once it has been loaded. */
 export function cachedVersion(job: Job, assumptions: Assumptions, numbers: readonly number[]): Version {
   const { pipeline, engine, settings } = job;
-  const shelf = attempt(() => shelfFor(engine, settings, () => describePipeline(pipeline)));
+  const shelf = attempt(() => shelfFor(engine, settings, () => [...describePipeline(pipeline), guidanceOf(job)]));
   if (!shelf) return compileVersion(job, assumptions, numbers);
   const names = [shelf.platform(), toText(assumptions.ranges.map(Object.values)), sizesOf(assumptions, numbers)];
   const stored = shelf.read(...names) as StoredPipeline | undefined;

@@ -33,6 +33,7 @@ export interface StoredPipeline {
   readonly checks: readonly number[];
   readonly isParallel: boolean;
   readonly loopNest: string;
+  readonly schedule: string;
   readonly remarks: readonly Remark[];
   /** The engine's own, with the layout of its frame. */
   readonly code: unknown;
@@ -42,7 +43,7 @@ const typeNamed = (name: string) =>
   name === 'index' ? index : name === 'bool' ? int(1) : (name[0] === 'f' ? float : int)(Number(name.slice(1)));
 
 export function toStored({ inputs }: Pipeline, version: Version, code: unknown): StoredPipeline {
-  const { terms, isParallel, loopNest, remarks } = version;
+  const { terms, isParallel, loopNest, schedule, remarks } = version;
   const positions = new Map(terms.map((term, at) => [term, at]));
   const nodes: StoredNode[] = [];
   const add = (e: Expr): number => {
@@ -59,7 +60,7 @@ export function toStored({ inputs }: Pipeline, version: Version, code: unknown):
     box: box.map(({ min, max }) => [add(min), add(max)] as const),
   }));
   const checks = version.checks.map(({ condition }) => add(condition));
-  return { format, nodes, demands, checks, isParallel, loopNest, remarks, code };
+  return { format, nodes, demands, checks, isParallel, loopNest, schedule, remarks, code };
 }
 
 /** The user never sees it: a call that fails a version's checks is judged again, by bounds for its own numbers. */
@@ -87,6 +88,6 @@ export function fromStored(
     ]),
   );
   const checks = stored.checks.map((at) => ({ condition: all[at], error }));
-  const { isParallel, loopNest, remarks } = stored;
-  return { ...assumptions, demands, checks, load: () => runnable, isParallel, loopNest, remarks };
+  const { isParallel, loopNest, schedule, remarks } = stored;
+  return { ...assumptions, demands, checks, load: () => runnable, isParallel, loopNest, schedule, remarks };
 }

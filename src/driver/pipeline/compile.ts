@@ -5,11 +5,10 @@ import { Func, type AnyFunc } from '../../pipeline/funcs/func.ts';
 import type { Value } from '../../pipeline/language/value.ts';
 import type { TypeName } from '../../pipeline/scalar-types.ts';
 import type { Engine } from '../engine.ts';
-import type { Explanation } from '../explain.ts';
 import { show } from '../options.ts';
 import { engineFor } from '../targets.ts';
 import { checkArguments, type Need } from './arguments.ts';
-import { explanationOf } from './explain.ts';
+import { explanationOf, type PipelineExplanation } from './explain.ts';
 import type { ParamValue } from './external.ts';
 import { Graph } from './graph.ts';
 import type { ArrayOf, Image } from './image.ts';
@@ -33,7 +32,7 @@ export interface CompiledPipeline<Result = Image> {
   /** Leaves the calling thread free. Calls run in order, and their images are not to be touched until they settle. */
   async(args?: Args, outputs?: Outputs): Promise<Result>;
   /** The loop nest for such a call. Without arguments, for the last call or else for typical sizes. Nothing is run. */
-  explain(args?: Args<Image | Size>, outputs?: Outputs): Explanation;
+  explain(args?: Args<Image | Size>, outputs?: Outputs): PipelineExplanation;
   /** The region that such a call reads of each input. An input may be left out unless that depends on its size. */
   inputBounds(args?: Args<Image | Size>, outputs?: Outputs): Record<string, Region>;
 }

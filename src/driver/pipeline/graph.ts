@@ -5,19 +5,18 @@
 
 import { index } from '../../core/types.ts';
 import { variable } from '../../loops/expressions.ts';
+import { barelyScheduled } from '../../pipeline/auto/index.ts';
 import { callsUnder } from '../../pipeline/calls.ts';
 import { expressionsOfStage } from '../../pipeline/definitions.ts';
 import type { FuncDefinition, InputDefinition, ParameterDefinition, Pipeline } from '../../pipeline/definitions.ts';
 import { CallSite } from '../../pipeline/errors.ts';
 import { func as define, funcOf, type AnyFunc } from '../../pipeline/funcs/func.ts';
-import { checkPlaces, endlessFuncsOf, mayBeUnbounded, withDefaultSchedule } from '../../pipeline/lower/index.ts';
+import { checkPlaces } from '../../pipeline/lower/index.ts';
 import type { Engine } from '../engine.ts';
 import type { Signature } from './arguments.ts';
-import { assume, inBuckets, numbersOf } from './assumptions.ts';
 import { externalOf, type ExternalDefinition } from './external.ts';
 import { Memo } from './memo.ts';
 import { Misuse } from './misuse.ts';
-import { nominalCall } from './nominal.ts';
 import type { Settings } from './options.ts';
 import { snapshotOfPart } from './part-snapshot.ts';
 import { Runner } from './runner.ts';
@@ -80,7 +79,7 @@ export class Graph {
     const key = isWanted.join();
     let runner = this.subsets.get(key);
     if (!runner) {
-      const { pipeline } = this.main;
+      const pipeline = this.main.open ?? this.main.pipeline;
       const outputs = pipeline.outputs.filter((_, at) => isWanted[at]);
       const needed = new Set(outputs);
       for (const { stages } of needed) {
@@ -88,13 +87,20 @@ export class Graph {
           if (source.kind === 'func') needed.add(source);
       }
       const funcs = pipeline.funcs.filter((it) => needed.has(it));
-      this.subsets.set(key, (runner = this.newRunner({ ...pipeline, outputs, funcs })));
+      this.subsets.set(key, (runner = this.newRunner({ ...pipeline, outputs, funcs }, this.main.open !== undefined)));
     }
     return runner;
   }
 
-  private newRunner(pipeline: Pipeline): Runner {
-    return new Runner({ pipeline, settings: this.settings, engine: this.engine });
+  private newRunner(written: Pipeline, isAuto: boolean): Runner {
+    const { settings, engine } = this;
+    if (!isAuto) return new Runner({ pipeline: written, settings, engine });
+    return new Runner({
+      pipeline: barelyScheduled(written, settings.math === 'fast'),
+      open: written,
+      settings,
+      engine,
+    });
   }
 
   private runnerOf(outputs: readonly AnyFunc[]): Runner {
@@ -102,16 +108,10 @@ export class Graph {
     const replace = (func: FuncDefinition) => (func.schedule.isMemoized ? this.standInFor(func) : undefined);
     const written = snapshotOfPart(outputs, { fastMath: math === 'fast', replace }, () => this.standIns.size > 0);
     const isAuto = schedule ? schedule === 'auto' : !written.funcs.some((it) => it.schedule.isScheduled);
-    const pipeline = isAuto ? withDefaultSchedule(written, this.endlessIn(written)) : written;
-    checkPlaces(pipeline);
-    for (const input of pipeline.inputs) this.visit(input);
-    return this.newRunner(pipeline);
-  }
-
-  private endlessIn(pipeline: Pipeline): ReadonlySet<FuncDefinition> | undefined {
-    if (!mayBeUnbounded(pipeline)) return undefined;
-    const { binding } = assume(pipeline, inBuckets(numbersOf(nominalCall(pipeline, this.settings))));
-    return endlessFuncsOf(pipeline, binding);
+    const runner = this.newRunner(written, isAuto);
+    checkPlaces(runner.pipeline);
+    for (const input of written.inputs) this.visit(input);
+    return runner;
   }
 
   private visit(input: InputDefinition): void {

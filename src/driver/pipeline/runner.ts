@@ -41,6 +41,7 @@ export const areSame = (a: readonly unknown[], b: readonly unknown[]): boolean =
 
 export class Runner {
   readonly pipeline: Pipeline;
+  readonly open: Job['open'];
   private job: Job;
   /** Why it left the native target, if it did. */
   private retreated: Remark | undefined;
@@ -52,6 +53,7 @@ export class Runner {
   constructor(job: Job) {
     this.job = job;
     this.pipeline = job.pipeline;
+    this.open = job.open;
   }
 
   /** The version of the last call. */

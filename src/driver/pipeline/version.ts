@@ -9,6 +9,8 @@ import type { Footprint } from '../../loops/footprints.ts';
 import type { Body, Expr, Statement, Variable } from '../../loops/ir.ts';
 import { threadLimit } from '../../loops/passes/parallelize.ts';
 import { freeVariables, statementsIn } from '../../loops/traversal.ts';
+import { printSchedule } from '../../pipeline/auto/printing.ts';
+import { scheduled } from '../../pipeline/auto/schedule.ts';
 import type { BoundImage, Check, Demand } from '../../pipeline/binding.ts';
 import type { InputDefinition, Pipeline } from '../../pipeline/definitions.ts';
 import { lower } from '../../pipeline/lower/index.ts';
@@ -18,6 +20,7 @@ import { samplesOf, type Assumptions } from './assumptions.ts';
 import { withinStack } from './misuse.ts';
 import type { Settings } from './options.ts';
 import { passes } from './passes.ts';
+import { scheduleFor } from './scheduling.ts';
 import { elementNameOf } from './storage.ts';
 
 /** What has to hold of the arguments. */
@@ -34,11 +37,15 @@ export interface Version extends Bounds {
   load(): Runnable;
   readonly isParallel: boolean;
   readonly loopNest: string;
+  /** The automatic schedule as TypeScript, or nothing. */
+  readonly schedule: string;
   readonly remarks: readonly Remark[];
 }
 
 export interface Job {
   readonly pipeline: Pipeline;
+  /** The same as the user wrote it, if each version is to find a schedule for it. */
+  readonly open?: Pipeline;
   readonly settings: Settings;
   readonly engine: Engine;
   /** Is given the engine's code, as plain data. */
@@ -71,7 +78,9 @@ export function compileVersion(job: Job, assumptions: Assumptions, numbers: read
 }
 
 function versionOf(job: Job, assumptions: Assumptions, numbers: readonly number[]): Version {
-  const { pipeline, settings, engine } = job;
+  const { open, settings, engine } = job;
+  const schedule = scheduleFor(job, assumptions, numbers);
+  const pipeline = open ? scheduled(open, schedule, settings.math === 'fast') : job.pipeline;
   const threads = variable('threads', index, range(1, threadLimit));
   const context: PassContext = {
     samples: samplesOf(assumptions, numbers).set(threads, 1n),
@@ -111,6 +120,7 @@ function versionOf(job: Job, assumptions: Assumptions, numbers: readonly number[
       )),
     isParallel: statementsIn(body).some((s) => s.kind === 'for' && s.thread),
     loopNest,
+    schedule: open && schedule.length > 0 ? printSchedule(open, schedule) : '',
     // Loops that the compiler made itself have no line.
     remarks: context.remarks.filter(({ line }) => line > 0),
   };

@@ -7,20 +7,20 @@ import { rangeOfType } from '../../core/ranges.ts';
 import { accessesIn, type Access } from '../dependence.ts';
 import { apply, isTrue, variable, variableFinder } from '../expressions.ts';
 import type { Body, Expr, For, Local, Statement } from '../ir.ts';
-import { difference } from '../polynomials.ts';
+import { difference, expressionOf } from '../polynomials.ts';
 import { boundIn, declare, exitsOf, mapStatements, readInto, statementsIn, when } from '../traversal.ts';
 
 export function hoistAccesses(body: Body): Body {
   return mapStatements(body, (s) => (s.kind === 'for' && !s.thread ? hoistFrom(s) : s));
 }
 
-/** Whether two indexes, each a scalar or a run of neighbouring elements, lie a constant distance apart and do not meet. */
+/** Whether two indexes, each a scalar or a run of neighbouring elements, lie too far apart to meet. */
 function areApart(a: Expr, b: Expr): boolean {
   const firstOf = (e: Expr) =>
     e.type.lanes === 1 ? e : e.kind === 'ramp' && isTrue(e.operands[1]) ? e.operands[0] : undefined;
   const [first, second] = [firstOf(a), firstOf(b)];
-  const gap = first && second && difference(second, first).value;
-  return gap !== undefined && (gap >= a.type.lanes || -gap >= b.type.lanes);
+  const gap = first && second && expressionOf(difference(second, first)).range;
+  return gap !== undefined && (gap.min >= a.type.lanes || -gap.max >= b.type.lanes);
 }
 
 function hoistFrom(loop: For): Statement | Body {
@@ -45,7 +45,9 @@ function hoistFrom(loop: For): Statement | Body {
       continue;
     }
     const twins = same.filter((access) => access.index === s.index && isTrue(access.mask));
-    const isElsewhere = (access: Access) => areApart(access.index, s.index);
+    const isElsewhere = (access: Access) =>
+      (loop.schedule?.accumulates && !changes(access) && access.index.type === s.index.type) ||
+      areApart(access.index, s.index);
     if (staysInMemory || same.some((access) => !twins.includes(access) && !isElsewhere(access))) continue;
     if (!twins.some((access) => access.kind === 'store' && loop.body.includes(access))) continue;
     const { type } = s.variable;

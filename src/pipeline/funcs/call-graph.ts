@@ -18,13 +18,14 @@ export function callGraphOf(outputs: readonly DraftFunc[], replace: Replace | un
   const entered = new Set<DraftFunc>();
   const replacements = new Map<Source, Source>(outputs.map((output) => [output, output]));
   const used = new Set<object>();
+  const isThawed = outputs.some((it) => it.isThawed);
 
   /** `owners` are the consumer and then, while it is a helper, the funcs that it was made for. */
   function targetOf(called: Source, owners: readonly DraftFunc[]): Source {
     let source = called;
     while (!owners.some((owner) => owner === source || (owner.standsFor === source && !owner.isClone))) {
       const own = owners.map((owner) => owner.substitutes.get(source)).find(Boolean);
-      const next = own?.func ?? sharedWrappers.get(source);
+      const next = own?.func ?? (isThawed ? undefined : sharedWrappers.get(source));
       if (!next) break;
       if (own) used.add(own);
       source = next;

@@ -34,6 +34,8 @@ export interface DraftSchedule extends StageSchedule {
   history: readonly Arrangement[];
   /** The merge that `rfactor` has put in place of the stage's definition, under this schedule but not under all. */
   factored?: DraftStage;
+  /** The loops as a snapshot has already found them legal. */
+  readonly checked?: readonly Loop[];
 }
 
 export interface Arrangement {
@@ -60,6 +62,8 @@ export interface DraftFunc extends FuncDefinition {
   /** What it wraps or is a clone of. */
   standsFor?: Source;
   isClone?: boolean;
+  /** It was made from a snapshot, so it already calls the wrappers that all consumers share. */
+  readonly isThawed?: boolean;
   /** It was defined by a list, so its calls give a list even if that has one value. */
   isTuple?: boolean;
   /** The first func to call it. From then on its values are settled. */

@@ -23,7 +23,10 @@ export const associativeOperations =
 const runsAtOnce = ({ kind }: Loop) => kind === 'parallel' || kind === 'vectorized';
 
 /** Why the points of an update cannot run in any order. */
-function obstacleTo(operators: readonly Operator[] | undefined, fastMath: boolean): [string, string] | undefined {
+export function obstacleTo(
+  operators: readonly Operator[] | undefined,
+  fastMath: boolean,
+): [string, string] | undefined {
   if (!operators || operators.some(keepsLastWrite))
     return ['the update is not known to be associative and commutative', associativeOperations];
   if (operators.some((operator) => operator.kind === 'search' && operator.payloads.length > 0)) {
@@ -42,7 +45,13 @@ function culpritOf(racy: ReadonlySet<Variable>, { history }: DraftSchedule): Cal
 }
 
 /** The loops of one of the stage's schedules, marked with what the race proof found. */
-export function checkedLoops(func: DraftFunc, position: number, schedule: DraftSchedule, fastMath: boolean): Loop[] {
+export function checkedLoops(
+  func: DraftFunc,
+  position: number,
+  schedule: DraftSchedule,
+  fastMath: boolean,
+): readonly Loop[] {
+  if (schedule.loops === schedule.checked) return schedule.checked;
   const stage = definitionOf(func, position, schedule);
   const subject = stageName(func, position);
   if (stage.needsFastMath && !fastMath) {

@@ -66,6 +66,11 @@ export abstract class LoopNest {
     return stageName(this.draft, this.stageIndex);
   }
 
+  /** The variables that name its loops as they stand, innermost first. */
+  get loopVars(): Var[] {
+    return this.schedule.loops.map(({ name }) => new Var(name));
+  }
+
   /** `v` becomes `outer * factor + inner`. Either may take v's name, and both keep its kind. */
   split(v: Var, outer: Var, inner: Var, factor: Operand, tail: Tail = 'auto'): this {
     return this.edit(() => {

@@ -27,7 +27,7 @@ type Copy = { -readonly [Key in keyof FuncDefinition]: FuncDefinition[Key] };
 const frozen = <Item>(items: readonly Item[]): readonly Item[] => Object.freeze(items.map((it) => Object.freeze(it)));
 const frozenList = <Item>(items: readonly Item[]): readonly Item[] => Object.freeze([...items]);
 
-function draftsOf(outputs: readonly AnyFunc[]): DraftFunc[] {
+export function draftsOfOutputs(outputs: readonly AnyFunc[]): DraftFunc[] {
   if (outputs.length === 0) throw new PipelineError('', 'a pipeline needs an output', 'pass a func, or a list of them');
   return outputs.map((output, at) => {
     if (!(output instanceof Func)) throw new PipelineError('', `an output must be a func, but got ${describe(output)}`);
@@ -37,7 +37,7 @@ function draftsOf(outputs: readonly AnyFunc[]): DraftFunc[] {
 }
 
 /** The first func with a name keeps it, and the others get a number that makes theirs unlike any. */
-function distinctNames(funcs: readonly DraftFunc[]): Map<DraftFunc, string> {
+export function distinctNames(funcs: readonly DraftFunc[]): Map<DraftFunc, string> {
   const taken = new Set(funcs.map(({ name }) => name));
   const counts = new Map<string, number>();
   const names = new Map<DraftFunc, string>();
@@ -189,7 +189,7 @@ function argumentsUnder(roots: readonly Expr[]): (InputDefinition | ParameterDef
 
 /** A frozen copy of the funcs that the outputs depend on, of which there may be `mostFuncs`. */
 export function snapshot(outputs: readonly AnyFunc[], { fastMath, replace }: SnapshotOptions): Pipeline {
-  const roots = draftsOf(outputs);
+  const roots = draftsOfOutputs(outputs);
   const graph = callGraphOf(roots, replace);
   const copier = new Copier(graph, roots, fastMath);
   const drafts = [...graph.keys()];

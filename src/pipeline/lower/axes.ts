@@ -72,6 +72,15 @@ export class Axes {
     );
   }
 
+  get hasFusion(): boolean {
+    return this.transformations.some(({ kind }) => kind === 'fuse');
+  }
+
+  /** Whether a split or a fusion made it. */
+  isDerived(axis: Variable): boolean {
+    return !this.own.includes(axis);
+  }
+
   /** Whether nothing that the split made was fused later. */
   isLinear(split: Transformation): boolean {
     return !this.transformations.some((it) => it.kind === 'fuse' && this.isUnder(it.fused, split));

@@ -5,9 +5,9 @@ import type { Body, Expr, For } from '../../loops/ir.ts';
 import { duplicate } from '../../loops/traversal.ts';
 import { stageName, type FuncDefinition } from '../definitions.ts';
 import { PipelineError } from '../errors.ts';
+import { guarded } from './guards.ts';
 import { greatest, least } from './intervals.ts';
 import { calleesOf } from './places.ts';
-import { guarded } from './stage-nest.ts';
 
 export interface Member {
   readonly func: FuncDefinition;

@@ -18,8 +18,6 @@ import { groupsOf } from './compute-with.ts';
 import { Lowering, type LoweringOptions } from './lowering.ts';
 import { Places } from './places.ts';
 
-export { withDefaultSchedule } from './default-schedule.ts';
-
 export interface Inferred {
   readonly demands: ReadonlyMap<InputDefinition, Demand>;
   readonly checks: readonly Check[];

@@ -11,12 +11,12 @@ import type { Binding, BoundImage, Box, Interval } from '../binding.ts';
 import type { FuncDefinition, Pipeline, Source, StageSchedule } from '../definitions.ts';
 import type { Bounds, Region, Requests } from './bounds.ts';
 import { groupsOf, merged, sharedDepth, type Member } from './compute-with.ts';
-import { defaultLoops } from './default-schedule.ts';
 import { realizationIn, type Frame, type Realization } from './frames.ts';
+import { guarded } from './guards.ts';
 import { spanOf } from './intervals.ts';
 import { Outline } from './outline.ts';
 import { Places } from './places.ts';
-import { guarded, StageNest } from './stage-nest.ts';
+import { StageNest } from './stage-nest.ts';
 import { imageRealization, Storage, type Allocation } from './storage.ts';
 
 export interface LoweringOptions {
@@ -186,12 +186,7 @@ export class Lowering {
     const build = (schedule: StageSchedule, first = 0): Body => {
       const branch = schedule.specializations[first];
       const box = region.stages[stage];
-      if (!branch)
-        return schedule.failure
-          ? []
-          : new StageNest(this, func, stage, schedule.isOpen ? defaultLoops(func, schedule, box) : schedule, box).emit(
-              frame,
-            );
+      if (!branch) return schedule.failure ? [] : new StageNest(this, func, stage, schedule, box).emit(frame);
       const applies = bounds.bind(branch.condition);
       if (applies.kind === 'constant') return isTrue(applies) ? build(branch.schedule) : build(schedule, first + 1);
       const special = outline.nested(`if specialization ${first + 1} applies`, () => build(branch.schedule));

@@ -30,6 +30,8 @@ export interface ValueBounds {
 }
 
 export interface Site {
+  /** The call, as the stage has it. */
+  readonly node: Expr;
   readonly source: Source;
   readonly indexes: readonly Expr[];
   /** On the arguments. Where it fails, the value is not used. */
@@ -154,11 +156,17 @@ export class StageSites {
       const found = callOf(node);
       if (found)
         this.sites.push({
+          node,
           source: found.source,
           indexes: found.indexes.map((it) => guarded(prepare(it))),
           condition: apply('and', this.runs, used),
         });
     }
+  }
+
+  /** Whether it stands for one of the stage's variables in the indexes of the sites. */
+  isAxis(e: Expr): boolean {
+    return [...this.standIns.values()].includes(e as Variable);
   }
 
   /** For the pure variables in `box`, and the reduction variables in `inner` or else in their whole domain. */

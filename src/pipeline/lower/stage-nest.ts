@@ -24,6 +24,7 @@ import { isPure, type FuncDefinition, type Loop, type StageSchedule, type Transf
 import { Axes, type Position } from './axes.ts';
 import { Evaluator } from './evaluate.ts';
 import type { Frame } from './frames.ts';
+import { guarded, withoutGuard } from './guards.ts';
 import { extentOf, rangeOfInterval } from './intervals.ts';
 import { unfused, withoutShortRivals } from './loop-plan.ts';
 import type { Lowering } from './lowering.ts';
@@ -58,9 +59,6 @@ interface State {
   readonly lane?: Expr;
   readonly copies: number;
 }
-
-export const guarded = (condition: Expr, body: Body, location: Location): Body =>
-  isTrue(condition) ? body : isFalse(condition) ? [] : [when(condition, body, location)];
 
 const holds = (sum: Sum) => apply('sle', integer(0), expressionOf(sum));
 
@@ -163,11 +161,16 @@ export class StageNest {
   private from(state: State, depth: number): Body {
     const loop = this.loops[depth];
     if (!loop) return this.point(state);
-    const isShort = (it: Planned) => it.kind === 'unrolled' || it.kind === 'vectorized';
-    if (state.wholeness || depth < this.firstPlain || !isShort(loop) || !this.isBounded(loop))
-      return this.loop(state, depth);
+    if (state.wholeness || depth < this.firstPlain) return this.loop(state, depth);
+    const rest = this.loops.slice(depth);
+    const short = rest.filter((it) => (it.kind === 'unrolled' || it.kind === 'vectorized') && this.isBounded(it));
+    // Tested outside the reduction around it, a block keeps its sums in registers from one step to the next.
+    const reduction = rest.slice(0, Math.max(0, rest.indexOf(short[0])));
+    const isSteady = () =>
+      reduction.every((it) => it.isReduction && it.kind === 'serial') &&
+      short.every((it) => !it.isReduction || !this.axes.isDerived(it.axis));
+    if (short.length === 0 || (reduction.length > 0 && !isSteady())) return this.loop(state, depth);
 
-    const short = this.loops.slice(depth).filter((it) => isShort(it) && this.isBounded(it));
     const extents = new Map(
       short.map(({ axis }) => [axis as Expr, this.lowering.storage.mostPoints(this.axes.intervalOf(axis))]),
     );
@@ -227,12 +230,12 @@ export class StageNest {
     const probe = variable(name.name, index, rangeOfInterval(interval));
     const settled = new Set(this.constraintsAt(this.axes.at(state.fixed), state).map(({ key }) => key));
     const isVarying = variableFinder((it) => it === probe || it === state.lane);
-    const tests: Sum[] = [];
+    const [tests, met]: Sum[][] = [[], []];
     for (const sum of this.constraintsAt(this.axes.at(new Map(state.fixed).set(axis, probe)), state)) {
       if (settled.has(sum.key) || isTrue(holds(sum))) continue;
       const narrower = clipped(interval, sum, probe, isVarying);
-      if (narrower) interval = narrower;
-      else tests.push(sum);
+      interval = narrower ?? interval;
+      (narrower ? met : tests).push(sum);
     }
     const [start, end] = [interval.min, normalized(applyTo('add', interval.max, 1))];
     const trips = sumOf(extentOf(interval)).value;
@@ -278,17 +281,37 @@ export class StageNest {
           ).flat();
         }
         const position = counter(name.name, start, end);
-        const body = bodyAt(position, lanes ? { lane: position } : {});
+        const atPosition = rewriter(new Map([[probe, position]]));
+        const { outside, body } = withoutGuard(
+          bodyAt(position, lanes ? { lane: position } : {}),
+          position,
+          met.map((sum) => sumOf(atPosition(expressionOf(sum)))),
+        );
         const plan = lanes
           ? { lanes: fewerIfTight(lanes, body, this.lowering.machine), condition: always, gain: lanes / 2, start, end }
           : undefined;
         // The loop passes look for a way to run an atomic loop in parallel, and leave it serial if there is none.
         const schedule = loop.isRacy
           ? undefined
-          : { lanes: plan !== undefined, chunking: kind === 'parallel' ? ('dynamic' as const) : undefined };
+          : {
+              lanes: plan !== undefined,
+              chunking: kind === 'parallel' ? ('dynamic' as const) : undefined,
+              accumulates: loop.isReduction && depth >= this.firstPlain && this.updatesInPlace(),
+            };
         const result: For = { kind: 'for', variable: position, start, end, plan, schedule, body, location };
-        return [result];
+        return guarded(outside, [result], location);
       },
+    );
+  }
+
+  /** Whether every point of the domain updates every point of the box, and reads no other. */
+  private updatesInPlace(): boolean {
+    const { func } = this;
+    const stage = func.stages[this.stage];
+    return (
+      isTrue(stage.domain?.predicate ?? always) &&
+      func.variables.every((_, at) => isPure(func, stage, at)) &&
+      !this.axes.hasFusion
     );
   }
 

@@ -1,8 +1,9 @@
 // Each example gives its reference's result bit for bit, at sizes that no split or vector divides.
 
 import { join } from 'node:path';
-import { compile, func, image, vars } from 'polyloom/pipeline';
-import { describe, expect, test, vi } from 'vitest';
+import { compile, image } from 'polyloom/pipeline';
+import { describe, expect, test } from 'vitest';
+import { withoutSchedules } from '../../../bench/pipelines/unscheduled.js';
 import { projectRoot } from '../../scratch.js';
 
 const product = (extents) => extents.reduce((a, b) => a * b);
@@ -44,35 +45,10 @@ const examples = {
   convolution: ({ inputs }) => [inputs(11, 7, 5), inputs(1, 1, 1)],
 };
 
-const scheduleCalls = [
-  'split',
-  'tile',
-  'reorder',
-  'parallel',
-  'vectorize',
-  'unroll',
-  'computeAt',
-  'computeRoot',
-  'computeWith',
-  'storeAt',
-];
-
-/** 'auto' keeps the schedules that it is given, so the example is loaded again with its schedule calls doing nothing. */
-function importUnscheduled(path) {
-  const [x] = vars('x');
-  const sample = func('sample', [x], x);
-  const stage = sample.update([0], 1);
-  for (const prototype of [sample, stage].map(Object.getPrototypeOf)) {
-    for (const call of scheduleCalls.filter((call) => call in prototype)) vi.spyOn(prototype, call).mockReturnThis();
-  }
-  vi.spyOn(Object.getPrototypeOf(stage), 'rfactor').mockReturnValue(sample);
-  return import(`${path}?unscheduled`);
-}
-
 describe.for(['manual', 'auto'])('with the %s schedule', (schedule) => {
   test.for(Object.keys(examples))('%s equals its reference', async (name) => {
     const path = join(projectRoot, `examples/pipelines/${name}.js`);
-    const example = await (schedule === 'auto' ? importUnscheduled(path) : import(path));
+    const example = await (schedule === 'auto' ? withoutSchedules(() => import(`${path}?unscheduled`)) : import(path));
     const run = compile(example.default, { schedule });
     for (const [inputs, extents] of examples[name](example)) {
       const { data } = run(inputs, extents);

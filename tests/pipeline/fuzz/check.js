@@ -1,4 +1,4 @@
-// Runs one seed: a random algorithm under a random schedule and under the default one, against the plain reference.
+// Runs one seed: a random algorithm under a random schedule or an automatic one, against the plain reference.
 
 import { interpretedPipeline, verifiedPipeline } from '../../../src/driver/pipeline/testing.ts';
 import * as sources from '../../../src/entries/pipeline.ts';
@@ -59,7 +59,7 @@ function faultOf(library, algorithm, run, { parameters, mins, extents }) {
  * Returns `{ calls, fault }`. A fault comes with the program, whose schedule is cut down to what it takes.
  * The engine 'library' is the `compile` of `library`, which may be the built package.
  */
-export function checkSeed(seed, engine, library = sources) {
+export function checkSeed(seed, engine, library = sources, isAutomatic = seed % 8 === 0) {
   const random = new Random(seed);
   const algorithm = randomAlgorithm(random);
   const { name, rank } = algorithm.funcs.at(-1);
@@ -69,10 +69,8 @@ export function checkSeed(seed, engine, library = sources) {
     [source, ...calls.map((it) => `${it};`), `${name}.addRequirement(shift.add(count).gt(-99), 'both are used');`].join(
       '\n',
     );
-  const compiled = (calls) =>
-    (engine === 'library' ? library.compile : engines[engine])(build(helpersOf(library), textOf(calls), name), {
-      schedule: calls.length > 0 ? 'manual' : 'auto',
-    });
+  const compiled = (calls, options = { schedule: isAutomatic ? 'auto' : 'manual' }) =>
+    (engine === 'library' ? library.compile : engines[engine])(build(helpersOf(library), textOf(calls), name), options);
   const isLegal = (calls) => {
     try {
       return Boolean(compiled(calls));
@@ -86,16 +84,23 @@ export function checkSeed(seed, engine, library = sources) {
     mins: [0, 0, 0].slice(0, rank).map(() => (seed % 3 === 0 ? random.integer(-5, 5) : 0)),
     extents: [random.integer(round ? 1 : 5, 21), random.integer(5, round ? 7 : 13), 3].slice(0, rank),
   }));
+  // The sizes that can be checked are so small that little would be scheduled, so a schedule for large ones is pasted.
+  const estimates = { [name]: Array.from({ length: rank }, () => random.pick([3, 40, 300, 2000])), shift: 1, count: 3 };
+  const pasted = (calls) => compiled(calls, { schedule: 'auto', estimates }).explain().schedule;
+  const runOf = (calls) =>
+    isAutomatic && seed % 3 > 0 ? compiled([...calls, pasted(calls)], { schedule: 'manual' }) : compiled(calls);
   const faultUnder = (calls) => {
     try {
-      const run = compiled(calls);
+      const run = runOf(calls);
       return sizes.reduce((fault, size) => fault ?? faultOf(library, algorithm, run, size), undefined);
     } catch (error) {
-      return /inlining makes more/.test(error.message) ? undefined : error.stack;
+      return !isAutomatic && /inlining makes more/.test(error.message) ? undefined : error.stack;
     }
   };
 
-  let calls = seed % 8 === 0 ? [] : randomSchedule(random, algorithm, isLegal);
+  let calls = isAutomatic && seed % 5 > 1 ? [] : randomSchedule(random, algorithm, isLegal);
+  // The autoscheduler has to work around the start of a random schedule.
+  if (isAutomatic) calls = calls.slice(0, random.integer(1, 4));
   if (!faultUnder(calls)) return { calls };
   for (const call of calls.toReversed()) {
     const fewer = calls.filter((it) => it !== call);
@@ -103,6 +108,6 @@ export function checkSeed(seed, engine, library = sources) {
   }
   return {
     calls,
-    fault: `seed ${seed} on ${engine}: ${faultUnder(calls)}\n${textOf(calls)}\n${JSON.stringify(sizes)}`,
+    fault: `seed ${seed} on ${engine}: ${faultUnder(calls)}\n${textOf(calls)}\n${JSON.stringify({ sizes, estimates })}`,
   };
 }

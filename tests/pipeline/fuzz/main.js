@@ -1,4 +1,4 @@
-// `npm run fuzz:pipelines -- [count] [first seed] [--engine wasm | interpreter | native] [--sanitize COMPILER] [--print]`
+// `npm run fuzz:pipelines -- [count] [first seed] [--engine wasm | interpreter | native] [--sanitize COMPILER] [--auto] [--print]`
 
 import '../../../bench/no-disk-cache.js';
 import { parseArgs } from 'node:util';
@@ -6,7 +6,12 @@ import { restartSanitized } from '../../native/sanitizers.js';
 import { checkSeed } from './check.js';
 
 const { values: options, positionals } = parseArgs({
-  options: { engine: { type: 'string' }, sanitize: { type: 'string' }, print: { type: 'boolean' } },
+  options: {
+    engine: { type: 'string' },
+    sanitize: { type: 'string' },
+    auto: { type: 'boolean' },
+    print: { type: 'boolean' },
+  },
   allowPositionals: true,
 });
 if (options.sanitize) restartSanitized(options.sanitize);
@@ -15,7 +20,7 @@ let [failures, calls] = [0, 0];
 let seed = Number(first);
 for (; seed < Number(first) + Number(count) && failures < 3; seed++) {
   if (options.print) console.log(`seed ${seed}`);
-  const result = checkSeed(seed, engine);
+  const result = checkSeed(seed, engine, undefined, options.auto);
   calls += result.calls.length;
   if (result.fault) console.log(`${result.fault}\n`);
   failures += Number(result.fault !== undefined);

@@ -1,0 +1,266 @@
+/**
+ * A group is a stage at the root with the funcs that are computed in its loops. This finds its best shape and what that
+ * costs: the work of each member over the regions that the loops ask of it, so with all that is computed twice.
+ */
+
+import type { Machine } from '../../loops/machine.ts';
+import { extentsOf, product, reach, type Span } from './coordinates.ts';
+import { cyclesPerInstruction, nestCycles } from './nest-cost.ts';
+import { Nest } from './nest.ts';
+import { callLimit, type Point } from './point.ts';
+import { descend, knobsOf } from './knobs.ts';
+import { levelsOf, loopsOf, plainShape, type PlannedLoop, type Shape } from './shapes.ts';
+import type { Layout } from './survey.ts';
+import { missShare, streamed, trafficCycles, writeFactor } from './traffic.ts';
+
+/** A func in a group: a point for each of its stages. */
+export type Member = readonly Point[];
+
+export interface Group {
+  readonly host: Point;
+  /** Each before those that it calls. */
+  readonly members: readonly Member[];
+}
+
+export interface MemberPlan {
+  readonly stages: readonly { readonly point: Point; readonly shape: Shape; readonly extents: readonly number[] }[];
+  /** It is stored one loop further out than it is computed. */
+  readonly slides: boolean;
+  /** It shares its loops, and so its loads, with the member before it. */
+  readonly isJoined: boolean;
+}
+
+export interface GroupPlan {
+  readonly host: Point;
+  readonly shape: Shape;
+  readonly loops: readonly PlannedLoop[];
+  /** The position of the loop in which the members are computed. */
+  readonly level: number;
+  readonly members: readonly MemberPlan[];
+  readonly cycles: number;
+}
+
+/** Instructions to work out a member's region and window, in each iteration. */
+const placeCost = 60;
+/** For each call in the code: the time to compile it, spread over some thousand runs. */
+const codeCycles = 300;
+/** How much of the shorter of computing and fetching hides behind the longer. */
+const overlap = 0.4;
+/** The most calls of two funcs that share loops. */
+const joinedSize = 32;
+/** Of a task: how long a thread is idle on average at the end of a parallel loop, even when the tasks divide evenly. */
+const idleShare = 0.25;
+
+const together = (busy: number, waiting: number) => busy + waiting - overlap * Math.min(busy, waiting);
+
+const layoutOf = ([{ store }]: Member): Layout => store.layout;
+
+/** The stage's axes, when its func is wanted over a box. */
+function axesOver({ stage: { axes } }: Point, box: Span): Span {
+  return {
+    lows: axes.map(({ dimension, min }) => (dimension < 0 ? min : box.lows[dimension])),
+    highs: axes.map(({ dimension, min, extent }) => (dimension < 0 ? min + extent - 1 : box.highs[dimension])),
+  };
+}
+
+/** Whether every stage computes each point of a dimension from the same point of the stage before. */
+const isPureIn = (member: Member, at: number) =>
+  !member[0].stage.func.schedule.bounds.has(at) &&
+  member.every(({ stage }) => stage.axes.some(({ dimension }) => dimension === at));
+
+/** What is wanted of each member for a box in the middle of the host, `shift` points along from there. */
+function regionsFor({ host, members }: Group, covered: readonly number[], axis = -1, shift = 0): Span[] {
+  const lows = host.stage.axes.map(
+    ({ min, extent }, at) => min + Math.floor((extent - covered[at]) / 2) + (at === axis ? shift : 0),
+  );
+  const boxes = new Map(members.map((it): [Layout, Span] => [layoutOf(it), { lows: [], highs: [] }]));
+  const request = ({ loads, store }: Point, axes: Span) => {
+    for (const { layout, coordinates } of loads) {
+      const box = layout === store.layout ? undefined : boxes.get(layout);
+      if (box) reach(coordinates, axes, box);
+    }
+  };
+  request(host, { lows, highs: lows.map((low, at) => low + covered[at] - 1) });
+  return members.map((member) => {
+    const { mins, extents } = layoutOf(member);
+    const box = boxes.get(layoutOf(member)) as Span;
+    extents.forEach((extent, at) => {
+      if (!isPureIn(member, at) || !(box.highs[at] - box.lows[at] < extent))
+        [box.lows[at], box.highs[at]] = [mins[at], mins[at] + extent - 1];
+    });
+    for (const point of member) request(point, axesOver(point, box));
+    return box;
+  });
+}
+
+/** Whether two pure funcs have the same loops, and read one array alike. Neighbours in a group need no third between them. */
+function mayJoin([a, ...more]: MemberPlan['stages'], [b, ...further]: MemberPlan['stages']): boolean {
+  const variablesOf = ({ stage }: Point) => stage.axes.map(({ name }) => name.id).join();
+  const reads = ({ loads }: Point, layout: Layout) => loads.some((it) => it.layout === layout);
+  return (
+    more.length + further.length === 0 &&
+    a.shape.vector >= 0 &&
+    JSON.stringify(a.shape) === JSON.stringify(b.shape) &&
+    variablesOf(a.point) === variablesOf(b.point) &&
+    !reads(a.point, b.point.store.layout) &&
+    a.point.size + b.point.size <= joinedSize &&
+    a.point.loads.some(({ layout }) => reads(b.point, layout))
+  );
+}
+
+export class GroupModel {
+  /** Nests that have been weighed. */
+  steps = 0;
+  private readonly machine: Machine;
+  private readonly bias: (point: Point, shape: Shape, members: number) => number;
+  private readonly shapes = new Map<Point, Map<string, Shape>>();
+  private readonly costs = new Map<Shape, Map<string, number>>();
+
+  constructor(machine: Machine, bias: GroupModel['bias']) {
+    this.machine = machine;
+    this.bias = bias;
+  }
+
+  /** From `start`, which suited the host before. Unless `isThorough`, only what matters most to its members is varied. */
+  plan(group: Group, start: Shape | undefined, isThorough: boolean): GroupPlan {
+    const { host, members } = group;
+    const knobs = knobsOf(host, this.machine, {
+      isRoot: true,
+      hasMembers: members.length > 0,
+      hasRows: true,
+      isThorough,
+    });
+    const plans = new Map<Shape, GroupPlan>();
+    const [best] = descend(start ?? this.firstShape(group), knobs, (shape) => {
+      const plan = this.weigh(group, shape);
+      plans.set(shape, plan);
+      return plan.cycles;
+    });
+    return plans.get(best) as GroupPlan;
+  }
+
+  /** Strips of rows, in which windows slide. */
+  firstShape({ host, members }: Group): Shape {
+    const shape = plainShape(host, this.machine);
+    if (members.length === 0) return shape;
+    const { axes } = host.stage;
+    if (shape.row < 0) return { ...shape, width: axes[shape.vector]?.extent > 1024 ? 1024 : Infinity };
+    return { ...shape, height: axes[shape.row].extent > 128 ? 64 : Infinity };
+  }
+
+  weigh(group: Group, shape: Shape): GroupPlan {
+    const { machine } = this;
+    const { host, members } = group;
+    const loops = loopsOf(host, shape, machine.threads > 1);
+    const levels = levelsOf(loops);
+    const level = levels[Math.min(shape.level, levels.length - 1)] ?? -1;
+    if (members.length > 0 && level < 0) return { host, shape, loops, level, members: [], cycles: Infinity };
+
+    const nest = new Nest(
+      host,
+      shape,
+      loops,
+      host.stage.axes.map(({ extent }) => extent),
+    );
+    const near = new Set(members.map(layoutOf));
+    let cycles = this.cyclesOf(nest, near);
+    const plans: MemberPlan[] = [];
+    if (members.length > 0) {
+      for (const { layout } of host.loads) near.add(layout);
+      cycles += this.weighMembers(group, nest, level, near, plans);
+    }
+    if (loops.at(-1)?.kind === 'parallel') {
+      const tasks = nest.counts[loops.length - 1];
+      cycles = Math.min(cycles, (cycles * (Math.ceil(tasks / machine.threads) + idleShare)) / tasks + machine.forkCost);
+    }
+    for (const it of [{ point: host, shape }, ...plans.flatMap(({ stages }) => stages)])
+      cycles += codeCycles * (10 + Math.min(it.point.size, 2 * callLimit) * it.shape.jam);
+    return { host, shape, loops, level, members: plans, cycles: cycles * this.bias(host, shape, members.length) };
+  }
+
+  private cyclesOf(nest: Nest, near: ReadonlySet<Layout>): number {
+    this.steps++;
+    return together(nestCycles(nest, this.machine), trafficCycles(nest, near, this.machine));
+  }
+
+  /** `near` gains each array that a member reads, since the next finds it in the cache. */
+  private weighMembers(group: Group, nest: Nest, level: number, near: Set<Layout>, plans: MemberPlan[]): number {
+    const { machine } = this;
+    const { covered, counts, loops } = nest;
+    const { axis, kind } = loops[level];
+    const [now, next] = [0, covered[level][axis]].map((shift) => regionsFor(group, covered[level], axis, shift));
+    const whole = regionsFor(group, covered[level + 1]);
+    let [cycles, passed] = [0, 0];
+    let held = (product(covered[level]) * group.host.store.layout.bytes * (1 + group.host.loads.length)) / 2;
+
+    group.members.forEach((member, at) => {
+      const [window, all] = [extentsOf(now[at]), extentsOf(whole[at])];
+      const moves = now[at].lows.map((low, dimension) => Math.abs(next[at].lows[dimension] - low));
+      const moving = [...moves.keys()].filter((it) => moves[it] > 0);
+      const [along = -1] = moving;
+      const canSlide = kind === 'serial' && moving.length <= 1 && window.some((_, it) => isPureIn(member, it));
+      const slides = canSlide && product(all) * counts[level + 1] < 0.95 * product(window) * counts[level];
+      const [box, times] = slides ? [whole[at], counts[level + 1]] : [now[at], counts[level]];
+      const stages = member.map((point) => {
+        const extents = extentsOf(axesOver(point, box));
+        const fresh = extents.map((it, own) =>
+          slides && along >= 0 && point.stage.axes[own].dimension === along ? Math.ceil(moves[along]) : it,
+        );
+        const shape = this.memberShape(point, fresh);
+        const busy = times * this.memberCycles(point, shape, extents);
+        // What one iteration reads of other arrays, the next finds in the cache.
+        const waiting =
+          counts[level + 1] * this.memberCycles(point, shape, extentsOf(axesOver(point, whole[at])), near);
+        cycles += together(busy, waiting) + counts[level] * placeCost * cyclesPerInstruction;
+        for (const { layout } of point.loads) near.add(layout);
+        return { point, shape, extents: fresh };
+      });
+      const bytes = layoutOf(member).bytes * member[0].store.count;
+      const ring =
+        slides && along >= 0 ? Math.min(all[along], 2 ** Math.ceil(Math.log2(window[along]))) / window[along] : 1;
+      held += product(window) * ring * bytes;
+      passed += times * product(slides ? all : window) * bytes * (writeFactor + member.length);
+      const before = plans.at(-1);
+      const isAlike = before?.slides === slides && JSON.stringify(now[at]) === JSON.stringify(now[at - 1]);
+      const isJoined = isAlike && !before.isJoined && mayJoin(before.stages, stages);
+      plans.push({ stages, slides, isJoined });
+    });
+    for (const cache of streamed(machine))
+      cycles += (missShare(held, cache) * passed * cache.lineCost) / machine.lineBytes;
+    return cycles;
+  }
+
+  /** Of its instructions, or with `near` of its traffic. */
+  private memberCycles(point: Point, shape: Shape, extents: readonly number[], near?: ReadonlySet<Layout>): number {
+    const known = this.costs.get(shape) ?? new Map<string, number>();
+    this.costs.set(shape, known);
+    const key = `${extents.join()} ${near ? point.loads.map(({ layout }) => Number(near.has(layout))).join('') : '-'}`;
+    if (!known.has(key)) {
+      this.steps++;
+      const nest = new Nest(point, shape, loopsOf(point, shape, false), extents);
+      known.set(key, near ? trafficCycles(nest, near, this.machine) : nestCycles(nest, this.machine));
+    }
+    return known.get(key) as number;
+  }
+
+  /** Boxes of about one size share a shape. */
+  private memberShape(point: Point, extents: readonly number[]): Shape {
+    const known = this.shapes.get(point) ?? new Map<string, Shape>();
+    this.shapes.set(point, known);
+    const key = extents.map((it) => (it < 4 ? 0 : it < 16 ? 1 : it < 48 ? 2 : 3)).join('');
+    let shape = known.get(key);
+    if (!shape) {
+      const start = plainShape(point, this.machine);
+      const hasRows = extents.filter((it, at) => it >= 4 && !point.stage.axes[at].isOrdered).length > 1;
+      const knobs = knobsOf(point, this.machine, { isRoot: false, hasMembers: false, hasRows, isThorough: true });
+      const near = new Set([point.store, ...point.loads].map(({ layout }) => layout));
+      [shape] = descend(
+        start,
+        knobs,
+        (it) => this.cyclesOf(new Nest(point, it, loopsOf(point, it, false), extents), near) * this.bias(point, it, -1),
+      );
+      known.set(key, shape);
+    }
+    return shape;
+  }
+}

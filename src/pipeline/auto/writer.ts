@@ -1,0 +1,140 @@
+/** Writes what the search has chosen as schedule calls. */
+
+import type { Variable } from '../../loops/ir.ts';
+import type { Machine } from '../../loops/machine.ts';
+import type { FuncDefinition, Pipeline } from '../definitions.ts';
+import { bitOf } from './coordinates.ts';
+import type { GroupPlan } from './groups.ts';
+import { Nest } from './nest.ts';
+import type { Point } from './point.ts';
+import type { Argument, ScheduleCall, VariableName } from './schedule.ts';
+import { loopsOf, type PlannedLoop, type Shape } from './shapes.ts';
+import { storageOrderFor, type Access } from './survey.ts';
+import { variablesFor } from '../funcs/wrappers.ts';
+
+/** `stem`, with a number if need be. */
+export function unused(stem: string, taken: Iterable<string>): string {
+  const names = new Set(taken);
+  let name = stem;
+  for (let count = 2; names.has(name); count++) name = `${stem}${count}`;
+  return name;
+}
+
+export const namesIn = ({ funcs, inputs }: Pipeline): string[] => [...funcs, ...inputs].map(({ name }) => name);
+
+export const innerNameFor = ({ name }: Variable, taken: Iterable<string>): string =>
+  unused(`${name.replaceAll(/\W/g, '')}i`, taken);
+
+export class Writer {
+  readonly calls: ScheduleCall[] = [];
+  private readonly pipeline: Pipeline;
+  private readonly machine: Machine;
+  private readonly nameOf: (variable: Variable) => VariableName;
+  private readonly begun = new Set<FuncDefinition>();
+
+  constructor(pipeline: Pipeline, machine: Machine, nameOf: (variable: Variable) => VariableName) {
+    this.pipeline = pipeline;
+    this.machine = machine;
+    this.nameOf = nameOf;
+  }
+
+  root(func: FuncDefinition): void {
+    if (!this.pipeline.outputs.includes(func)) this.add(func, 0, 'computeRoot');
+  }
+
+  /** The plans of one func's stages come in order. */
+  group({ host, shape, loops, level, members }: GroupPlan): void {
+    const { func, axes } = host.stage;
+    if (this.begun.size < this.begun.add(func).size && !this.pipeline.outputs.includes(func)) {
+      this.root(func);
+      this.storage(host);
+    }
+    const extents = axes.map(({ extent }) => extent);
+    const names = this.stage(host, shape, loops, extents);
+    const nest = new Nest(host, shape, loops, extents);
+    for (const via of new Set(host.loads.map((it) => it.via)))
+      if (nest.isPacked(via)) this.pack(func, via, shape, names[nest.packLevel]);
+
+    for (const [at, { stages, slides, isJoined }] of members.entries()) {
+      const [{ point: first }] = stages;
+      const member = first.stage.func;
+      const outer = names.at(level + 1);
+      if (slides && outer) this.add(member, 0, 'storeAt', { func: func.name }, outer);
+      else if (slides) this.add(member, 0, 'storeRoot');
+      this.add(member, 0, 'computeAt', { func: func.name }, names[level]);
+      this.storage(first);
+      for (const it of stages) this.stage(it.point, it.shape, loopsOf(it.point, it.shape, false), it.extents);
+      if (!isJoined) continue;
+      const along = this.nameOf(first.stage.axes[stages[0].shape.vector].name);
+      this.add(member, 0, 'computeWith', { func: members[at - 1].stages[0].point.stage.func.name }, along);
+    }
+  }
+
+  private add({ name }: { name: string }, stage: number, method: ScheduleCall['method'], ...args: Argument[]): void {
+    this.calls.push({ on: name, stage, method, args });
+  }
+
+  private storage({ stage: { func }, store }: Point): void {
+    const order = storageOrderFor(store.layout.extents);
+    if (order[0] > 0) this.add(func, 0, 'reorderStorage', ...order.map((it) => this.nameOf(func.variables[it])));
+  }
+
+  /** Returns the name of each loop. */
+  private stage(
+    { stage }: Point,
+    shape: Shape,
+    loops: readonly PlannedLoop[],
+    extents: readonly number[],
+  ): VariableName[] {
+    const { func, position, axes } = stage;
+    const add = (method: ScheduleCall['method'], ...args: Argument[]) => this.add(func, position, method, ...args);
+    const taken = [...axes.map(({ name }) => name), ...func.variables].map(({ name }) => name);
+    const names = loops.map(({ axis }) => this.nameOf(axes[axis].name));
+    const order = [...axes.keys()].flatMap((axis) => [...loops.keys()].filter((at) => loops[at].axis === axis));
+    // The outermost loop of an axis keeps its name, and gives up the others from the inside out.
+    for (const at of order.filter((it) => loops[it].span < Infinity)) {
+      const { axis, span } = loops[at];
+      const inner = loops.findLast((it, other) => other < at && it.axis === axis)?.span ?? 1;
+      const whole = names[at];
+      taken.push((names[at] = innerNameFor(axes[axis].name, taken)));
+      add('split', whole, whole, names[at], span / inner);
+    }
+    if (order.some((it, at) => it !== at)) add('reorder', ...names);
+
+    for (const [at, { axis, span, kind }] of [...loops.entries()].toReversed()) {
+      if (kind === 'parallel') add('parallel', names[at]);
+      else if (kind === 'unrolled') add('unroll', names[at]);
+      else if (kind !== 'vectorized') continue;
+      else if (axes[axis].isOrdered)
+        for (const method of ['atomic', 'vectorize'] as const) add(method, ...(method === 'atomic' ? [] : [names[at]]));
+      else if (span === shape.lanes) add('vectorize', names[at]);
+      else add('vectorize', names[at], this.countFor(shape.lanes, Math.min(span, extents[axis])));
+    }
+    return names;
+  }
+
+  /** Lowering takes a count as meant for 16-byte registers, in a loop of four steps or more. */
+  private countFor(lanes: number, length: number): number {
+    return length < 4 * lanes ? lanes : Math.max(2, (lanes * 16) / this.machine.registerBytes);
+  }
+
+  private pack(func: FuncDefinition, { layout, coordinates }: Access, shape: Shape, loop: VariableName): void {
+    const { source } = layout;
+    const taken = [...namesIn(this.pipeline), ...this.calls.flatMap((it) => it.as ?? [])];
+    const copy = { name: unused(`${source.name}_in_${func.name}`, taken) };
+    const known = this.calls.find(
+      (it) =>
+        it.method === 'in' &&
+        it.on === source.name &&
+        JSON.stringify(it.args) === JSON.stringify([{ func: func.name }]),
+    );
+    if (known) return;
+    this.calls.push({ on: source.name, stage: 0, method: 'in', args: [{ func: func.name }], as: copy.name });
+    this.add(copy, 0, 'computeAt', { func: func.name }, loop);
+    const names = variablesFor(source).map(this.nameOf);
+    const along = coordinates.findIndex(({ mask }) => mask & bitOf(shape.vector));
+    const order = [names[along], ...names.toSpliced(along, 1)];
+    if (along > 0) for (const method of ['reorderStorage', 'reorder'] as const) this.add(copy, 0, method, ...order);
+    this.add(copy, 0, 'vectorize', names[along], shape.lanes);
+  }
+}
