@@ -179,7 +179,21 @@ export class RangeAnalysis {
     if (value.kind !== 'operation') return value.range;
     const ranges = operands.map((operand) => this.at(operand, block));
     const from = operands[operands.length - 1].type;
-    return rangeOfOperation(value.operation, ranges, from, value.type, operands[0] === operands[1]);
+    const known = rangeOfOperation(value.operation, ranges, from, value.type, operands[0] === operands[1]);
+    const staysNatural = value.operation === 'fsub' && known.min < 0 && this.isCapped(operands[1], operands[0]);
+    return staysNatural ? intersection(known, range(0, Infinity, 0, true, true)) : known;
+  }
+
+  /** Whether a value is the lesser of `cap` and something else, as a block's length is of what is left. */
+  private isCapped(value: Value, cap: Value): boolean {
+    const operation = operationOf(value);
+    if (operation === 'fmin') return operandsOf(value).includes(cap);
+    if (operation === 'lesser') return operandsOf(value)[0] === cap;
+    if (value.kind !== 'phi' || this.flow.loopHeadedBy(value.block) || !value.operands.includes(cap)) return false;
+    return value.operands.every((operand, at) => {
+      const from = value.block.predecessors[at];
+      return operand === cap || this.at(operand, from).max <= this.at(cap, from).min;
+    });
   }
 
   private narrow(value: Instruction, old: Range, computed: Range): Range {

@@ -185,3 +185,19 @@ test.for([256, 200, 0])('a hash of many table entries, where one table has %i', 
   const tables = [256, 256, length, 300, 256].map((size, at) => sample(Int32Array, size, 1e9 + at));
   expectSameAsJs(hashOf, [sample(Uint8Array, 100_000), ...tables]);
 });
+
+test('what is left after each block is an integer, and counts the loop inside', () => {
+  function blocks(bytes, left) {
+    let [sum, at] = [0, 0];
+    while (left !== 0) {
+      let count = left > 2000 ? 2000 : left;
+      left -= count;
+      do sum = (sum + bytes[at++]) | 0;
+      while (--count);
+    }
+    return sum;
+  }
+  const args = [sample(Uint8Array, 9000), 9000];
+  expectSameAsJs(blocks, args);
+  expect(kernel(blocks).explain(...args).loopNest).toMatch(/^while.*\n +for/);
+});
