@@ -16,7 +16,7 @@ export function copyValues(root, newBytes = ordinaryBytes) {
       store.set(new Uint8Array(view.buffer));
       return store;
     });
-    const place = [bytes.buffer, bytes.byteOffset + view.byteOffset, view.length];
+    const place = [bytes.buffer, bytes.byteOffset + view.byteOffset, view.length ?? view.byteLength];
     return Buffer.isBuffer(view) ? Buffer.from(...place) : new view.constructor(...place);
   }
 
@@ -24,7 +24,9 @@ export function copyValues(root, newBytes = ordinaryBytes) {
     if (!isObject(value)) return value;
     if (isArray(value)) return once(value, () => copyView(value));
     if (copies.has(value)) return copies.get(value);
-    const result = once(value, () => (Array.isArray(value) ? [] : Object.create(Object.getPrototypeOf(value))));
+    const result = once(value, () =>
+      Array.isArray(value) ? Object.assign([], { length: value.length }) : Object.create(Object.getPrototypeOf(value)),
+    );
     for (const [key, entry] of Object.entries(value)) result[key] = copy(entry);
     return result;
   }
@@ -53,6 +55,8 @@ export function isRefusal(error) {
   return error instanceof Error && !crashed(error);
 }
 
+const bytesOf = (view) => new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+
 const show = (value) => (Object.is(value, -0) ? '-0' : typeof value === 'string' ? `'${value}'` : String(value));
 
 /** Describes the first difference, or returns undefined. Any NaN equals NaN, and -0 differs from 0. */
@@ -64,6 +68,9 @@ export function firstDifference(expected, actual, path = '') {
   if (expected.constructor !== actual.constructor)
     return mismatch(expected.constructor?.name, actual.constructor?.name);
 
+  if (expected instanceof DataView) return firstDifference(bytesOf(expected), bytesOf(actual), path);
+  if (Array.isArray(expected) && expected.length !== actual.length)
+    return firstDifference(expected.length, actual.length, `${path}.length`);
   if (isArray(expected)) {
     if (expected.length !== actual.length) return firstDifference(expected.length, actual.length, `${path}.length`);
     const index = expected.findIndex((value, i) => !Object.is(value, actual[i]));
@@ -71,6 +78,7 @@ export function firstDifference(expected, actual, path = '') {
   }
   for (const key of new Set([...Object.keys(actual), ...Object.keys(expected)])) {
     const inner = Array.isArray(expected) ? `${path}[${key}]` : path ? `${path}.${key}` : key;
+    if (key in expected !== key in actual) return `${inner} should be ${key in expected ? 'there' : 'missing'}`;
     const difference = firstDifference(expected[key], actual[key], inner);
     if (difference) return difference;
   }

@@ -22,7 +22,9 @@ const hasColdPath = ({ exits }: Compiled) => exits.some(({ kind }) => kind === '
 
 /** What is staged is not written back after a cold path, and needs no undoing. */
 const undoneIn = ({ arrays }: Compiled, values: readonly unknown[]) =>
-  arrays.filter(({ written, shape }) => written && !shape).map(({ position }) => values[position] as ArrayBufferView);
+  arrays
+    .filter(({ written, staging }) => written && !staging)
+    .map(({ position }) => values[position] as ArrayBufferView);
 
 export const keptBytes = (version: Compiled, values: readonly unknown[]): number =>
   hasColdPath(version) ? undoneIn(version, values).reduce((sum, { byteLength }) => sum + byteLength, 0) : 0;

@@ -2,20 +2,19 @@
 
 import { Declined, remark, type Remark } from '../core/diagnostics.ts';
 import { range } from '../core/ranges.ts';
-import { index, normalize } from '../core/types.ts';
+import { index, normalize, type Buffer } from '../core/types.ts';
 import type { Field } from '../js/fields.ts';
 import { InputGuard } from '../js/input-guard.ts';
-import { StartAgain, type Specimen } from '../js/input-table.ts';
-import { RegionLowering, type Exit, type Lessons, type LoweredRegion } from '../js/lower-region.ts';
+import type { Specimen } from '../js/input-table.ts';
+import { Lessons, StartAgain } from '../js/lessons.ts';
+import { RegionLowering, type Exit, type LoweredRegion } from '../js/lower-region.ts';
 import type { Analysis, Region } from '../js/regions.ts';
 import { withoutSizes, type Input } from '../js/specialization.ts';
-
-import { stagedLength } from '../js/staged-arrays.ts';
 import { loopsIn } from '../js/syntax.ts';
 import { sampler, type Pass, type PassContext } from '../loops/context.ts';
 import { workOf } from '../loops/costs.ts';
-import { integer, variable } from '../loops/expressions.ts';
-import { footprintsOf } from '../loops/footprints.ts';
+import { always, integer, variable } from '../loops/expressions.ts';
+import { footprintsOf, type Footprint } from '../loops/footprints.ts';
 import type { Body, Procedure, Variable } from '../loops/ir.ts';
 import { dischargeAssertions, type Discharged } from '../loops/passes/discharge-assertions.ts';
 import { threadLimit } from '../loops/passes/parallelize.ts';
@@ -28,7 +27,8 @@ import { loopPasses } from './loop-passes.ts';
 import type { Settings } from './options.ts';
 import { outlineOf } from './outline.ts';
 import { planningPasses, ssaPasses } from './passes.ts';
-import { withStaging, type ArrayUse } from './staged-runnable.ts';
+import type { ArrayUse } from './staging/copy.ts';
+import { withStaging } from './staging/staged-runnable.ts';
 
 export interface Compiled {
   readonly kind: 'compiled';
@@ -72,22 +72,18 @@ export interface Job {
 
 /** After this many rounds of finding accesses that need a guard, all get one. */
 const attemptLimit = 4;
+/** Lowering starts again for each thing that it learns, and no more often than this. */
+const startLimit = 400;
 
 /** `guarded` are the sites that are to be checked in place, whatever the call at hand would allow, or 'all'. */
 export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<number> | 'all'): Version {
   const { analysis, region, settings } = job;
-  const lessons: Lessons = {
-    guarded: new Set(guarded === 'all' ? [] : guarded),
-    written: new Set(),
-    texts: new Set(),
-    fields: [],
-    cold: new Map(),
-    bases: new Map(),
-    singlePrecision: settings.math === 'fast',
-  };
-  for (let attempt = 1; ; attempt++) {
-    const lowering = new RegionLowering(analysis, region, specimen, lessons);
+  const lessons = new Lessons(guarded === 'all' ? [] : guarded, specimen.lessons ?? []);
+  lessons.singlePrecision = settings.math === 'fast';
+  for (let attempt = 1, starts = 1; ; attempt++, starts++) {
+    let lowering: RegionLowering | undefined;
     try {
+      lowering = new RegionLowering(analysis, region, specimen, lessons);
       const lowered = lowering.lower();
       const guardAll = guarded === 'all' || attempt > attemptLimit;
       if (learnFromLowering(lowered, lessons, guardAll)) continue;
@@ -97,18 +93,18 @@ export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<nu
       if (discharged.failed.size === 0)
         return finish(job, lowered, { ...procedure, ...discharged, threads }, context, lessons);
     } catch (error) {
-      if (error instanceof StartAgain) {
+      if (error instanceof StartAgain && starts < startLimit) {
         attempt--;
         continue;
       }
       const at = analysis.source.locate(region);
       const overflowed = error instanceof RangeError && /stack/i.test(error.message);
-      if (!(error instanceof Declined) && !overflowed) throw error;
-      const reason =
-        error instanceof Declined ? error : new Declined(at, 'its chains of operations are too long', 'split the loop');
+      if (!(error instanceof Declined) && !(error instanceof StartAgain) && !overflowed) throw error;
+      const excess = overflowed ? 'its chains of operations are too long' : 'it uses too many arrays and objects';
+      const reason = error instanceof Declined ? error : new Declined(at, excess, 'split the loop');
       if (specimen.precision !== 'exact' && !specimen.keepsFlags)
         return compileRegion(job, { ...specimen, keepsFlags: true }, guarded);
-      const { inputs } = lowering.table;
+      const inputs = lowering?.table.inputs ?? [];
       return { kind: 'refused', inputs, guard: new InputGuard(inputs.map(withoutSizes)), reason };
     }
   }
@@ -116,14 +112,15 @@ export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<nu
 
 /** Tells whether lowering assumed something that it then found to be wrong, and has to be done again. */
 function learnFromLowering({ table, written, sites }: LoweredRegion, lessons: Lessons, guardAll: boolean): boolean {
-  const count = () => lessons.written.size + lessons.guarded.size + Number(!lessons.singlePrecision);
+  const count = () => lessons.guarded.size + Number(!lessons.singlePrecision);
   const before = count();
+  let isWritten = false;
   for (const { buffer, contents, position, array } of table.arrays) {
-    if (contents && written.has(buffer)) lessons.written.add(table.inputs[position].path);
+    if (contents && written.has(buffer) && lessons.note('written', table.inputs[position].path)) isWritten = true;
     if (array.name === 'f64' && (!array.plain || written.has(buffer))) lessons.singlePrecision = false;
   }
   if (guardAll) for (const site of sites.keys()) lessons.guarded.add(site);
-  return count() > before;
+  return isWritten || count() > before;
 }
 
 function toLoops({ settings, engine }: Job, { fn, table, sites }: LoweredRegion, refuted: (site: number) => boolean) {
@@ -133,8 +130,7 @@ function toLoops({ settings, engine }: Job, { fn, table, sites }: LoweredRegion,
   }
   const { parameters, body } = structure(fn, refuted);
   engine.inspect?.('structure', { parameters, body });
-  const lengthOf = (position: number) =>
-    stagedLength(table.values[position], table.arrays.find((it) => it.position === position)?.staging?.shape);
+  const lengthOf = (position: number) => table.sampleLength(position);
   const samples = new Map(
     table.arguments.map(({ position, isLength }, at) => {
       const value = isLength ? lengthOf(position) : Number(table.values[position]);
@@ -161,13 +157,41 @@ function toLoops({ settings, engine }: Job, { fn, table, sites }: LoweredRegion,
 }
 
 function usesOf({ table, written: buffers }: LoweredRegion): ArrayUse[] {
-  return table.arrays.map(({ position, buffer, staging }) => {
-    const { type } = table.inputs[position];
-    const [written, holey] = [buffers.has(buffer), staging?.holey ?? false];
-    // The runtime itself copies a plain array of numbers that is only read.
-    const shape = staging?.shape === 'flat' && !written && !holey ? undefined : staging?.shape;
-    return { position, written, shape, holey, tag: type.kind === 'array' ? type.tag : undefined };
+  const { inputs } = table;
+  return table.arrays.flatMap(({ position, buffer, staging: given }) => {
+    const { type } = inputs[position];
+    if (type.kind !== 'array') return [];
+    const written = buffers.has(buffer) || !!given?.grows;
+    // The runtime itself copies a plain array of any numbers that is only read.
+    const isDirect = given?.shape === 'flat' && given.numbers === 'f64' && !given.tagged && !written;
+    const stores = inputs.flatMap(({ aspect, parent, key }, at) =>
+      aspect === 'store' && parent === position ? [[key, at] as const] : [],
+    );
+    const held = inputs.findIndex(({ path }) => path === given?.holds);
+    const twin = inputs[held]?.type;
+    const holds = twin?.kind === 'alias' ? twin.position : held;
+    const rest = { tag: type.tag, stores: Object.fromEntries(stores), reserved: table.reserved.get(position) ?? 0 };
+    return { position, written, staging: isDirect ? undefined : given, holds: holds < 0 ? undefined : holds, ...rest };
   });
+}
+
+/** What the region makes holds nothing beforehand, and what it leaves unwritten there is never looked at. */
+function withoutCopiesIn(footprints: Map<Buffer, Footprint>, { table }: LoweredRegion): Map<Buffer, Footprint> {
+  for (const { buffer, position } of table.arrays) {
+    const { aspect, key, parent } = table.inputs[position];
+    const isMade =
+      aspect === 'local' || (aspect === 'store' && key !== 'top' && table.inputs[parent].aspect === 'local');
+    const nothing = { start: integer(0), end: integer(0) };
+    const footprint = footprints.get(buffer) as Footprint;
+    if (isMade)
+      footprints.set(buffer, {
+        ...footprint,
+        needed: nothing,
+        written: { start: integer(0), end: footprint.length },
+        dense: always,
+      });
+  }
+  return footprints;
 }
 
 function finish(
@@ -183,13 +207,15 @@ function finish(
       engine.inspect?.(pass.name, { parameters: [...parameters, threads], body: result });
       return result;
     }, start);
-  const footprints = footprintsOf(checked, context);
+  const footprints = withoutCopiesIn(footprintsOf(checked, context), lowered);
   const planned = run(planningPasses(settings.polyhedral), checked);
   const work = workOf(planned, context);
   const body = run(loopPasses, planned);
   const arrays = usesOf(lowered);
-  const passed = lowered.table.arrays.map((it, at) =>
-    arrays[at].shape ? { ...it, array: { ...it.array, plain: false } } : it,
+  const passed = lowered.table.arrays.map((it) =>
+    arrays.some(({ position, staging }) => staging && position === it.position)
+      ? { ...it, array: { ...it.array, plain: false } }
+      : it,
   );
   const signature = { ...lowered, table: { arguments: lowered.table.arguments, arrays: passed } };
   const loadable = inFrame(signature, { parameters, threads, body, assumptions, footprints, work });
@@ -224,7 +250,12 @@ function finish(
     inputs: lowered.table.inputs,
     guard: new InputGuard(lowered.table.inputs),
     globals: lowered.table.globals,
-    runnable: withStaging(engine.load(loadable, keep), arrays, lowered.exits),
+    runnable: withStaging(engine.load(loadable, keep), {
+      arrays,
+      exits: lowered.exits,
+      fields: lowered.fields,
+      inputs: lowered.table.inputs,
+    }),
     exits: lowered.exits,
     fields: lowered.fields,
     remarks,

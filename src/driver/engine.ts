@@ -9,7 +9,15 @@ import { usableCores } from '../runtime/pool.ts';
 import type { Program } from '../runtime/program.ts';
 import type { SsaFunction } from '../ssa/ir.ts';
 
-export type Runnable = Pick<Executable, 'plan' | 'run' | 'runAsync' | 'copyBytes'> & { readonly target?: 'native' };
+export type Runnable = Pick<Executable, 'plan' | 'run' | 'runAsync' | 'copyBytes'> & {
+  readonly target?: 'native';
+  /** Of code that works on copies: the planned call has a proxy among what would be copied, and is not to be run. */
+  readonly meetsProxy?: boolean;
+  /** Gives the buffer at a position more room from the next plan on, if it can have any. */
+  enlarge?(position: number): boolean;
+  /** Lets go of the arguments of the last call. */
+  release?(): void;
+};
 
 export interface Loadable extends Omit<ModuleSource, 'sharedMemory'> {
   readonly layout: Pick<Program, 'scalars' | 'arrays' | 'outputCount'>;

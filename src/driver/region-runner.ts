@@ -1,12 +1,12 @@
 /** Runs one region: finds or compiles a version that fits the call, and hands the results back to JavaScript. */
 
-import { isProxy } from '#host';
 import { Declined, remark, type Location, type Remark } from '../core/diagnostics.ts';
 import { InputGuard } from '../js/input-guard.ts';
 import type { Outcome, RegionHandle } from '../js/rebuild.ts';
 import { withoutSizes, type Precision } from '../js/specialization.ts';
+import type { Bail } from '../js/lower-storage.ts';
 import { loopsIn } from '../js/syntax.ts';
-import { resultSlots, tags } from '../js/values.ts';
+import { resultSlots } from '../js/values.ts';
 import { workEstimator } from '../js/work-estimate.ts';
 import type { Refusal } from '../runtime/executable.ts';
 import { availableThreads, whyOneThread } from '../runtime/pool.ts';
@@ -14,6 +14,7 @@ import { regionCacheFor, type Occasion, type RegionCache } from './cache/region-
 import { compileRegion, type Compiled, type Job, type Version } from './compile-region.ts';
 import { retreat, Unavailable } from './native-fallback.ts';
 import { ColdPaths, keptBytes, type Undo } from './cold-paths.ts';
+import { explainRefusal, meetsProxy, outcomeOf } from './outcomes.ts';
 import { Tiering } from './tiering.ts';
 
 /** The kernel that a region belongs to. */
@@ -43,16 +44,6 @@ const longestTable = 1024;
 /** A call with less work is over before a worker has started. */
 const workerStartWork = 1e8;
 
-/** A proxy's traps would see only the last of the writes, and none of the calls of a getter. */
-const meetsProxy = ({ inputs, fields, arrays }: Compiled, values: readonly unknown[]) =>
-  fields.some(({ position }) => isProxy(values[position])) ||
-  arrays.some(({ position, written, shape }) => written && shape && isProxy(values[position])) ||
-  inputs.some(({ aspect, parent }) => aspect === 'getter' && isProxy(values[parent]));
-
-function valueOf(number: number, tag: number): unknown {
-  return tag === tags.number ? number : tag === tags.boolean ? number !== 0 : tag === tags.null ? null : undefined;
-}
-
 export class RegionRunner implements RegionHandle {
   readonly versions: Version[] = [];
   readonly tiering: Tiering;
@@ -68,6 +59,10 @@ export class RegionRunner implements RegionHandle {
   /** Some version checks and copies its inputs element by element. */
   private scansInputs = false;
   private resting = 0;
+  /** How many versions a lesson has replaced. */
+  private mended = 0;
+  /** What cold paths have shown, for the versions to come. */
+  private readonly lessons = new Set<string>();
   /** The call at hand is the region's first, takes stored code, and would only be delayed by starting workers. */
   private runsAlone = false;
   /** Null if there is none. It is not opened for calls that stay small. */
@@ -120,8 +115,10 @@ export class RegionRunner implements RegionHandle {
     this.values = noValues;
     const undo = this.coldPaths.prepare(version, values, true);
     const results = version.runnable.run(values, this.runsAlone ? 1 : this.threads);
+    const outcome = this.conclude(version, roots, values, results, undo);
+    if (outcome === 'again') return this.run(roots);
     this.tiering.ranCompiled();
-    return this.conclude(version, roots, values, results, undo);
+    return outcome;
   }
 
   async runAsync(roots: unknown[]): Promise<Outcome | undefined> {
@@ -131,7 +128,8 @@ export class RegionRunner implements RegionHandle {
     const { values } = this;
     this.values = noValues;
     const undo = this.coldPaths.prepare(version, values, false);
-    return this.conclude(version, roots, values, await version.runnable.runAsync(values, threads), undo);
+    const outcome = this.conclude(version, roots, values, await version.runnable.runAsync(values, threads), undo);
+    return outcome === 'again' ? this.runAsync(roots) : outcome;
   }
 
   ranPlain(): void {
@@ -158,6 +156,7 @@ export class RegionRunner implements RegionHandle {
         found = version;
         break;
       }
+      version.runnable.release?.();
       failed = version;
     }
     found ??= this.obtain(roots, values, failed, synchronous);
@@ -176,16 +175,23 @@ export class RegionRunner implements RegionHandle {
     }
     if (meetsProxy(found, values)) {
       const at = this.job.analysis.source.locate(this.job.region);
+      found.runnable.release?.();
       this.owner.fallBack(
-        remark('fallback', at, 'it writes to a proxy, or calls a getter through one', 'pass the object itself'),
+        remark(
+          'fallback',
+          at,
+          'it writes to a proxy, reads its elements or calls a getter through one',
+          'pass the object itself',
+        ),
       );
       return undefined;
     }
     // An asynchronous call is asked for to keep this thread free, whichever way is faster.
-    const scans = found.arrays.some(({ shape }) => shape !== undefined);
+    const scans = found.arrays.some(({ staging }) => staging && staging.shape !== 'local');
     this.scansInputs ||= scans;
     const since = scans ? (started ?? performance.now()) : undefined;
     if (!alwaysCompiled && synchronous && !tiering.prefersCompiled(found, threads, keptBytes(found, values), since)) {
+      found.runnable.release?.();
       if (tiering.isRacing) this.owner.madeProgress();
       else this.rest(pause);
       return undefined;
@@ -274,7 +280,8 @@ export class RegionRunner implements RegionHandle {
     const occasion = this.occasion(roots);
     const { precision, work } = occasion;
     const tableLength = job.engine.eager ? 16 : work < 100_000 ? 0 : Math.min(longestTable, work / 2000);
-    const specimen = { roots, precision, earlier: compiled.flatMap(({ inputs }) => inputs), tableLength };
+    const earlier = compiled.flatMap(({ inputs }) => inputs);
+    const specimen = { roots, precision, earlier, tableLength, lessons: this.lessons };
     let version: Version;
     let code: unknown;
     const keep = (given: unknown) => void (code = given);
@@ -304,43 +311,32 @@ export class RegionRunner implements RegionHandle {
     values: unknown[],
     results: Float64Array | Refusal,
     undo: Undo | undefined,
-  ): Outcome | undefined {
-    if (!(results instanceof Float64Array)) {
-      this.owner.fallBack(this.explainRefusal(version, results));
-      this.rest(longPause);
-      return undefined;
-    }
-    const taken = results[resultSlots.exit];
-    const exit = taken === 0 ? undefined : version.exits[taken - 1];
-    if (exit?.kind === 'bail') {
+  ): Outcome | 'again' | undefined {
+    const { job } = this;
+    try {
+      if (!(results instanceof Float64Array)) {
+        this.owner.fallBack(explainRefusal(job, version, results));
+        this.rest(longPause);
+        return undefined;
+      }
+      const taken = results[resultSlots.exit];
+      const exit = taken === 0 ? undefined : version.exits[taken - 1];
+      if (exit?.kind !== 'bail') return outcomeOf(job, version, exit, roots, values, results);
       undo?.();
-      return this.bail(version, exit.reason);
+      return this.mend(version, exit) ? 'again' : this.bail(version, exit.reason);
+    } finally {
+      version.runnable.release?.();
     }
-    const { outputs, roots: names } = this.job.region;
-    for (let at = 0; at < outputs.length; at++) {
-      const slot = resultSlots.outputs + 2 * at;
-      if (results[slot + 1] === tags.untouched) continue;
-      const [binding, value] = [outputs[at], valueOf(results[slot], results[slot + 1])];
-      if (binding.kind === 'free') (this.job.settings.captures as Record<string, unknown>)[binding.name] = value;
-      else roots[names.indexOf(binding)] = value;
-    }
-    for (let at = 0; at < version.fields.length; at++) {
-      const { position, name } = version.fields[at];
-      const slot = resultSlots.outputs + 2 * (outputs.length + at);
-      const [object, value] = [values[position] as Record<string, unknown>, valueOf(results[slot], results[slot + 1])];
-      if (!Object.is(object[name], value)) object[name] = value;
-    }
-    if (!exit) return { values: roots, exit: '', returned: undefined };
-    if (exit.kind !== 'return')
-      return { values: roots, exit: `${exit.kind} ${exit.label}`.trim(), returned: undefined };
-    const { returned } = resultSlots;
-    const value =
-      exit.from === 'results'
-        ? valueOf(results[returned], results[returned + 1])
-        : exit.from === 'input'
-          ? values[exit.position]
-          : exit.value;
-    return { values: roots, exit: 'return', returned: value };
+  }
+
+  /** Tells whether another run can do without the cold path that this one took. */
+  private mend(version: Compiled, { lesson, enlarges }: Bail): boolean {
+    if (enlarges !== undefined) return version.runnable.enlarge?.(enlarges) ?? false;
+    const at = this.versions.indexOf(version);
+    if (lesson === undefined || at < 0 || this.mended++ >= versionLimit) return false;
+    this.lessons.add(lesson);
+    this.versions.splice(at, 1);
+    return true;
   }
 
   /** The regions inside take over for this call, and for good once the path has proved not to be rare. */
@@ -353,25 +349,6 @@ export class RegionRunner implements RegionHandle {
     if (at >= 0)
       this.versions[at] = { kind: 'refused', inputs, guard: new InputGuard(inputs.map(withoutSizes)), reason: refusal };
     return undefined;
-  }
-
-  private explainRefusal({ arrayNames }: Compiled, refusal: Refusal): Remark {
-    const at = this.job.analysis.source.locate(this.job.region);
-    if (refusal.reason === 'heapFull') {
-      return remark(
-        'fallback',
-        at,
-        'the heap has no room for copies of the arrays',
-        'let go of arrays from `alloc` that are no longer needed',
-      );
-    }
-    const [first, second] = [refusal.first, refusal.second].map((position) => `\`${arrayNames.get(position)}\``);
-    return remark(
-      'fallback',
-      at,
-      `${first} and ${second} overlap in memory, and one is written`,
-      'pass separate arrays, or the very same array for both',
-    );
   }
 }
 

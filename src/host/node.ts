@@ -54,7 +54,9 @@ export const copyBytes: Host['copyBytes'] = (target, source) => {
   else Buffer.from(target.buffer, target.byteOffset, target.length).fill(source);
 };
 
-export const isProxy: Host['isProxy'] = (value) => load('node:util').types.isProxy(value);
+let testForProxy: Host['isProxy'] | undefined;
+
+export const isProxy: Host['isProxy'] = (value) => (testForProxy ??= load('node:util').types.isProxy)(value);
 
 export const warn: Host['warn'] = (message) => console.warn(message);
 

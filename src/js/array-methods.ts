@@ -10,23 +10,60 @@ import { intrinsicNames } from './intrinsics.ts';
 export const relative = `(length, otherwise, at = otherwise) =>
   at <= -1 ? (at < -length ? 0 : length + (at | 0)) : at > length ? length : at | 0`;
 
-const forEach = `function (visit) {
-  if (typeof visit !== 'function') throw 0;
-  for (let i = 0; i < this.length; i++) visit(this[i], i, this);
-}`;
+/** The built-ins skip holes, which are a cold path here. Where there can be none, the test folds away. */
+const item = 'const item = this[i]; if (item === void 0) throw 0;';
 
-/** It is given the new array first. */
-const map = `function (result, transform) {
-  if (typeof transform !== 'function') throw 0;
-  for (let i = 0; i < this.length; i++) result[i] = transform(this[i], i, this);
-  return result;
+/** A loop over the elements that there are at first, which gives each with its index and the array to a function. */
+const visiting = (parameters: string, body: string, after = '') => `function (${parameters}) {
+  if (typeof visit !== 'function') throw 0;
+  for (let i = 0, length = this.length; i < length; i++) { ${item} ${body} }
+  ${after}
 }`;
 
 const reduce = (hasSeed: boolean) => `function (combine${hasSeed ? ', total' : ''}) {
   if (typeof combine !== 'function') throw 0;
-  ${hasSeed ? '' : 'if (this.length === 0) throw 0; let total = this[0];'}
-  for (let i = ${hasSeed ? 0 : 1}; i < this.length; i++) total = combine(total, this[i], i, this);
+  ${hasSeed ? '' : 'let total = this[0]; if (total === void 0) throw 0;'}
+  for (let i = ${hasSeed ? 0 : 1}, length = this.length; i < length; i++) { ${item} total = combine(total, item, i, this); }
   return total;
+}`;
+
+const searching = (test: string, found: string, otherwise: string) => `function (wanted, start) {
+  const relative = ${relative};
+  for (let i = relative(this.length, 0, start); i < this.length; i++) { ${item} if (${test}) return ${found}; }
+  return ${otherwise};
+}`;
+
+/** Fills a new array from a position on. */
+export const copy = `function (result, start) {
+  for (let at = 0; at < result.length; at++) { const i = start + at; ${item} result[at] = item; }
+  return result;
+}`;
+
+function push(count: number): string {
+  const names = Array.from({ length: count }, (_, at) => `item${at}`);
+  return `function (${names.join()}) {
+    const length = this.length;
+    ${names.map((name, at) => `this[length + ${at}] = ${name};`).join(' ')}
+    return length + ${count};
+  }`;
+}
+
+const pop = `function () {
+  const length = this.length;
+  if (length === 0) return;
+  const last = this[length - 1];
+  this.length = length - 1;
+  return last;
+}`;
+
+const reverse = `function () {
+  for (let i = 0, k = this.length - 1; i < k; i++, k--) {
+    ${item}
+    if (this[k] === void 0) throw 0;
+    this[i] = this[k];
+    this[k] = item;
+  }
+  return this;
 }`;
 
 const fill = `function (value, start, end) {
@@ -46,15 +83,24 @@ const copyWithin = `function (target, start, end) {
   const to = relative(this.length, 0, target), from = relative(this.length, 0, start);
   const wanted = relative(this.length, this.length, end) - from;
   const count = wanted < this.length - to ? wanted : this.length - to;
-  if (to <= from) for (let i = 0; i < count; i++) this[to + i] = this[from + i];
-  else for (let i = count - 1; i >= 0; i--) this[to + i] = this[from + i];
+  if (to <= from) for (let at = 0; at < count; at++) { const i = from + at; ${item} this[to + at] = item; }
+  else for (let at = count - 1; at >= 0; at--) { const i = from + at; ${item} this[to + at] = item; }
   return this;
 }`;
 
-/** The text for a call with this many arguments. `subarray` has none, since it only makes a view. */
+/** The text for a call with this many arguments. `map` is given the new array first. `subarray` and `slice` have none. */
 const texts: Readonly<Record<string, (count: number) => string | undefined>> = {
-  forEach: () => forEach,
-  map: () => map,
+  forEach: () => visiting('visit', 'visit(item, i, this);'),
+  map: () => visiting('result, visit', 'result[i] = visit(item, i, this);', 'return result;'),
+  some: () => visiting('visit', 'if (visit(item, i, this)) return true;', 'return false;'),
+  every: () => visiting('visit', 'if (!visit(item, i, this)) return false;', 'return true;'),
+  findIndex: () => visiting('visit', 'if (visit(item, i, this)) return i;', 'return -1;'),
+  indexOf: () => searching('item === wanted', 'i', '-1'),
+  includes: () => searching('item === wanted || (item !== item && wanted !== wanted)', 'true', 'false'),
+  push,
+  pop: () => pop,
+  reverse: () => reverse,
+  slice: () => undefined,
   reduce: (count) => reduce(count > 1),
   fill: () => fill,
   set: () => set,

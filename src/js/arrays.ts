@@ -30,11 +30,27 @@ const byTag: Readonly<Record<string, ArrayKind | undefined>> = {
   Float64Array: typed('f64', f64, rangeOfType(f64)),
 };
 
-export const plainArray: ArrayKind = { name: 'f64', element: f64, values: rangeOfType(f64), plain: true };
+/** What holds the numbers of a plain array in its copy. */
+export type PlainNumbers = 'i32' | 'u32' | 'f64';
+
+const plainKinds: Readonly<Record<PlainNumbers, ArrayKind>> = {
+  i32: { ...typed('i32', i32, signedRange(32)), plain: true },
+  u32: { ...typed('u32', i32, unsignedRange(32)), plain: true },
+  f64: { ...typed('f64', f64, rangeOfType(f64)), plain: true },
+};
 
 /** A plain array has no tag. */
-export const arrayKindWithTag = (tag: string | undefined): ArrayKind =>
-  tag === undefined ? plainArray : (byTag[tag] as ArrayKind);
+export const arrayKindWithTag = (tag: string | undefined, numbers: PlainNumbers = 'f64'): ArrayKind =>
+  tag === undefined ? plainKinds[numbers] : (byTag[tag] as ArrayKind);
+
+/** The classes as they were when Polyloom was loaded, each with its tag. */
+export const arrayClasses = new Map<unknown, string | undefined>([
+  [Array, undefined],
+  ...Object.keys(byTag).map((tag): [unknown, string] => [Reflect.get(globalThis, tag), tag]),
+]);
+
+export const newArray = (tag: string, length: number): Float64Array =>
+  new (Reflect.get(globalThis, tag) as Float64ArrayConstructor)(length);
 
 const typedArrayPrototype = Object.getPrototypeOf(Int8Array.prototype) as object;
 const getter = <T>(key: PropertyKey) =>
@@ -52,14 +68,30 @@ export const { typedArrayTag, typedArrayLength } = ((tag, length) => ({
 /** Elements are not looked at: a plain array may still turn out to hold something other than numbers. */
 export function arrayKindOf(value: unknown): ArrayKind | undefined {
   const tag = typedArrayTag(value);
-  if (tag === undefined) return Array.isArray(value) ? plainArray : undefined;
+  if (tag === undefined) return Array.isArray(value) ? plainKinds.f64 : undefined;
   const array = value as Int8Array;
   // A subclass may give `length` or iteration another meaning.
   return array.length === typedArrayLength(value) && array[Symbol.iterator].name === 'values' ? byTag[tag] : undefined;
 }
 
-export const blankLike = (array: unknown): unknown =>
-  new (Reflect.get(globalThis, typedArrayTag(array) ?? '') as Int8ArrayConstructor)(typedArrayLength(array));
+export const blankLike = (array: unknown): unknown => newArray(typedArrayTag(array) ?? '', typedArrayLength(array));
+
+export const isDataView = (value: unknown): value is DataView => ArrayBuffer.isView(value) && !typedArrayTag(value);
+
+const knownBytes = new WeakMap<DataView, Uint8Array>();
+
+/** The same array for the same view, as long as its size stays. A view that has lost its memory has no bytes. */
+export function bytesOfView(view: DataView): Uint8Array {
+  const own = <Key extends keyof DataView>(key: Key) => Reflect.get(DataView.prototype, key, view);
+  try {
+    const [known, length] = [knownBytes.get(view), own('byteLength')];
+    const bytes = known?.length === length ? known : new Uint8Array(own('buffer'), own('byteOffset'), length);
+    knownBytes.set(view, bytes);
+    return bytes;
+  } catch {
+    return new Uint8Array(0);
+  }
+}
 
 export function holdsOnlyNumbers(array: readonly unknown[]): boolean {
   for (let at = 0; at < array.length; at++) if (typeof array[at] !== 'number') return false;

@@ -2,16 +2,18 @@
 
 import type { AnyNode, ForStatement, Function as FunctionNode, Identifier } from 'acorn';
 import { Declined, type Location } from '../core/diagnostics.ts';
-import { Fields, type Chain, type Field } from './fields.ts';
+import { Fields, type Field } from './fields.ts';
 import { FlowState, type Edge, type Slot } from './flow-state.ts';
 import type { Code } from './helpers.ts';
 import type { InputTable } from './input-table.ts';
+import type { Lessons } from './lessons.ts';
 import { bindingsIn, definitionOf } from './local-functions.ts';
 import { isGlobal, type Analysis, type Region, type Root } from './regions.ts';
 import type { Binding, Span } from './scopes.ts';
 import { excerpt } from './supported.ts';
 import { encloses } from './syntax.ts';
 import { tags, type JsValue, type Numbers, type Primitive } from './values.ts';
+import type { Variants } from './variants.ts';
 
 /** The kernel's own code, or one inlined call. */
 export interface Activation {
@@ -40,22 +42,28 @@ export class Environment {
   readonly fields: Fields;
   readonly analysis: Analysis;
   readonly kernel: Activation;
+  readonly table: InputTable;
+  readonly lessons: Lessons;
+  /** The variables that no code names, which any loop may assign. */
+  readonly cells: Slot[] = [];
   current: Activation;
   private readonly region: Region;
   private readonly span: Span;
-  private readonly table: InputTable;
   private readonly numbers: Numbers;
 
-  constructor(numbers: Numbers, analysis: Analysis, region: Region, table: InputTable, assigned: Chain[]) {
+  constructor(numbers: Numbers, analysis: Analysis, region: Region, table: InputTable, variants: () => Variants) {
+    this.lessons = table.lessons;
     this.numbers = numbers;
     this.analysis = analysis;
     this.region = region;
     this.table = table;
     this.span = { start: region.withoutInit?.init?.end ?? region.start, end: region.end };
-    this.state = new FlowState(numbers.builder, (slot) =>
-      'references' in slot ? this.initialValue(slot as Binding) : undefined,
+    this.state = new FlowState(
+      numbers.builder,
+      (slot) => ('references' in slot ? this.initialValue(slot as Binding) : undefined),
+      variants,
     );
-    this.fields = new Fields(table, this.state, assigned);
+    this.fields = new Fields(table, this.state);
     this.current = this.kernel = {
       code: analysis,
       node: analysis.source.node,
@@ -78,6 +86,11 @@ export class Environment {
 
   locate(node: AnyNode): Location {
     return this.current.foreign?.at ?? this.analysis.source.locate(node);
+  }
+
+  /** A number for a place in the code, which tells the inlined calls of one function apart. */
+  siteOf(offset: number): number {
+    return this.current.base + offset;
   }
 
   quote(node: AnyNode): string {
@@ -110,7 +123,8 @@ export class Environment {
     let owner = this.current;
     while (owner.node.type === 'ArrowFunctionExpression' && owner.home) owner = owner.home;
     if (owner === this.kernel) return this.root('this');
-    if (owner.receiver?.kind === 'object' || owner.receiver?.kind === 'array') return owner.receiver;
+    if (owner.receiver && ['object', 'array', 'record', 'literal', 'rows'].includes(owner.receiver.kind))
+      return owner.receiver;
     throw this.decline(node, '`this` is no object, and so depends on strictness', 'call it as a method');
   }
 
@@ -131,12 +145,8 @@ export class Environment {
   field(field: Field): Place {
     const { state } = this;
     const set = (value: JsValue, from: AnyNode) => {
-      if (value.kind !== 'primitive')
-        throw this.decline(
-          from,
-          `\`${field.name}\` is given something other than a number`,
-          'assign it after the loop',
-        );
+      if (value.kind === 'closure')
+        throw this.decline(from, `\`${field.name}\` is given a function`, 'assign it after the loop');
       state.variables.set(field, value);
     };
     return { get: () => state.get(field) as JsValue, set };
@@ -159,6 +169,14 @@ export class Environment {
       );
   }
 
+  /** Starts again if a variable went into a loop as a primitive and came out as something else, and was not followed. */
+  followInvalidPhis(): void {
+    this.lessons.learnAll(
+      'varies',
+      Array.from(this.state.invalidPhis.values(), ({ name }) => name),
+    );
+  }
+
   /** The variables that a loop may change, itself or through the local functions that it calls. */
   assignedIn(loop: AnyNode): Set<Slot> {
     const span = { start: loop.type === 'ForStatement' ? (loop.init?.end ?? loop.start) : loop.start, end: loop.end };
@@ -174,7 +192,7 @@ export class Environment {
     );
 
     const mayCall = indirect.length > 0 && this.current.code.obstacles.holdsCall(loop);
-    return new Set([...direct, ...(mayCall ? indirect : []), ...this.fields.all]);
+    return new Set([...direct, ...(mayCall ? indirect : []), ...this.fields.all, ...this.cells]);
   }
 
   private root(root: Root): JsValue {
@@ -234,7 +252,7 @@ export class Environment {
     const set = (value: JsValue, from: AnyNode) => {
       const field = !output && analysis.isCaptured(name) && this.fields.forAssignment(this.captures, name, true);
       if (field) return this.field(field).set(value, from);
-      const help = `give \`captures\` a getter and a setter for \`${name}\`, and let only helpers assign it, with numbers`;
+      const help = `give \`captures\` a getter and a setter for \`${name}\`, and let only helpers assign it`;
       throw this.decline(node, `an assignment to \`${name}\` cannot be compiled`, help);
     };
     return { get, set };

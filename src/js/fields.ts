@@ -1,12 +1,8 @@
 /** Keeps the properties that a region assigns in variables, which are read at its entry and written back at its end. */
 
 import type { FlowState, Slot } from './flow-state.ts';
-import { StartAgain, type InputTable } from './input-table.ts';
-import type { Input } from './specialization.ts';
-import type { JsValue } from './values.ts';
-
-/** The inputs that lead from a root to a property. */
-export type Chain = readonly Input[];
+import type { InputTable } from './input-table.ts';
+import { StartAgain } from './lessons.ts';
 
 export interface Field extends Slot {
   /** Of the object. */
@@ -18,24 +14,17 @@ export const fieldLimit = 64;
 export class Fields {
   readonly all: Field[] = [];
   private readonly table: InputTable;
-  private readonly chains: Chain[];
+  private readonly paths: string[];
 
-  /** `chains` are what earlier attempts found to be assigned. */
-  constructor(table: InputTable, state: FlowState, chains: Chain[]) {
+  constructor(table: InputTable, state: FlowState) {
     this.table = table;
-    this.chains = chains;
-    for (const [{ root }, ...properties] of chains) {
-      let value = table.root(root, 'object');
-      let position = -1;
-      for (const { key, trusted } of properties) {
-        position = (value as JsValue & { kind: 'object' }).position;
-        value = table.property(position, key, trusted);
-      }
-      const name = properties[properties.length - 1].key;
+    this.paths = table.lessons.fields;
+    for (const path of this.paths) {
+      const { parent: position, key: name } = table.inputs[table.find(path)];
       if (this.find(position, name)) continue;
       const field = { position, name };
       this.all.push(field);
-      state.variables.set(field, value);
+      state.variables.set(field, table.at(path));
     }
   }
 
@@ -52,12 +41,9 @@ export class Fields {
   forAssignment(position: number, key: string, isCapture: boolean): Field | undefined {
     if (this.kindOf(position, key) !== (isCapture ? 'accessor' : 'writable')) return undefined;
     const field = this.find(position, key);
-    const { inputs } = this.table;
-    if (field || this.chains.length >= fieldLimit) return field;
-    if (this.table.property(position, key, isCapture).kind !== 'primitive') return undefined;
-    const chain = [inputs.find((it) => it.parent === position && it.key === key && !it.aspect) as Input];
-    while (chain[0].parent >= 0) chain.unshift(inputs[chain[0].parent]);
-    this.chains.push(chain);
+    if (field || this.paths.length >= fieldLimit) return field;
+    this.table.property(position, key, isCapture);
+    this.paths.push(`${this.table.inputs[position].path}.${key}`);
     throw new StartAgain();
   }
 

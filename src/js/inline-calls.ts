@@ -1,13 +1,12 @@
 /** Lowers a call of a helper or of a local function by lowering its body in place. */
 
 import type { AnyNode, Function as FunctionNode } from 'acorn';
-import { arrayMethods, relative, type ArrayMethod } from './array-methods.ts';
 import { recursionHelp, type Activation } from './environment.ts';
 import { helperWith, whyNotInlined, type Code } from './helpers.ts';
 import type { ExpressionLowering } from './lower-expressions.ts';
 import { callHelp } from './supported.ts';
 import { sourceLengthLimit, walk } from './syntax.ts';
-import { describe, type ArrayValue, type JsValue, type Primitive } from './values.ts';
+import { describe, type JsValue } from './values.ts';
 
 /** The most syntax nodes that are inlined into one region. */
 export const inlinedSizeLimit = 10_000;
@@ -35,37 +34,6 @@ export class Inliner {
   }
 
   inline(call: Call): JsValue {
-    const { callee, receiver } = call;
-    const method = callee.kind === 'exact' && arrayMethods.get(callee.value);
-    if (!method) return this.inlineFunction(call);
-    if (receiver?.kind === 'array' && receiver.array.plain === method.plain)
-      return this.callMethod(method, receiver, call);
-    throw this.decline(call, 'it is not called on an array of its own kind', callHelp);
-  }
-
-  private callMethod({ name, text: textFor }: ArrayMethod, array: ArrayValue, call: Call): JsValue {
-    const { numbers, builder } = this.expressions;
-    const run = (text: string, args: readonly JsValue[]) =>
-      this.inlineFunction({ ...call, args, callee: { kind: 'helper', position: -1, text } });
-    const [first, second] = call.args;
-    if (name === 'set' && (first?.kind !== 'array' || first.buffer === array.buffer))
-      throw this.decline(call, 'its source is not another array', 'use `copyWithin` inside one array');
-    const text = textFor(call.args.length);
-    if (text)
-      return run(
-        text,
-        name === 'map' ? [this.expressions.properties.blankLike(array, call.node), ...call.args] : call.args,
-      );
-    const length = numbers.number(array.length);
-    const [start, end] = [
-      [numbers.constant(0), first],
-      [length, second],
-    ].map((args) => (run(relative, [length, ...args]) as Primitive).number);
-    const offset = array.offset ? builder.apply('fadd', array.offset, start) : start;
-    return { ...array, offset, length: builder.apply('fmax', builder.apply('fsub', end, start), numbers.float(0)) };
-  }
-
-  private inlineFunction(call: Call): JsValue {
     const { environment, state, builder, numbers } = this.expressions;
     const { current: caller } = environment;
     const { location } = builder;
@@ -100,6 +68,7 @@ export class Inliner {
 
   private resolve(call: Call): { code: Code; node: FunctionNode & AnyNode; home?: Activation } {
     const { callee } = call;
+    this.expressions.variants.miss(callee);
     if (callee.kind === 'closure') {
       if (this.expressions.environment.activations.includes(callee.home)) return { ...callee, code: callee.home.code };
       throw this.decline(call, 'the call that made it has returned', 'make it before the loop');

@@ -1,9 +1,9 @@
 /** Checks, on every call, that the inputs are what a version of a region assumes. */
 
 import { anyFloat, contains, type Range } from '../core/ranges.ts';
-import { holdsOnlyNumbers, typedArrayLength, typedArrayTag } from './arrays.ts';
+import { holdsOnlyNumbers, isDataView, typedArrayLength, typedArrayTag } from './arrays.ts';
 import { describe, isBuiltIn, readInput, type Input, type InputType } from './specialization.ts';
-import { stagingOf } from './staged-arrays.ts';
+import { isRecord, seemsStagedAs } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
 
 /** An input with the same fields whatever its type, which lets V8 read them without first asking which it is. */
@@ -29,9 +29,12 @@ function isTypedArray(value: unknown, tag: string, lengths: Range): boolean {
 function isArray(value: unknown, { tag, length, staging }: InputType & { kind: 'array' }): boolean {
   if (!staging && tag !== undefined) return isTypedArray(value, tag, length);
   if (!staging) return Array.isArray(value) && contains(length, value.length) && holdsOnlyNumbers(value);
-  const found = stagingOf(staging.byFirstRow && Array.isArray(value) ? [value[0]] : value);
-  if (found?.shape !== staging.shape || found.tag !== tag || found.locked !== staging.locked) return false;
-  return found.holey === staging.holey && contains(length, found.length);
+  if (staging.shape === 'local') return true;
+  if (!seemsStagedAs(value, staging, tag)) return false;
+  if (staging.shape !== 'flat' && staging.shape !== 'text') return true;
+  // The runtime copies such an array by itself if it is only read, and does not look at it.
+  const isUnchecked = staging.numbers === 'f64' && !staging.tagged;
+  return contains(length, (value as unknown[]).length) && (!isUnchecked || holdsOnlyNumbers(value as unknown[]));
 }
 
 function hasType(value: unknown, type: InputType, values: readonly unknown[]): boolean {
@@ -43,7 +46,8 @@ function hasType(value: unknown, type: InputType, values: readonly unknown[]): b
       const { contents } = type;
       if (!isArray(value, type)) return false;
       const elements = value as ArrayLike<number>;
-      for (let at = 0; contents && at < elements.length; at++) if (!contains(contents, elements[at])) return false;
+      for (let at = 0; contents && at < elements.length; at++)
+        if (typeof elements[at] !== 'number' || !contains(contents, elements[at])) return false;
       return true;
     }
     case 'exact':
@@ -53,11 +57,19 @@ function hasType(value: unknown, type: InputType, values: readonly unknown[]): b
     case 'alias':
       return value === values[type.position];
     case 'object':
-      return typeof value === 'object' && value !== null && !ArrayBuffer.isView(value) && !Array.isArray(value);
+      return !type.of ? isRecord(value) : type.of === 'list' ? Array.isArray(value) : isDataView(value);
+    case 'store':
+      return true;
     case 'other':
       return !isPrimitive(value) && describe(value) === type.description && !isBuiltIn(value) && !textOf(value);
   }
 }
+
+/** Whether a version depends on which other inputs are the same array or object. */
+export const hasIdentity = (type: InputType): boolean =>
+  type.kind === 'array'
+    ? type.staging?.shape !== 'text' && type.staging?.shape !== 'local'
+    : type.kind === 'object' && !!type.distinct;
 
 export class InputGuard {
   private readonly checks: readonly Check[];
@@ -70,9 +82,7 @@ export class InputGuard {
       const range = type.kind === 'number' ? type.range : type.kind === 'array' ? type.length : anyFloat;
       return { input, root, isNumber: type.kind === 'number', tag, range };
     });
-    this.arrays = inputs.flatMap(({ type }, at) =>
-      (type.kind === 'array' ? type.staging?.shape !== 'text' : type.kind === 'object' && type.distinct) ? at : [],
-    );
+    this.arrays = inputs.flatMap(({ type }, at) => (hasIdentity(type) ? at : []));
   }
 
   /** Reads the inputs into `values`, and stops at the first that does not fit. */

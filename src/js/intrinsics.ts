@@ -91,9 +91,18 @@ for (const name of Object.getOwnPropertyNames(Math)) {
   if (intrinsic) define(`Math.${name}`, Reflect.get(Math, name), intrinsic);
 }
 
-// oxlint-disable-next-line unbound-method -- it is only compared
-export const { charCodeAt } = String.prototype;
-intrinsicNames.set(charCodeAt, 'String.charCodeAt');
+/** The built-ins that take or give something other than numbers. */
+export const otherBuiltIns = new Map<unknown, string>();
+
+for (const [owner, name] of [
+  [String.prototype, 'charCodeAt'],
+  [String.prototype, 'charAt'],
+  [String, 'fromCharCode'],
+  [Array, 'isArray'],
+] as const) {
+  otherBuiltIns.set(Reflect.get(owner, name), name);
+  intrinsicNames.set(Reflect.get(owner, name), name);
+}
 
 export const isIntrinsic = (callee: unknown): boolean => intrinsics.has(callee);
 

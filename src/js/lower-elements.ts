@@ -1,14 +1,27 @@
-/** Lowers accesses to the elements of arrays, to the rows of arrays of rows, and to the characters of strings. */
+/** Lowers accesses to the elements of arrays, and to the members of arrays of rows and of objects. */
 
 import type { AnyNode } from 'acorn';
-import { remark, type Location, type Remark } from '../core/diagnostics.ts';
-import { intersection } from '../core/ranges.ts';
-import { bool, index, type Buffer } from '../core/types.ts';
-import type { Value } from '../ssa/ir.ts';
+import type { Location } from '../core/diagnostics.ts';
+import { intersection, isEmpty, range } from '../core/ranges.ts';
+import { bool, index } from '../core/types.ts';
+import { ControlFlow } from '../ssa/control-flow.ts';
+import type { Block, Value } from '../ssa/ir.ts';
+import { RangeAnalysis } from '../ssa/range-analysis.ts';
+import { arrayKindWithTag } from './arrays.ts';
 import type { Environment } from './environment.ts';
-import { hole } from './staged-arrays.ts';
+import { StartAgain } from './lessons.ts';
+import type { Storage } from './lower-storage.ts';
 import { excerpt } from './supported.ts';
-import { tags, type ArrayValue, type Numbers, type Primitive, type RowsValue } from './values.ts';
+import {
+  describe,
+  tags,
+  type ArrayValue,
+  type JsValue,
+  type Numbers,
+  type Primitive,
+  type RowsValue,
+} from './values.ts';
+import type { Variants } from './variants.ts';
 
 /** An access to an array. */
 export interface Site {
@@ -16,123 +29,247 @@ export interface Site {
   readonly text: () => string;
 }
 
+/** A plain array stays one of integers if what it is given passes their range by no more than this, as a count does. */
+const slack = 2 ** 24;
+
 export class ElementLowering {
-  readonly written = new Set<Buffer>();
   readonly sites = new Map<number, Site>();
   private readonly numbers: Numbers;
   private readonly environment: Environment;
-  private readonly guarded: ReadonlySet<number>;
-  private readonly bail: (reason: Remark) => void;
+  private readonly storage: Storage;
+  private readonly variants: Variants;
+  /** What is stored in the plain arrays that are taken to hold integers. */
+  private readonly wholeStores: { array: ArrayValue; number: Value; block: Block }[] = [];
 
-  /** An access is assumed to be in range, unless its site is `guarded`. `bail` ends the current block as a cold path. */
-  constructor(
-    numbers: Numbers,
-    environment: Environment,
-    guarded: ReadonlySet<number>,
-    bail: (reason: Remark) => void,
-  ) {
+  constructor(numbers: Numbers, environment: Environment, storage: Storage, variants: Variants) {
     this.numbers = numbers;
     this.environment = environment;
-    this.guarded = guarded;
-    this.bail = bail;
+    this.storage = storage;
+    this.variants = variants;
   }
 
-  load(array: ArrayValue, key: Primitive, node: AnyNode): Primitive {
-    const { numbers } = this;
+  load(array: ArrayValue, key: Primitive, node: AnyNode): JsValue {
+    const { numbers, storage } = this;
     const { builder } = numbers;
-    const { present, site } = this.locate(array.length, key, node);
-    const { buffer, contents } = array;
+    const { present, site } = this.locate(storage.lengthOf(array), key, node);
+    const { buffer, contents, staging } = array;
+    const at = storage.place(array, key.number);
     const known = contents && intersection(contents, array.array.values);
-    const element = builder.append(
-      { kind: 'load', buffer, site },
-      buffer.element,
-      [this.position(array, key), present],
-      known,
-    );
-    const number = builder.apply('select', present, numbers.fromElement(element, array.array), numbers.float(NaN));
-    if (array.staging?.holey) this.require(this.isNoHole(number), node, 'is a hole', 'fill the array first');
-    const tag = builder.apply('select', present, numbers.integer(tags.number), numbers.integer(tags.undefined));
-    return { kind: 'primitive', number, tag, single: array.array.name === 'f32' };
-  }
-
-  store(array: ArrayValue, key: Primitive, value: Primitive, node: AnyNode): void {
-    const { numbers, environment } = this;
-    const { state } = environment;
-    const element = numbers.toElement(value.number, array.array);
-    const { present, site } = this.locate(array.length, key, node);
-    const append = () =>
-      numbers.builder.append({ kind: 'store', buffer: array.buffer, site }, bool, [this.position(array, key), element]);
-    this.written.add(array.buffer);
-    if (!array.array.plain) {
-      const [yes, no] = state.branch(present);
-      if (state.join(yes)) append();
-      return void state.join([...state.leave(), ...no]);
-    }
-    if (array.staging?.locked !== false) {
-      const message = `${environment.quote(node)} is in a plain array that is frozen, sealed or too long to copy`;
-      throw environment.decline(node, message, 'use a typed array', true);
-    }
-    this.require(present, node, 'lies past the end of a plain array', 'give the array its length first');
-    this.require(numbers.hasTag(value, 'number'), node, 'is given something other than a number', 'store only numbers');
-    if (array.staging.holey) this.require(this.isNoHole(element), node, 'is given the mark of a hole', '');
-    append();
-  }
-
-  row({ all, count, width }: RowsValue, key: Primitive, node: AnyNode): ArrayValue {
-    this.require(this.locate(count, key, node).present, node, 'is a row that does not exist', '');
-    return { ...all, offset: this.numbers.builder.apply('fmul', key.number, width), length: width };
-  }
-
-  charCodeAt(codes: ArrayValue, position: Primitive, node: AnyNode): Primitive {
-    const { numbers } = this;
-    const { builder } = numbers;
-    const { number } = position;
-    const whole = builder.apply(
+    const position = builder.convert('toInteger', index, at);
+    const element = builder.append({ kind: 'load', buffer, site }, buffer.element, [position, present], known);
+    const held = numbers.fromElement(element, array.array);
+    const primitive = (isThere: Value, tag: Value): Primitive => ({
+      kind: 'primitive',
+      number: builder.apply('select', isThere, held, numbers.float(NaN)),
+      tag: builder.apply('select', isThere, tag, numbers.integer(tags.undefined)),
+      single: array.array.name === 'f32',
+    });
+    if (!staging?.tagged) return primitive(present, numbers.integer(tags.number));
+    const stored = storage.read(storage.table(array, 'tags'), at, range(0, tags.reference), present);
+    const tag = builder.apply(
       'select',
-      builder.apply('feq', number, number),
-      builder.apply('ftrunc', number),
-      numbers.float(0),
+      present,
+      builder.convert('toInteger', index, stored),
+      numbers.integer(tags.undefined),
     );
-    return numbers.number(this.load(codes, numbers.number(whole), node).number);
+    const is = (name: keyof typeof tags) => builder.apply('eq', tag, numbers.integer(tags[name]));
+    if (staging.foreign) storage.require(builder.apply('not', is('foreign')), node, 'was there before the loop');
+    const hasNumber = builder.apply('or', builder.apply('sle', tag, numbers.integer(tags.boolean)), is('null'));
+    const value = primitive(hasNumber, builder.apply('smin', tag, numbers.integer(tags.null)));
+    if (staging.holds === undefined) return value;
+    const id = builder.apply('select', is('reference'), held, numbers.float(0));
+    const { table } = this.environment;
+    return this.variants.memberOr(
+      is('reference'),
+      table.pathOf(table.at(staging.holds) as RowsValue | ArrayValue),
+      id,
+      value,
+    );
   }
 
-  private isNoHole(number: Value): Value {
-    const { builder } = this.numbers;
-    return builder.apply('not', builder.apply('feq', number, this.numbers.float(hole)));
+  store(array: ArrayValue, key: Primitive, value: JsValue, node: AnyNode): void {
+    const { storage, environment } = this;
+    const { state } = environment;
+    if (array.array.plain) return this.storeInPlain(array, key, value, node);
+    const { present, site } = this.locate(array.length, key, node);
+    const [yes, no] = state.branch(present);
+    storage.written.add(array.buffer);
+    if (state.join(yes)) storage.write(array, storage.place(array, key.number), (value as Primitive).number, site);
+    state.join([...state.leave(), ...no]);
   }
 
-  /** Goes on where the condition holds. Otherwise it is a cold path. */
-  private require(condition: Value, node: AnyNode, what: string, help: string): void {
+  /** An assignment to `length`. */
+  truncate(array: ArrayValue, length: Primitive, node: AnyNode): void {
+    const { storage } = this;
+    this.letGrow(array, node);
+    const before = storage.lengthOf(array);
+    const isShorter = this.numbers.builder.apply('fle', length.number, before);
+    const holds = this.numbers.builder.apply('and', storage.isCount(length), isShorter);
+    storage.require(holds, node, 'makes an array longer', 'give it its length before the loop');
+    storage.resize(array, before, length.number, node);
+  }
+
+  letGrow(array: ArrayValue, node: AnyNode): void {
     const { environment } = this;
-    const [yes, no] = environment.state.branch(condition);
-    const message = () => `${environment.quote(node)} ${what}`;
-    if (yes.length === 0) throw environment.decline(node, message(), help);
-    if (environment.state.join(no)) this.bail(remark('declined', environment.locate(node), message(), help));
-    environment.state.join(yes);
+    this.checkWritable(array, node);
+    if (array.staging?.depth)
+      throw environment.decline(
+        node,
+        `${environment.quote(node)} changes the length of a row`,
+        'give it its length first',
+      );
+    environment.lessons.learn('grows', environment.table.pathOf(array));
   }
 
-  private position({ offset }: ArrayValue, { number }: Primitive): Value {
-    const { builder } = this.numbers;
-    return builder.convert('toInteger', index, offset ? builder.apply('fadd', offset, number) : number);
+  row(rows: RowsValue, key: Primitive, node: AnyNode): JsValue {
+    const { storage, numbers } = this;
+    const { all, counts } = rows;
+    const place = this.placeOfRow(rows, key, node);
+    if (counts.length > 1) return { ...rows, id: place, counts: counts.slice(1) };
+    const id = all.staging?.ordered ? storage.read(storage.table(all, 'order'), place) : place;
+    if (all.staging?.shape !== 'ragged' || !all.staging.gaps) return storage.member(all, id);
+    const path = this.environment.table.pathOf(all);
+    return this.variants.memberOr(storage.hasRow(all, id), path, id, numbers.constant(undefined));
   }
 
-  /** Whether the key is one of the first `length`. */
-  private locate(length: Value, key: Primitive, node: AnyNode): { present: Value; site: number } {
+  /** Its own rows may change places. To hold anything else, an array has to be taken element by element. */
+  setRow(rows: RowsValue, key: Primitive, value: JsValue, node: AnyNode): void {
+    const { storage, environment } = this;
+    const { all } = rows;
+    const row = value.kind === 'record' ? value.row : value;
+    const path = environment.table.pathOf(all);
+    this.variants.miss(value);
+    if (all.staging?.depth !== 1 || row.kind !== 'array' || row.position !== all.position || !row.id) {
+      if (!rows.id) environment.lessons.learn('flat', path);
+      throw environment.decline(
+        node,
+        `an assignment to ${environment.quote(node)} cannot be compiled`,
+        'assign its elements',
+      );
+    }
+    environment.lessons.learn('ordered', path);
+    this.checkWritable(all, node);
+    storage.write(storage.table(all, 'order'), this.placeOfRow(rows, key, node), row.id);
+  }
+
+  /** Whether the key is one of the first `length`. It is assumed to be, unless that has been found to fail. */
+  locate(length: Value, key: Primitive, node: AnyNode): { present: Value; site: number } {
     const { numbers, environment } = this;
     const { builder } = numbers;
-    const { base, code } = environment.current;
-    const site = base + node.end;
+    const { code } = environment.current;
+    const site = environment.siteOf(node.end);
     const location = (builder.location = environment.locate(node));
     const text = () => excerpt(code.source, node.type === 'ForOfStatement' ? node.right : node);
     this.sites.set(site, { location, text });
-    const present = [
-      numbers.hasTag(key, 'number'),
-      builder.apply('feq', builder.apply('ftrunc', key.number), key.number),
-      builder.apply('fle', numbers.float(0), key.number),
-      builder.apply('flt', key.number, length),
-    ].reduce((all, next) => builder.apply('and', all, next));
-    if (this.guarded.has(site)) return { present, site };
+    const present = builder.apply('and', this.storage.isCount(key), builder.apply('flt', key.number, length));
+    if (environment.lessons.guarded.has(site)) return { present, site };
     builder.append({ kind: 'assert', site }, bool, [present]);
     return { present: builder.fn.constant(bool, 1), site };
+  }
+
+  /** Once the function is whole, starts again if a plain array that was taken to hold integers is given other numbers. */
+  checkWholeStores(): void {
+    if (this.wholeStores.length === 0) return;
+    const { table, lessons } = this.environment;
+    const flow = new ControlFlow(this.numbers.builder.fn);
+    const [ranges, reached] = [new RangeAnalysis(flow), new Set(flow.order)];
+    const learnt = this.wholeStores.filter(({ array, number, block }) => {
+      const given = reached.has(block) ? ranges.at(number, block) : undefined;
+      if (!given || isEmpty(given)) return false;
+      const fits = ({ min, max } = array.array.values) => given.min >= min - slack && given.max <= max + slack;
+      const isWhole = given.step >= 1 && !given.negativeZero;
+      if (isWhole && fits()) return false;
+      const isUnsigned = isWhole && array.array.name === 'i32' && fits(arrayKindWithTag(undefined, 'u32').values);
+      return lessons.note(isUnsigned ? 'unsigned' : 'fractional', table.pathOf(array));
+    });
+    if (learnt.length > 0) throw new StartAgain();
+  }
+
+  private placeOfRow({ counts: [count], id }: RowsValue, key: Primitive, node: AnyNode): Value {
+    const { builder } = this.numbers;
+    this.storage.require(this.locate(count, key, node).present, node, 'is a row that does not exist');
+    // The number may leave the region, or be compared.
+    const at = builder.apply('fadd', key.number, this.numbers.float(0));
+    return id ? builder.apply('fadd', builder.apply('fmul', id, count), at) : at;
+  }
+
+  private checkWritable({ staging }: ArrayValue, node: AnyNode): void {
+    if (staging && !staging.locked) return;
+    const message = `${this.environment.quote(node)} is in a plain array that is frozen, sealed or too long to copy`;
+    throw this.environment.decline(node, message, 'use a typed array', true);
+  }
+
+  private storeInPlain(array: ArrayValue, key: Primitive, value: JsValue, node: AnyNode): void {
+    const { numbers, storage } = this;
+    const { builder } = numbers;
+    this.checkWritable(array, node);
+    const item = value.kind === 'primitive' ? value : this.reference(array, value, node);
+    const isNumber = numbers.hasTag(item, 'number');
+    if (!array.staging?.tagged)
+      storage.require(isNumber, node, 'is given something other than a number', '', { topic: 'tagged', of: array });
+    if (array.array.name !== 'f64' && value.kind === 'primitive') {
+      const { min, max } = array.array.values;
+      const { number } = value;
+      this.wholeStores.push({ array, number, block: builder.block });
+      const fits = builder.apply(
+        'and',
+        builder.apply('fle', numbers.float(min), number),
+        builder.apply('fle', number, numbers.float(max)),
+      );
+      const holds = array.staging?.tagged ? builder.apply('or', fits, builder.apply('not', isNumber)) : fits;
+      storage.require(holds, node, 'is given more than 32 bits', '', { topic: 'fractional', of: array });
+    }
+    const site = this.makePresent(array, key, node);
+    const at = storage.place(array, key.number);
+    storage.write(array, at, item.number, site);
+    if (array.staging?.tagged) storage.write(storage.table(array, 'tags'), at, numbers.fromInteger(item.tag).number);
+  }
+
+  /** What stands for a row or an object as an element of another array, which can hold the members of one input. */
+  private reference(array: ArrayValue, value: JsValue, node: AnyNode): Primitive {
+    const { environment } = this;
+    const { table, lessons } = environment;
+    const row = value.kind === 'record' ? value.row : value;
+    this.variants.miss(value);
+    if (row.kind === 'literal') lessons.learnAll('stored', row.sites);
+    if (row.kind === 'array' && row.staging?.shape === 'local' && !row.offset) lessons.learn('kept', table.pathOf(row));
+    if (row.kind === 'array' && row.id) {
+      if (array.staging?.holds === undefined) lessons.learn('holds', table.pathOf(array), table.pathOf(row));
+      if (table.at(array.staging?.holds as string) === table.at(table.pathOf(row)))
+        return { kind: 'primitive', number: row.id, tag: this.numbers.integer(tags.reference) };
+    }
+    const help = 'store numbers, the members of one array, or what one place in the loop makes';
+    throw environment.decline(node, `${environment.quote(node)} is given ${describe(value)}`, help);
+  }
+
+  /** Gives the site. */
+  private makePresent(array: ArrayValue, key: Primitive, node: AnyNode): number {
+    const { numbers, storage, environment } = this;
+    const { builder } = numbers;
+    const { state, table } = environment;
+    if (!array.staging?.grows) {
+      const mayGrow = !array.staging?.depth && !array.staging?.keys;
+      const isEmptyNow =
+        array.length.range.max === 0 || (table.values[array.position] as unknown[] | undefined)?.length === 0;
+      if (mayGrow && isEmptyNow) this.letGrow(array, node);
+      const { present, site } = this.locate(array.length, key, node);
+      const [help, remedy] = mayGrow ? ['', { topic: 'grows', of: array } as const] : ['give the row its length first'];
+      storage.require(present, node, 'lies past the end of a plain array', help, remedy);
+      return site;
+    }
+    storage.require(storage.isCount(key), node, 'is no element, but a property');
+    const length = storage.lengthOf(array);
+    const [within, past] = state.branch(builder.apply('flt', key.number, length));
+    if (state.join(past)) {
+      storage.resize(array, length, builder.apply('fadd', key.number, numbers.float(1)), node);
+      if (array.staging.tagged) storage.makeHoles(array, length, key.number);
+      else
+        storage.require(builder.apply('feq', key.number, length), node, 'leaves holes', '', {
+          topic: 'tagged',
+          of: array,
+        });
+    }
+    state.join([...state.leave(), ...within]);
+    return -1;
   }
 }

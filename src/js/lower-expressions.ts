@@ -1,61 +1,50 @@
 /** Lowers the expressions of a region to SSA, in f64 and with JavaScript's order of evaluation. */
 
-import type {
-  AnyNode,
-  AssignmentExpression,
-  BinaryOperator,
-  Identifier,
-  LogicalOperator,
-  MemberExpression,
-} from 'acorn';
-import type { Declined } from '../core/diagnostics.ts';
-
+import type { AnyNode, AssignmentExpression, BinaryOperator, Identifier, LogicalOperator } from 'acorn';
+import { remark, type Declined } from '../core/diagnostics.ts';
 import { bool } from '../core/types.ts';
 import type { Builder } from '../ssa/builder.ts';
 import type { Value } from '../ssa/ir.ts';
+import { lowerArm, NoObjectYet } from './cold-arms.ts';
 import type { Environment, Place } from './environment.ts';
-import type { Edge, FlowState, Slot } from './flow-state.ts';
+import type { Edge, FlowState } from './flow-state.ts';
 import type { Call } from './inline-calls.ts';
-import type { InputTable } from './input-table.ts';
-import { callIntrinsic, charCodeAt, isIntrinsic } from './intrinsics.ts';
-import { functionIn, isNaming } from './local-functions.ts';
-import type { ElementLowering } from './lower-elements.ts';
+import { functionIn } from './local-functions.ts';
+import { CallLowering } from './lower-calls.ts';
+import { codeOf, equals } from './lower-comparisons.ts';
+import { ElementLowering } from './lower-elements.ts';
 import { PropertyLowering } from './lower-properties.ts';
-
-import { describe, tags, typeNames, type ArrayValue, type JsValue, type Numbers, type Primitive } from './values.ts';
+import type { Storage } from './lower-storage.ts';
+import { describe, typeNames, type ArrayValue, type JsValue, type Numbers, type Primitive } from './values.ts';
+import { Variants, type Shape } from './variants.ts';
 
 const isCallable = ({ kind }: JsValue) => kind === 'helper' || kind === 'closure';
-/** Values of different families are never the same. */
-const familyOf = ({ kind }: JsValue) => (kind === 'text' ? 'exact' : kind === 'closure' ? 'helper' : kind);
-const isAlwaysNullish = (value: JsValue) => value.kind === 'primitive' && value.tag.range.min >= tags.undefined;
 
 export class ExpressionLowering {
   readonly builder: Builder;
   readonly numbers: Numbers;
   readonly state: FlowState;
-  readonly elements: ElementLowering;
   readonly environment: Environment;
+  readonly storage: Storage;
+  readonly variants: Variants;
+  readonly elements: ElementLowering;
   readonly properties: PropertyLowering;
+  readonly calls: CallLowering;
 
-  private readonly inline: (call: Call) => JsValue;
-
-  constructor(
-    numbers: Numbers,
-    environment: Environment,
-    table: InputTable,
-    elements: ElementLowering,
-    inline: (call: Call) => JsValue,
-  ) {
+  constructor(numbers: Numbers, environment: Environment, storage: Storage, inline: (call: Call) => JsValue) {
     this.builder = numbers.builder;
     this.numbers = numbers;
     this.environment = environment;
     this.state = environment.state;
-    this.properties = new PropertyLowering(this, table, inline);
-    this.elements = elements;
-    this.inline = inline;
+    this.storage = storage;
+    this.variants = new Variants(numbers, environment, storage);
+    this.elements = new ElementLowering(numbers, environment, storage, this.variants);
+    this.properties = new PropertyLowering(this, environment.table);
+    this.calls = new CallLowering(this, inline);
   }
 
   decline(node: AnyNode, value: JsValue, wanted: string): Declined {
+    this.variants.miss(value);
     const found = describe(value);
     const message = `${this.environment.quote(node)} is ${found}, where compiled code needs ${wanted}`;
     const wrongType = value.kind !== 'object' && !/holds|function|accessor/.test(found);
@@ -66,25 +55,78 @@ export class ExpressionLowering {
     return this.environment.decline(node, message, help, wrongType);
   }
 
-  private asPrimitive(value: JsValue, node: AnyNode): Primitive {
+  /** The same, where an array or object is wanted. */
+  declineObject(node: AnyNode, value: JsValue, wanted: string): Declined {
+    const declined = this.decline(node, value, wanted);
+    const mayChange = value.kind === 'primitive' && value.tag.kind === 'phi' && this.state.loopDepth > 0;
+    return mayChange ? new NoObjectYet(declined.remark, declined.message, declined.remark.help) : declined;
+  }
+
+  /** Lowers `use` for each value that a choice may be. Those whose shape is not `wanted` are a cold path. */
+  split(
+    value: JsValue,
+    node: AnyNode,
+    use: (option: JsValue) => JsValue | void,
+    wanted?: (shape: Shape) => boolean,
+  ): JsValue {
+    const { variants, environment } = this;
+    const nothing = this.numbers.constant(undefined);
+    if (value.kind !== 'choice') return use(value) ?? nothing;
+    const { shapes, parts } = value;
+    const isWanted = (at: number) => wanted?.(shapes[at]) ?? true;
+    const bail = () => {
+      const message = `${environment.quote(node)} is not of the kind that it is used as`;
+      this.storage.bail({ kind: 'bail', reason: remark('declined', environment.locate(node), message, '') });
+      return undefined;
+    };
+    const arms = variants
+      .branch(value, (at) => (isWanted(at) ? shapes[at].key : ''))
+      .map(
+        ({ edges, at }) =>
+          [edges, isWanted(at) ? () => use(variants.together(shapes[at], parts)) ?? nothing : bail] as const,
+      );
+    return this.choose(node, ...arms);
+  }
+
+  splitObject(value: JsValue, node: AnyNode, use: (option: JsValue) => JsValue | void): JsValue {
+    return this.split(value, node, use, ({ kind }) => kind !== 'primitive');
+  }
+
+  asPrimitive(given: JsValue, node: AnyNode): Primitive {
+    const mayBeOne = given.kind === 'choice' && given.shapes.some(({ kind }) => kind === 'primitive');
+    const value = mayBeOne
+      ? this.split(
+          given,
+          node,
+          (it) => it,
+          ({ kind }) => kind === 'primitive',
+        )
+      : given;
     if (value.kind !== 'primitive') throw this.decline(node, value, 'a number');
     return value;
   }
 
-  primitive(node: AnyNode): Primitive {
-    return this.asPrimitive(this.evaluate(node), node);
-  }
-
   asArray(value: JsValue, node: AnyNode): ArrayValue {
-    if (value.kind !== 'array') throw this.decline(node, value, 'a typed array of numbers');
+    if (value.kind !== 'array') throw this.declineObject(node, value, 'a typed array of numbers');
     return value;
   }
 
-  private truthiness(value: JsValue, node: AnyNode): Value {
-    if (value.kind === 'primitive') return this.numbers.truthiness(value);
-    if (value.kind === 'text') return this.numbers.truthiness(this.numbers.number(value.codes.length));
+  /** A test that is made on each value that a choice may be. */
+  private test(value: JsValue, node: AnyNode, holds: (option: JsValue) => Value): Value {
     if (value.kind === 'opaque') throw this.decline(node, value, 'a number');
-    return this.builder.fn.constant(bool, Number(value.kind !== 'exact' || Boolean(value.value)));
+    if (value.kind !== 'choice') return holds(value);
+    const each = (option: JsValue) => this.numbers.boolean(this.test(option, node, holds));
+    return this.numbers.truthiness(this.split(value, node, each) as Primitive);
+  }
+
+  private truthiness(given: JsValue, node: AnyNode): Value {
+    const { numbers, builder } = this;
+    return this.test(given, node, (value) => {
+      if (value.kind === 'primitive') return numbers.truthiness(value);
+      if (value.kind === 'text') return numbers.truthiness(numbers.number(value.codes.length));
+      if (value.kind === 'character') return builder.apply('fle', numbers.float(0), value.code);
+      return builder.fn.constant(bool, Number(value.kind !== 'exact' || Boolean(value.value)));
+    });
   }
 
   /** Evaluates a condition, and returns the edges on which it is true and false. */
@@ -95,78 +137,74 @@ export class ExpressionLowering {
     }
     if (node.type === 'LogicalExpression' && node.operator !== '??') {
       const [yes, no] = this.condition(node.left);
-      const goesOn = this.state.join(node.operator === '&&' ? yes : no);
-      const [alsoYes, alsoNo] = goesOn ? this.condition(node.right) : [[], []];
+      let [alsoYes, alsoNo]: Edge[][] = [[], []];
+      this.state.join(node.operator === '&&' ? yes : no);
+      lowerArm(
+        this,
+        [node.right],
+        yes.length > 0 && no.length > 0,
+        () => ([alsoYes, alsoNo] = this.condition(node.right)),
+      );
       return node.operator === '&&' ? [alsoYes, [...no, ...alsoNo]] : [[...yes, ...alsoYes], alsoNo];
     }
     return this.state.branch(this.truthiness(this.evaluate(node), node));
   }
 
   /** The value of whichever arm runs. */
-  private choose(...arms: [Edge[], () => JsValue][]): JsValue {
-    const result: Slot = { name: 'choice' };
-    const ends = arms.flatMap(([edges, evaluate]) => {
-      if (!this.state.join(edges)) return [];
-      const value = evaluate();
-      this.state.variables.set(result, value);
-      return this.state.leave();
-    });
-    this.state.join(ends);
-    const value = this.state.get(result) ?? this.numbers.constant(undefined);
-    this.state.variables.delete(result);
+  private choose(node: AnyNode, ...arms: (readonly [Edge[], () => JsValue | undefined])[]): JsValue {
+    const value = this.state.choose(arms);
+    if (value) return value;
+    throw this.environment.decline(
+      node,
+      `${this.environment.quote(node)} cannot be compiled, whichever way it goes`,
+      'work it out before the loop',
+    );
+  }
+
+  /** Evaluates one of two arms, which may be a cold path. */
+  private arm(node: AnyNode, sides: readonly Edge[][]): JsValue | undefined {
+    let value: JsValue | undefined;
+    lowerArm(
+      this,
+      [node],
+      sides.every((edges) => edges.length > 0),
+      () => (value = this.evaluate(node)),
+    );
     return value;
   }
 
-  private shortCircuit(operator: LogicalOperator, left: JsValue, node: AnyNode, right: () => JsValue): JsValue {
-    if (operator === '??' && left.kind !== 'primitive' && left.kind !== 'opaque') return left;
-    const test = operator === '??' ? this.numbers.isNullish(this.asPrimitive(left, node)) : this.truthiness(left, node);
-    const [yes, no] = this.state.branch(test);
+  private shortCircuit(
+    operator: LogicalOperator,
+    left: JsValue,
+    node: AnyNode,
+    right: (sides: Edge[][]) => JsValue | undefined,
+  ): JsValue {
+    const { numbers } = this;
+    const test =
+      operator === '??' ? equals(this, left, numbers.constant(null), false, node) : this.truthiness(left, node);
+    const sides = this.state.branch(test);
+    const [yes, no] = sides;
     const isTested = operator !== '??' && left.kind === 'primitive' && left.truth;
-    const kept = (truthy: boolean) => (isTested ? this.numbers.constant(truthy) : left);
+    const kept = (truthy: boolean) => (isTested ? numbers.constant(truthy) : left);
     return operator === '||'
-      ? this.choose([yes, () => kept(true)], [no, right])
-      : this.choose([yes, right], [no, () => kept(false)]);
-  }
-
-  equals(a: JsValue, b: JsValue, strict: boolean, node: AnyNode): Value {
-    if (a.kind === 'primitive' && b.kind === 'primitive') return this.numbers.equals(a, b, strict);
-    const constant = (holds: boolean) => this.builder.fn.constant(bool, Number(holds));
-    if (a.kind === 'exact' && b.kind === 'exact' && (strict || typeof a.value === typeof b.value))
-      return constant(a.value === b.value);
-    if (a.kind === 'array' && b.kind === 'array' && !a.offset && !b.offset) return constant(a === b);
-    for (const [type, name] of [
-      [a, b],
-      [b, a],
-    ]) {
-      if (type.kind !== 'opaque' || !type.typeOf || name.kind !== 'exact' || typeof name.value !== 'string') continue;
-      return this.builder.apply('eq', type.typeOf, this.numbers.integer(typeNames.indexOf(name.value)));
-    }
-    const comparable = familyOf(a) !== familyOf(b) && a.kind !== 'opaque' && b.kind !== 'opaque';
-    if (comparable && (strict || isAlwaysNullish(a) || isAlwaysNullish(b))) return constant(false);
-    throw this.decline(node, a.kind === 'primitive' ? b : a, 'a number');
+      ? this.choose(node, [yes, () => kept(true)], [no, () => right(sides)])
+      : this.choose(node, [yes, () => right(sides)], [no, () => kept(false)]);
   }
 
   private binary(operator: BinaryOperator, a: JsValue, b: JsValue, left: AnyNode, right: AnyNode): JsValue {
+    const { numbers } = this;
     if (/^[=!]=/.test(operator)) {
-      const equal = this.equals(a, b, operator.length === 3, a.kind === 'primitive' ? right : left);
-      return this.numbers.boolean(operator[0] === '!' ? this.builder.apply('not', equal) : equal);
+      const equal = equals(this, a, b, operator.length === 3, a.kind === 'primitive' ? right : left);
+      return numbers.boolean(operator[0] === '!' ? this.builder.apply('not', equal) : equal);
     }
-    return this.numbers.binary(operator, this.asPrimitive(a, left), this.asPrimitive(b, right));
-  }
-
-  private element(node: MemberExpression, object = this.evaluate(node.object)): Place {
-    const { elements } = this;
-    const array = object.kind === 'rows' ? object : this.asArray(object, node.object);
-    const key = this.primitive(node.property);
-    return {
-      get: () => (array.kind === 'rows' ? elements.row(array, key, node) : elements.load(array, key, node)),
-      set: (value, from) => elements.store(this.asArray(array, node.object), key, this.asPrimitive(value, from), node),
-    };
+    const [first, second] = /^[<>]=?$/.test(operator) ? [codeOf(this, a), codeOf(this, b)] : [];
+    if (first && second) return numbers.binary(operator, numbers.number(first), numbers.number(second));
+    return numbers.binary(operator, this.asPrimitive(a, left), this.asPrimitive(b, right));
   }
 
   private place(node: AnyNode): Place {
     if (node.type !== 'MemberExpression') return this.environment.variable(node as Identifier);
-    return node.computed ? this.element(node) : this.properties.place(this.evaluate(node.object), node);
+    return this.properties.place(this.evaluate(node.object), node);
   }
 
   /** Evaluates `from` and assigns it. In `[a, b] = [b, a]` no array is made. */
@@ -179,26 +217,39 @@ export class ExpressionLowering {
     );
   }
 
+  /** Whether iterating it gives its elements in order. A string gives code points, and not its characters. */
+  checkIterable(given: JsValue, node: AnyNode): void {
+    const options = given.kind === 'choice' ? given.shapes : [undefined];
+    for (const shape of options) {
+      if (shape && shape.kind !== 'input' && shape.kind !== 'character' && shape.kind !== 'builtIn') continue;
+      const value = shape && given.kind === 'choice' ? this.variants.together(shape, given.parts) : given;
+      const isList = value.kind === 'object' && this.properties.isList(value);
+      if (!isList && value.kind !== 'rows' && !(value.kind === 'literal' && value.isArray)) this.asArray(value, node);
+    }
+  }
+
   /** Assigns to a variable, an element or a pattern. */
   bind(target: AnyNode, value: JsValue, from: AnyNode): void {
+    const { numbers, properties } = this;
     if (target.type === 'AssignmentPattern') {
-      if (value.kind !== 'primitive' && value.kind !== 'opaque') return this.bind(target.left, value, from);
-      const [yes, no] = this.state.branch(this.numbers.hasTag(this.asPrimitive(value, from), 'undefined'));
-      return this.bind(target.left, this.choose([yes, () => this.evaluate(target.right)], [no, () => value]), from);
+      const [yes, no] = this.state.branch(equals(this, value, numbers.constant(undefined), true, from));
+      return this.bind(
+        target.left,
+        this.choose(from, [yes, () => this.evaluate(target.right)], [no, () => value]),
+        from,
+      );
     }
     if (target.type === 'ArrayPattern') {
-      const list = value.kind === 'literal' && value.isArray ? value : this.asArray(value, from);
-      const element = (key: Primitive, part: AnyNode) =>
-        list.kind === 'literal' ? this.properties.member(list, key, part) : this.elements.load(list, key, part);
+      this.checkIterable(value, from);
       return target.elements.forEach(
-        (part, at) => part && this.bind(part, element(this.numbers.constant(at), part), from),
+        (part, at) => part && this.bind(part, properties.get(value, numbers.constant(at), part), from),
       );
     }
     if (target.type !== 'ObjectPattern') return this.place(target).set(value, from);
-    if (value.kind === 'primitive' || value.kind === 'opaque') throw this.decline(from, value, 'an object');
+    if (value.kind === 'primitive' || value.kind === 'opaque') throw this.declineObject(from, value, 'an object');
     for (const property of target.properties) {
       if (property.type !== 'Property' || property.key.type !== 'Identifier') continue;
-      this.bind(property.value, this.properties.read(value, property.key.name, from), from);
+      this.bind(property.value, properties.read(value, property.key.name, from, property), from);
     }
   }
 
@@ -225,7 +276,7 @@ export class ExpressionLowering {
     const value = this.evaluate(argument);
     if (operator === 'void') return numbers.constant(undefined);
     if (operator === '!') return numbers.boolean(builder.apply('not', this.truthiness(value, argument)));
-    if (operator === 'typeof') return this.typeOf(value);
+    if (operator === 'typeof') return this.split(value, argument, (it) => this.typeOf(it));
     const operand = this.asPrimitive(value, argument);
     if (operator === '~') return numbers.binary('^', operand, numbers.constant(-1));
     return operator === '-' ? numbers.apply('fneg', operand) : numbers.number(operand.number, operand.single);
@@ -235,41 +286,11 @@ export class ExpressionLowering {
     if (value.kind === 'exact') return this.environment.known(typeof value.value);
     if (isCallable(value)) return this.environment.known('function');
     if (value.kind === 'text') return this.environment.known('string');
-    if (['array', 'object', 'rows', 'literal'].includes(value.kind)) return this.environment.known('object');
+    if (['array', 'object', 'rows', 'literal', 'record'].includes(value.kind)) return this.environment.known('object');
+    this.variants.miss(value);
     const tag = value.kind === 'primitive' ? value.tag : undefined;
     if (tag?.kind === 'constant') return this.environment.known(typeNames[Number(tag.value)]);
     return { kind: 'opaque', description: 'a `typeof` that varies', typeOf: tag };
-  }
-
-  /** A property, element or call, or undefined if a `?.` cuts its chain short. Types settle that, not values. */
-  private link(node: AnyNode): JsValue | undefined {
-    if (node.type === 'MemberExpression') return this.member(node, this.link(node.object));
-    if (node.type !== 'CallExpression' || functionIn(node, this.environment.current.code.scopes))
-      return this.evaluate(node);
-    if (isNaming(node, this.environment.current.code.scopes)) return this.evaluate(node.arguments[0]);
-    const method = node.callee.type === 'MemberExpression' ? node.callee : undefined;
-    const receiver = method && this.link(method.object);
-    const callee = method ? this.member(method, receiver) : this.link(node.callee);
-    if (!callee || (node.optional && isAlwaysNullish(callee))) return undefined;
-    if (receiver?.kind === 'text' && callee.kind === 'exact' && callee.value === charCodeAt) {
-      const [position = this.numbers.constant(0)] = node.arguments.map((it) => this.primitive(it));
-      return this.elements.charCodeAt(receiver.codes, position, node);
-    }
-    if (callee.kind === 'exact' && isIntrinsic(callee.value))
-      return callIntrinsic(
-        this.numbers,
-        callee.value,
-        node.arguments.map((it) => this.primitive(it)),
-      );
-    return this.inline({ callee, receiver, args: node.arguments.map((it) => this.evaluate(it)), node: node.callee });
-  }
-
-  private member(node: MemberExpression, base: JsValue | undefined): JsValue | undefined {
-    if (!base || (node.optional && isAlwaysNullish(base))) return undefined;
-    if (node.computed && base.kind === 'literal')
-      return this.properties.member(base, this.primitive(node.property), node);
-    if (node.computed) return this.element(node, base).get();
-    return this.properties.read(base, (node.property as Identifier).name, node.object);
   }
 
   evaluate(node: AnyNode): JsValue {
@@ -287,7 +308,9 @@ export class ExpressionLowering {
       case 'MemberExpression':
       case 'CallExpression':
       case 'ChainExpression':
-        return this.link(node.type === 'ChainExpression' ? node.expression : node) ?? numbers.constant(undefined);
+        return this.calls.link(node.type === 'ChainExpression' ? node.expression : node) ?? numbers.constant(undefined);
+      case 'NewExpression':
+        return this.calls.construct(node);
       case 'ArrayExpression':
       case 'ObjectExpression':
         return this.properties.literal(node);
@@ -298,10 +321,16 @@ export class ExpressionLowering {
       case 'BinaryExpression':
         return this.binary(node.operator, this.evaluate(node.left), this.evaluate(node.right), node.left, node.right);
       case 'LogicalExpression':
-        return this.shortCircuit(node.operator, this.evaluate(node.left), node.left, () => this.evaluate(node.right));
+        return this.shortCircuit(node.operator, this.evaluate(node.left), node.left, (sides) =>
+          this.arm(node.right, sides),
+        );
       case 'ConditionalExpression': {
-        const [yes, no] = this.condition(node.test);
-        return this.choose([yes, () => this.evaluate(node.consequent)], [no, () => this.evaluate(node.alternate)]);
+        const sides = this.condition(node.test);
+        return this.choose(
+          node,
+          [sides[0], () => this.arm(node.consequent, sides)],
+          [sides[1], () => this.arm(node.alternate, sides)],
+        );
       }
       case 'AssignmentExpression':
         return this.assign(node);

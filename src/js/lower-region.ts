@@ -1,48 +1,34 @@
 /** Lowers the statements of a region to an SSA function, specialised on the inputs of one call. */
 
 import type { AnyNode, DoWhileStatement, ForOfStatement, ForStatement, SwitchStatement, WhileStatement } from 'acorn';
-import { Declined, type Remark } from '../core/diagnostics.ts';
+import { Declined } from '../core/diagnostics.ts';
 import { simplifier } from '../core/rules.ts';
 import { bool, f64, type Buffer } from '../core/types.ts';
 import { Builder } from '../ssa/builder.ts';
 import { SsaFunction, type Value } from '../ssa/ir.ts';
 import { removeDeadCode } from '../ssa/passes/remove-dead-code.ts';
+import { lowerArm } from './cold-arms.ts';
 import { Environment } from './environment.ts';
-import type { Chain, Field } from './fields.ts';
+import type { Field } from './fields.ts';
 import type { Edge, Slot } from './flow-state.ts';
 import { Inliner } from './inline-calls.ts';
-import { InputTable, StartAgain, type Specimen } from './input-table.ts';
-import { ElementLowering, type Site } from './lower-elements.ts';
+import { InputTable, type Specimen } from './input-table.ts';
+import type { Lessons } from './lessons.ts';
+import { equals } from './lower-comparisons.ts';
+import type { Site } from './lower-elements.ts';
 import { ExpressionLowering } from './lower-expressions.ts';
+import { Storage, type Bail } from './lower-storage.ts';
 import type { Analysis, Region } from './regions.ts';
-import { isLoop, loopsIn } from './syntax.ts';
-import { Numbers, resultSlots, tags, type JsValue } from './values.ts';
+import { isLoop } from './syntax.ts';
+import { Unswitcher } from './unswitch.ts';
+import { Numbers, resultSlots, tags, type JsValue, type Primitive } from './values.ts';
 
-/** A way out of a region other than its end. A return gives a primitive, an input or a string. */
+/** A way out of a region other than its end. A returned value is among the results, unless it is a constant. */
 export type Exit =
   | { readonly kind: 'break' | 'continue'; readonly label: string }
-  /** A cold path. What the region did is undone, and its original statements run. A `throw` needs no reason. */
-  | { readonly kind: 'bail'; readonly reason: Remark | undefined }
+  | Bail
   | { readonly kind: 'return'; readonly from: 'results' }
-  | { readonly kind: 'return'; readonly from: 'input'; readonly position: number }
   | { readonly kind: 'return'; readonly from: 'constant'; readonly value: unknown };
-
-/** What earlier attempts at the same version found out. */
-export interface Lessons {
-  /** The sites of the accesses that may be out of range. */
-  readonly guarded: Set<number>;
-  /** The paths of the arrays that are written. */
-  readonly written: Set<string>;
-  /** The paths of the strings whose characters are read. */
-  readonly texts: Set<string>;
-  /** The properties that are assigned. */
-  readonly fields: Chain[];
-  /** The arms of conditions that cannot be compiled, and why. */
-  readonly cold: Map<number, Remark>;
-  readonly bases: Map<string, number>;
-  /** Whether fast math may compute in f32. */
-  singlePrecision: boolean;
-}
 
 export interface LoweredRegion {
   readonly fn: SsaFunction;
@@ -64,8 +50,6 @@ interface Target {
   readonly continues: Edge[];
 }
 
-const coldArmLimit = 64;
-
 export class RegionLowering {
   /** Filled in as far as lowering got, also when it declines. */
   readonly table: InputTable;
@@ -73,7 +57,7 @@ export class RegionLowering {
   private readonly region: Region;
   private readonly expressions: ExpressionLowering;
   private readonly environment: Environment;
-  private readonly cold: Lessons['cold'];
+  private readonly unswitcher: Unswitcher;
   private readonly targets: Target[] = [];
   private readonly exits: Exit[] = [];
   private readonly results: Buffer = { name: 'results', element: f64 };
@@ -85,32 +69,37 @@ export class RegionLowering {
     builder.location = location;
     this.region = region;
     this.table = new InputTable(this.fn, specimen, lessons);
-    this.cold = lessons.cold;
     const numbers = new Numbers(builder);
     numbers.singlePrecision = lessons.singlePrecision;
-    this.environment = new Environment(numbers, analysis, region, this.table, lessons.fields);
-    const elements = new ElementLowering(numbers, this.environment, lessons.guarded, (reason) =>
-      this.leave({ kind: 'bail', reason }),
-    );
-    this.expressions = new ExpressionLowering(numbers, this.environment, this.table, elements, (call) =>
-      inliner.inline(call),
-    );
+    this.environment = new Environment(numbers, analysis, region, this.table, () => this.expressions.variants);
+    const storage = new Storage(numbers, this.environment, (exit) => this.leave(exit));
+    this.expressions = new ExpressionLowering(numbers, this.environment, storage, (call) => inliner.inline(call));
+    this.unswitcher = new Unswitcher(this.environment, this.expressions.variants);
     const inliner: Inliner = new Inliner(this.expressions, (node) => this.statement(node, []), lessons.bases);
   }
 
   lower(): LoweredRegion {
-    const { state, elements } = this.expressions;
-    const { written, sites } = elements;
-    const { analysis } = this.environment;
-    for (const statement of this.region.statements) this.statement(statement, []);
-    if (state.reachable) this.leave(undefined);
+    const { state, elements, storage } = this.expressions;
+    const [{ sites }, { written }] = [elements, storage];
+    const { analysis, lessons } = this.environment;
+    try {
+      for (const statement of this.region.statements) this.statement(statement, []);
+      if (state.reachable) this.leave(undefined);
+    } catch (error) {
+      if (error instanceof Declined) this.environment.followInvalidPhis();
+      throw error;
+    }
     removeDeadCode(this.fn);
-    for (const phi of this.fn.blocks.flatMap((block) => block.phis)) {
-      const slot = state.invalidPhis.get(phi);
-      if (!slot) continue;
+    const invalid = this.fn.blocks.flatMap(({ phis }) => phis.flatMap((phi) => state.invalidPhis.get(phi) ?? []));
+    lessons.learnAll(
+      'varies',
+      invalid.map(({ name }) => name),
+    );
+    for (const slot of invalid) {
       const message = `\`${slot.name}\` holds an array or object in some iterations and something else in others`;
       throw new Declined(analysis.source.locate(this.region), message, 'declare it inside the loop');
     }
+    elements.checkWholeStores();
     const fields = this.environment.fields.all;
     const resultCount = resultSlots.outputs + 2 * (this.region.outputs.length + fields.length);
     return {
@@ -130,14 +119,11 @@ export class RegionLowering {
     builder.append({ kind: 'store', buffer: this.results, site: -1 }, bool, [numbers.integer(slot), value]);
   }
 
-  private storePrimitive(slot: number, value: JsValue | undefined, name: string): void {
-    const { numbers, builder } = this.expressions;
-    if (value?.kind !== 'primitive') {
-      const message = `\`${name}\` is given an array, object or string here and is used afterwards`;
-      throw new Declined(builder.location, message, 'declare it inside the loop, or assign it before');
-    }
-    this.storeResult(slot, value.number);
-    this.storeResult(slot + 1, numbers.fromInteger(value.tag).number);
+  /** Tells whether the value can leave the region. */
+  private storeValue(slot: number, value: JsValue): boolean {
+    const parts = this.expressions.variants.asResult(value);
+    parts?.forEach((part, at) => this.storeResult(slot + at, part));
+    return parts !== undefined;
   }
 
   private leave(exit: Exit | undefined): void {
@@ -145,8 +131,11 @@ export class RegionLowering {
     this.storeResult(resultSlots.exit, numbers.float(exit ? this.exits.push(exit) : 0));
     (exit?.kind === 'bail' ? [] : [...this.region.outputs, ...this.environment.fields.all]).forEach((binding, at) => {
       const [slot, value] = [resultSlots.outputs + 2 * at, state.get(binding)];
-      if (value?.kind === 'primitive' || state.variables.has(binding)) this.storePrimitive(slot, value, binding.name);
-      else this.storeResult(slot + 1, numbers.float(tags.untouched));
+      if (!value || (value.kind !== 'primitive' && !state.variables.has(binding)))
+        return this.storeResult(slot + 1, numbers.float(tags.untouched));
+      if (this.storeValue(slot, value)) return;
+      const message = `\`${binding.name}\` is given a view, a string or a function here and is used afterwards`;
+      throw new Declined(numbers.builder.location, message, 'declare it inside the loop, or assign it before');
     });
     state.leave();
   }
@@ -160,13 +149,8 @@ export class RegionLowering {
     }
     if (!argument || !value) return this.leave({ kind: 'return', from: 'constant', value: undefined });
     if (value.kind === 'exact') return this.leave({ kind: 'return', from: 'constant', value: value.value });
-    if (value.kind === 'primitive') {
-      this.storePrimitive(resultSlots.returned, value, 'the result');
-      return this.leave({ kind: 'return', from: 'results' });
-    }
-    if (!('position' in value) || (value.kind === 'array' && value.offset) || value.position === undefined)
-      throw this.expressions.decline(argument, value, 'a number');
-    this.leave({ kind: 'return', from: 'input', position: value.position });
+    if (!this.storeValue(resultSlots.returned, value)) throw this.expressions.decline(argument, value, 'a number');
+    this.leave({ kind: 'return', from: 'results' });
   }
 
   private jump(kind: 'break' | 'continue', label: string): void {
@@ -187,34 +171,12 @@ export class RegionLowering {
     state.join([...state.leave(), ...target.breaks]);
   }
 
-  /** Lowers one arm of a condition. If the inputs leave a choice, an arm whose calls cannot be compiled becomes a way out. */
-  private arm(nodes: readonly AnyNode[], isChoice: boolean, lower: () => void): void {
-    const { current, kernel, state } = this.environment;
-    if (!state.reachable || nodes.length === 0) return;
-    const key = current.base + nodes[0].start;
-    const known = this.cold.get(key);
-    const last = nodes[nodes.length - 1];
-    const end = (last.type === 'BlockStatement' ? last.body.at(-1) : last)?.type;
-    if (known) return this.leave({ kind: 'bail', reason: end === 'ThrowStatement' ? undefined : known });
-    try {
-      lower();
-    } catch (error) {
-      if (!(error instanceof Declined) || !isChoice || this.cold.size >= coldArmLimit) throw error;
-      const { obstacles } = current.code;
-      const isExpected = current !== kernel || obstacles.isOnTrial({ start: nodes[0].start, end: last.end });
-      if (!isExpected && (error.wrongType || !this.environment.analysis.scopes.isInLoop(last))) throw error;
-      if (!nodes.some((node) => obstacles.holdsCall(node)) || nodes.flatMap(loopsIn).length > 0) throw error;
-      this.cold.set(key, error.remark);
-      throw new StartAgain();
-    }
-  }
-
   private lowerIf(test: AnyNode, arms: readonly (AnyNode | null | undefined)[], lower: (arm: AnyNode) => void): void {
     const { state } = this.expressions;
     const sides = this.expressions.condition(test);
     const isChoice = sides.every((edges) => edges.length > 0);
     const ends = arms.flatMap((arm, side) => {
-      if (state.join(sides[side]) && arm) this.arm([arm], isChoice, () => lower(arm));
+      if (state.join(sides[side]) && arm) lowerArm(this.expressions, [arm], isChoice, () => lower(arm));
       return state.leave();
     });
     state.join(ends);
@@ -239,7 +201,7 @@ export class RegionLowering {
       else expressions.evaluate(node.init);
     }
     const location = this.environment.locate(node);
-    const close = state.enterLoop(this.environment.assignedIn(node), location);
+    const close = state.enterLoop(this.environment.assignedIn(node), location, this.environment.siteOf(node.start));
     const test = () => {
       if (!node.test || !state.reachable) return;
       const [yes, no] = expressions.condition(node.test);
@@ -256,27 +218,24 @@ export class RegionLowering {
   }
 
   private forOf(node: ForOfStatement, target: Target): void {
-    const { expressions } = this;
-    const { state, numbers } = expressions;
-    const { elements } = expressions;
+    const { expressions, environment } = this;
+    const { state, numbers, properties } = expressions;
     const list = expressions.evaluate(node.right);
-    const array = list.kind === 'rows' ? list : expressions.asArray(list, node.right);
+    expressions.checkIterable(list, node.right);
     const counter: Slot = { name: 'position' };
     state.variables.set(counter, numbers.constant(0));
-    const close = state.enterLoop([counter, ...this.environment.assignedIn(node)], this.environment.locate(node));
-    const current = state.get(counter);
-    const position = current?.kind === 'primitive' ? numbers.number(current.number) : numbers.constant(0);
-    const [yes, no] = state.branch(
-      expressions.builder.apply('flt', position.number, array.kind === 'rows' ? array.count : array.length),
+    const close = state.enterLoop(
+      [counter, ...environment.assignedIn(node)],
+      environment.locate(node),
+      environment.siteOf(node.start),
     );
+    const position = numbers.number((state.get(counter) as Primitive).number);
+    const length = expressions.asPrimitive(properties.read(list, 'length', node.right), node.right);
+    const [yes, no] = state.branch(expressions.builder.apply('flt', position.number, length.number));
     target.breaks.push(...no);
     if (state.join(yes)) {
       const variable = node.left.type === 'VariableDeclaration' ? node.left.declarations[0].id : node.left;
-      expressions.bind(
-        variable,
-        array.kind === 'rows' ? elements.row(array, position, node) : elements.load(array, position, node),
-        node.right,
-      );
+      expressions.bind(variable, properties.get(list, position, node), node.right);
       this.statement(node.body, []);
     }
     if (state.join([...state.leave(), ...target.continues])) {
@@ -291,7 +250,7 @@ export class RegionLowering {
     const value = expressions.evaluate(node.discriminant);
     const entries = node.cases.map(({ test }) => {
       if (!test || !state.reachable) return [];
-      const [yes, no] = state.branch(expressions.equals(value, expressions.evaluate(test), true, node.discriminant));
+      const [yes, no] = state.branch(equals(expressions, value, expressions.evaluate(test), true, node.discriminant));
       state.join(no);
       return yes;
     });
@@ -299,7 +258,9 @@ export class RegionLowering {
     const isChoice = [...entries, target.breaks].filter((edges) => edges.length > 0).length > 1;
     node.cases.forEach(({ consequent }, at) => {
       state.join([...state.leave(), ...entries[at]]);
-      this.arm(consequent, isChoice, () => consequent.forEach((statement) => this.statement(statement, [])));
+      lowerArm(expressions, consequent, isChoice, () =>
+        consequent.forEach((statement) => this.statement(statement, [])),
+      );
     });
   }
 
@@ -334,9 +295,9 @@ export class RegionLowering {
       case 'ForStatement':
       case 'WhileStatement':
       case 'DoWhileStatement':
-        return this.breakable('loop', labels, (target) => this.loop(node, target));
+        return this.unswitcher.lower(node, () => this.breakable('loop', labels, (target) => this.loop(node, target)));
       case 'ForOfStatement':
-        return this.breakable('loop', labels, (target) => this.forOf(node, target));
+        return this.unswitcher.lower(node, () => this.breakable('loop', labels, (target) => this.forOf(node, target)));
       case 'SwitchStatement':
         return this.breakable('switch', [], (target) => this.lowerSwitch(node, target));
       case 'BreakStatement':

@@ -240,7 +240,8 @@ class RegionFinder {
     return regions;
   }
 
-  /** A run ends with a loop, and keeps to itself every `let` and `const` that it declares. */
+  /** A run ends with a loop, and keeps to itself every `let` and `const` that it declares. A loop that makes arrays
+   * stands alone, since the loops after it do better with those as inputs. */
   private endOfRun(statements: readonly AnyNode[], first: number): number {
     let end = first + 1;
     let nodes = 0;
@@ -248,7 +249,7 @@ class RegionFinder {
     for (let at = first; at < statements.length && !this.obstacle(statements[at]); at++) {
       const statement = statements[at];
       nodes += this.measure(statement).nodes;
-      if (nodes > regionSizeLimit) break;
+      if (nodes > regionSizeLimit || this.obstacles.makesArrays(statement)) break;
       if (statement.type === 'VariableDeclaration' && statement.kind !== 'var') {
         for (const binding of statement.declarations.flatMap(({ id }) => bindingsIn(id, this.scopes))) {
           for (const { node, deferred } of binding.references) {

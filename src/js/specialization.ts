@@ -6,19 +6,20 @@
 import { anyFloat, contains, emptyRange, isEmpty, isSafeInteger, magnitude, maxSafe } from '../core/ranges.ts';
 import { range, rangeOfNumber, union, type Range } from '../core/ranges.ts';
 import { arrayMethods } from './array-methods.ts';
-import { arrayKindOf, arrayKindWithTag, blankLike, holdsOnlyNumbers, typedArrayTag, type ArrayKind } from './arrays.ts';
-import { stagingOf, type Staging } from './staged-arrays.ts';
+import { arrayKindOf, arrayKindWithTag, blankLike, bytesOfView, holdsOnlyNumbers, isDataView } from './arrays.ts';
+import { typedArrayTag, type ArrayKind } from './arrays.ts';
+import { byteMethods } from './byte-methods.ts';
+import { firstMember, reachedFrom, stagedLengthLimit, stagingOf, type Staging, type Usage } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
-
-/** With `byFirstRow`, the others are not looked at, which is enough for a refusal. */
-export type ArrayStaging = Omit<Staging, 'tag' | 'length'> & { readonly byFirstRow?: boolean };
 
 export type InputType =
   | { readonly kind: 'number' | 'boolean'; readonly range: Range }
   /** A string, a function of `Math`, undefined or null. */
   | { readonly kind: 'exact'; readonly value: unknown }
-  /** Where fields are assigned, an object is `distinct` from every other such. */
-  | { readonly kind: 'object'; readonly distinct?: boolean }
+  /** Where fields are assigned, an object is `distinct` from every other such. A 'list' is a short array of anything. */
+  | { readonly kind: 'object'; readonly distinct?: boolean; readonly of?: 'list' | 'DataView' }
+  /** A table that goes with the copy of its parent. */
+  | { readonly kind: 'store' }
   /** Any function with this source. */
   | { readonly kind: 'helper'; readonly text: string }
   /** Something that compiled code cannot use. */
@@ -28,14 +29,36 @@ export type InputType =
       readonly array: ArrayKind;
       readonly tag: string | undefined;
       /** Of a string or a plain array. */
-      readonly staging: ArrayStaging | undefined;
-
+      readonly staging: Staging | undefined;
       readonly length: Range;
       /** Of a small table that is only read. */
       readonly contents: Range | undefined;
     }
   /** The very array or object that an earlier input is. */
   | { readonly kind: 'alias'; readonly position: number };
+
+/** What an input is, if not the property itself. */
+export type Aspect =
+  /** The function that gets the property, or how it is defined. */
+  | 'getter'
+  | 'kind'
+  /** The length of the first array that lies `key` indexes down. */
+  | 'length'
+  /** The property of the parent's first row or object. */
+  | 'shared'
+  /** A new typed array of the parent's type and length. */
+  | 'blank'
+  /** The bytes of a `DataView`. */
+  | 'bytes'
+  /** The objects that the properties in `key` lead to from the parent. */
+  | 'reach'
+  /** Where the parent stands in the input at position `key`. */
+  | 'place'
+  /** These have no value outside compiled code: a table beside a copy, and the arrays that one place in the region makes. */
+  | 'store'
+  | 'local'
+  /** The string `key`. */
+  | 'constant';
 
 /** A root of the region, or a property of an earlier input. */
 export interface Input {
@@ -45,8 +68,7 @@ export interface Input {
   readonly key: string;
   /** The property may be an accessor, as those of `captures` may. */
   readonly trusted: boolean;
-  /** It is not the property itself, but the length of the row there, the function that gets it, or how it is defined. A 'blank' is a new typed array of the parent's type and length. */
-  readonly aspect?: 'length' | 'getter' | 'kind' | 'blank';
+  readonly aspect?: Aspect;
   /** The same for the same input in every version. */
   readonly path: string;
   readonly type: InputType;
@@ -82,13 +104,31 @@ function kindOfProperty(object: object, key: string): string {
 }
 
 export function readInput(input: Omit<Input, 'type'>, roots: readonly unknown[], values: readonly unknown[]): unknown {
-  if (input.parent < 0) return roots[input.root];
-  const object = values[input.parent];
-  if (input.aspect === 'length') return (object as unknown[][])[0].length;
-  if (input.aspect === 'blank') return blankLike(object);
-  if (input.aspect === 'kind') return kindOfProperty(object as object, input.key);
-  if (input.aspect === 'getter') return descriptorOf(object, input.key)?.get;
-  return input.trusted ? (object as Record<string, unknown>)[input.key] : readProperty(object, input.key);
+  const { parent, aspect, key } = input;
+  if (parent < 0) return aspect === 'constant' ? key : aspect ? undefined : roots[input.root];
+  const object = values[parent];
+  switch (aspect) {
+    case undefined:
+      return input.trusted ? (object as Record<string, unknown>)[key] : readProperty(object, key);
+    case 'length':
+      return (firstMember(object, Number(key)) as unknown[]).length;
+    case 'shared':
+      return readProperty(firstMember(object), key);
+    case 'blank':
+      return blankLike(object);
+    case 'bytes':
+      return bytesOfView(object as DataView);
+    case 'reach':
+      return reachedFrom(object, key.split(' '));
+    case 'place':
+      return (values[Number(key)] as unknown[]).indexOf(object);
+    case 'kind':
+      return kindOfProperty(object as object, key);
+    case 'getter':
+      return descriptorOf(object, key)?.get;
+    default:
+      return undefined;
+  }
 }
 
 const ceilings: Readonly<Record<Exclude<Precision, 'general'>, readonly number[]>> = {
@@ -134,8 +174,7 @@ export interface Observation {
   readonly tableLength: number;
   /** Booleans and small integers stay constants at any precision, since they may switch off code that cannot compile. */
   readonly keepsFlags?: boolean;
-  /** A string is taken as an array of characters. */
-  readonly isText?: boolean;
+  readonly usage: Usage;
 }
 
 const isFlag = (seen: Range) => seen.min === seen.max && magnitude(seen) <= smallNumber && seen.step >= 1;
@@ -143,16 +182,12 @@ const isFlag = (seen: Range) => seen.min === seen.max && magnitude(seen) <= smal
 /** What a refusal depends on. Sizes are left out, or each new one would be refused afresh. */
 export function withoutSizes(input: Input): Input {
   const { type } = input;
-  if (type.kind === 'array') {
-    const { staging: exact } = type;
-    const staging = exact?.shape === 'rows' && !exact.holey && !exact.locked ? { ...exact, byFirstRow: true } : exact;
-    return { ...input, type: { ...type, staging, length: range(0, lengthLimit), contents: undefined } };
-  }
+  if (type.kind === 'array') return { ...input, type: { ...type, length: range(0, lengthLimit), contents: undefined } };
   return type.kind === 'number' && !isFlag(type.range) ? { ...input, type: { ...type, range: anyFloat } } : input;
 }
 
 export function typeOfInput(value: unknown, observation: Observation): InputType {
-  const { precision, earlier, tableLength, keepsFlags } = observation;
+  const { precision, earlier, tableLength, keepsFlags, usage } = observation;
   if (keepsFlags && (typeof value === 'number' || typeof value === 'boolean')) {
     const seen = rangeOfNumber(Number(value));
     if (isFlag(seen)) return { kind: typeof value === 'number' ? 'number' : 'boolean', range: seen };
@@ -176,7 +211,10 @@ export function typeOfInput(value: unknown, observation: Observation): InputType
     const seen = joined(rangeOfNumber(Number(value)), (type) => type.kind === 'boolean' && type.range);
     return { kind: 'boolean', range: precision === 'general' ? range(0, 1) : seen };
   }
-  const staged = typeof value !== 'string' || observation.isText ? stagingOf(value) : undefined;
+  if (isDataView(value)) return { kind: 'object', of: 'DataView' };
+  const mayBeStaged = typeof value === 'string' ? usage.knows('text') : !usage.knows('listed') || usage.knows('flat');
+  const staged = mayBeStaged ? stagingOf(value, usage) : undefined;
+  if (!staged && isList(value)) return { kind: 'object', of: 'list', distinct: true };
   const lengthAround = (seen: number) => {
     const lengths = settle(
       rangeOfNumber(seen),
@@ -185,26 +223,19 @@ export function typeOfInput(value: unknown, observation: Observation): InputType
     );
     return range(Math.max(0, lengths.min), Math.min(lengthLimit, lengths.max));
   };
-  const staging = staged && { shape: staged.shape, holey: staged.holey, locked: staged.locked };
-  if (staged && (staged.shape !== 'flat' || staged.holey)) {
-    const { tag, length } = staged;
-    return {
-      kind: 'array',
-      array: arrayKindWithTag(tag),
-      tag,
-      staging,
-      length: lengthAround(length),
-      contents: undefined,
-    };
+  if (staged && (staged.staging.shape !== 'flat' || staged.staging.tagged || staged.staging.grows)) {
+    const { tag, staging } = staged;
+    const isSized = staging.shape === 'text' || (staging.shape === 'flat' && !staging.grows);
+    const length = isSized ? lengthAround(staged.length) : anyStagedLength;
+    return { kind: 'array', array: arrayKindWithTag(tag, staging.numbers), tag, staging, length, contents: undefined };
   }
-  const text = textOf(value);
-  if (text !== undefined) return { kind: 'helper', text };
   if (value === undefined || value === null || typeof value === 'string' || isBuiltIn(value))
     return { kind: 'exact', value };
-  const array = arrayKindOf(value);
-  const description = describe(value);
+  const text = textOf(value);
+  if (text !== undefined) return { kind: 'helper', text };
+  const description = staged ? undefined : describe(value);
   if (description !== undefined) return { kind: 'other', description };
-  if (!array) return { kind: 'object' };
+  if (!arrayKindOf(value)) return { kind: 'object' };
   const elements = value as ArrayLike<number>;
   const length = lengthAround(elements.length);
   const isTable =
@@ -212,8 +243,19 @@ export function typeOfInput(value: unknown, observation: Observation): InputType
   const contents = isTable
     ? settle(contentsOf(elements), (type) => type.kind === 'array' && type.contents, 255)
     : undefined;
-  return { kind: 'array', array, tag: typedArrayTag(value), staging, length, contents };
+  // The runtime copies a few numbers quicker by itself, and their range is known anyway.
+  const isTiny = isTable && elements.length <= smallLength;
+  const staging = staged && (isTiny ? ({ ...staged.staging, numbers: 'f64' } as const) : staged.staging);
+  const tag = typedArrayTag(value);
+  return { kind: 'array', array: arrayKindWithTag(tag, staging?.numbers), tag, staging, length, contents };
 }
+
+export const anyStagedLength = range(0, stagedLengthLimit);
+
+/** The most elements among which an index may choose, where each is an input of its own. */
+export const listLimit = 16;
+
+export const isList = (value: unknown): boolean => Array.isArray(value) && value.length <= listLimit;
 
 const covers = (outer: Range, inner: Range) =>
   outer.min <= inner.min &&
@@ -226,7 +268,9 @@ const covers = (outer: Range, inner: Range) =>
 export const isBuiltIn = (value: unknown) =>
   value === Math ||
   arrayMethods.has(value) ||
+  byteMethods.has(value) ||
   (typeof value === 'function' &&
+    textOf(value) === undefined &&
     [Math, Number, globalThis].some((owner) => readProperty(owner, value.name) === value));
 
 /** What is wrong with a value that compiled code cannot use, or undefined for an array or object that it can. */
@@ -234,8 +278,8 @@ export function describe(value: unknown): string | undefined {
   if (value === unreadable) return 'an accessor';
   if (typeof value !== 'object') return `a ${typeof value}`;
   const array = arrayKindOf(value);
-  if (!array) return ArrayBuffer.isView(value) ? `a ${typedArrayTag(value) ?? 'DataView'}` : undefined;
+  if (!array) return typedArrayTag(value) && `a ${typedArrayTag(value)}`;
   if ((value as unknown[]).length > lengthLimit) return `an array of more than ${lengthLimit} elements`;
-  const isUsable = !array.plain || stagingOf(value) || holdsOnlyNumbers(value as unknown[]);
-  return isUsable ? undefined : 'an array that holds neither numbers nor rows of one kind and length';
+  const isUsable = !array.plain || isList(value) || stagingOf(value) || holdsOnlyNumbers(value as unknown[]);
+  return isUsable ? undefined : 'an array that holds neither numbers, nor rows of one kind, nor objects';
 }

@@ -2,7 +2,8 @@
 
 import type { AnyNode, Identifier } from 'acorn';
 import { isIteration } from './array-methods.ts';
-import { isIntrinsic } from './intrinsics.ts';
+import { arrayClasses } from './arrays.ts';
+import { isIntrinsic, otherBuiltIns } from './intrinsics.ts';
 import { definitionOf, functionIn, reachOf } from './local-functions.ts';
 import type { Binding, Scopes, Span } from './scopes.ts';
 import { childrenOf, encloses, loopsIn, textOf, walk, type Source } from './syntax.ts';
@@ -90,6 +91,20 @@ export class ObstacleFinder {
   holdsCall(root: AnyNode): boolean {
     let found = false;
     walk(root, (node) => !(found ||= isCall(node)));
+    return found;
+  }
+
+  /** Whether the code seems to make arrays. */
+  makesArrays(root: AnyNode): boolean {
+    const isNew = (node: AnyNode): boolean =>
+      node.type === 'NewExpression' ||
+      node.type === 'ArrayExpression' ||
+      (node.type === 'CallExpression' && /\bArray\b|\.slice$/.test(excerpt(this.source, node.callee)));
+    let found = false;
+    walk(root, (node) => {
+      const isSwap = node.type === 'AssignmentExpression' && node.left.type === 'ArrayPattern';
+      return !isSwap && !(found ||= isNew(node));
+    });
     return found;
   }
 
@@ -182,10 +197,15 @@ export class ObstacleFinder {
     const isFree = binding.kind === 'free';
     if (callee.type !== 'MemberExpression') {
       const value = isFree && this.freeValue(root.name);
+      if (arrayClasses.has(value)) return 'helper';
       return !isFree || isIntrinsic(value) ? 'intrinsic' : textOf(value) === undefined ? 'other' : 'helper';
     }
-    if (callee.computed || callee.property.type !== 'Identifier') return 'other';
+    if (callee.computed) return 'helper';
+    if (callee.property.type !== 'Identifier') return 'other';
     const owner = isFree ? this.freeValue(root.name) : Math;
+    if (owner === Array || owner === String)
+      return otherBuiltIns.has(Reflect.get(owner, callee.property.name)) ? 'helper' : 'other';
+    if (typeof owner === 'string') return 'helper';
     if (owner !== Math && owner !== Number) return typeof owner === 'object' && owner !== console ? 'helper' : 'other';
     return isIntrinsic(Reflect.get(owner, callee.property.name)) ? 'intrinsic' : isFree ? 'other' : 'helper';
   }
@@ -222,6 +242,12 @@ export class ObstacleFinder {
       case 'ArrayExpression':
       case 'ObjectExpression':
         return this.admits(node) ? this.first(childrenOf(node)) : this.unsupported(node);
+      case 'NewExpression': {
+        const { callee } = node;
+        const isFree = callee.type === 'Identifier' && this.scopes.bindingOf(callee).kind === 'free';
+        const mayBeArray = !isFree || !this.freeValue || arrayClasses.has(this.freeValue(callee.name));
+        return mayBeArray && this.admits(node) ? this.first(childrenOf(node)) : this.unsupported(node);
+      }
       case 'LabeledStatement':
         return this.find(node.body);
       case 'VariableDeclaration':

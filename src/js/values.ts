@@ -8,10 +8,16 @@ import type { Builder } from '../ssa/builder.ts';
 import type { Value } from '../ssa/ir.ts';
 import type { ArrayKind } from './arrays.ts';
 import type { Activation } from './environment.ts';
-import type { ArrayStaging } from './specialization.ts';
+import type { Slot } from './flow-state.ts';
+import type { Staging } from './staged-arrays.ts';
+import type { Shape } from './variants.ts';
 
-/** `untouched` marks an output that the region has not assigned. */
-export const tags = { number: 0, boolean: 1, undefined: 2, null: 3, untouched: 4 } as const;
+/**
+ * `untouched` marks an output that the region has not assigned, or a hole. A `foreign` element is one that compiled code
+ * cannot read. With `reference`, the number says which member of another input is meant. In the results, the position of
+ * that input is added to the tag, and -1 means the input itself.
+ */
+export const tags = { number: 0, boolean: 1, undefined: 2, null: 3, untouched: 4, foreign: 5, reference: 6 } as const;
 
 /** The results are f64: 0 or one more than the exit taken, then a number and a tag for the return value and each output. */
 export const resultSlots = { exit: 0, returned: 1, outputs: 3 } as const;
@@ -32,33 +38,60 @@ export interface ArrayValue {
   readonly position: number;
   readonly array: ArrayKind;
   readonly buffer: Buffer;
+  /** It means nothing for an array that grows, whose length is in a table. */
   readonly length: Value;
   readonly contents: Range | undefined;
-  readonly staging: ArrayStaging | undefined;
+  readonly staging: Staging | undefined;
   /** Where a view, such as a row, starts in the buffer. */
   readonly offset?: Value;
+  /** Which one it is among the rows or objects of its input, or among the arrays that one place has made. */
+  readonly id?: Value;
 }
 
-/** An array of rows of one kind and length, which lie end to end in `all`. */
+/** An array of rows of one kind, or of objects, which lie end to end in `all`. */
 export interface RowsValue {
   readonly kind: 'rows';
   readonly position: number;
   readonly all: ArrayValue;
-  readonly count: Value;
-  readonly width: Value;
+  /** Its own length, and that of the arrays on each level between it and the rows. */
+  readonly counts: readonly Value[];
+  /** Which one it is on its level, if that is not the top. */
+  readonly id?: Value;
+}
+
+/** An array or object literal that is no more than its members. */
+export interface Literal {
+  readonly kind: 'literal';
+  readonly isArray: boolean;
+  readonly members: ReadonlyMap<string, JsValue>;
+  /** The members that are assigned, which are variables. */
+  readonly cells: ReadonlyMap<string, Slot>;
+  /** Where it may have been made. */
+  readonly sites: readonly number[];
+}
+
+/** One of several values: that of the shape at `selector`, with these parts. */
+export interface Choice {
+  readonly kind: 'choice';
+  readonly selector: Value;
+  readonly shapes: readonly Shape[];
+  readonly parts: readonly Primitive[];
 }
 
 export type JsValue =
   | Primitive
   | ArrayValue
   | RowsValue
+  | Literal
+  | Choice
+  /** An object whose properties are the elements of `row`. */
+  | { readonly kind: 'record'; readonly row: ArrayValue }
+  /** A string of one character. The code is -1 for the empty string, and NaN for undefined. */
+  | { readonly kind: 'character'; readonly code: Value }
   /** A string whose characters are read. */
   | { readonly kind: 'text'; readonly position: number; readonly codes: ArrayValue }
-
   /** An object among the inputs, whose properties become inputs when they are read. */
   | { readonly kind: 'object'; readonly position: number }
-  /** An array or object literal. It is only ever read, so it is no more than its members. */
-  | { readonly kind: 'literal'; readonly isArray: boolean; readonly members: ReadonlyMap<string, JsValue> }
   /** A function among the inputs. */
   | { readonly kind: 'helper'; readonly position: number; readonly text: string }
   /** A function that `home` makes, and whose variables it shares. */
@@ -67,9 +100,16 @@ export type JsValue =
   | { readonly kind: 'exact'; readonly value: unknown; readonly position?: number }
   /**
    * Something that may be held but not used. `position` is its place among the inputs, if it has one. `typeOf` is the tag
-   * of a primitive whose `typeof` it is, which may still be compared.
+   * of a primitive whose `typeof` it is, which may still be compared. `varies` names the variable whose values were not
+   * told apart, as they can be if they are needed.
    */
-  | { readonly kind: 'opaque'; readonly description: string; readonly position?: number; readonly typeOf?: Value };
+  | {
+      readonly kind: 'opaque';
+      readonly description: string;
+      readonly position?: number;
+      readonly typeOf?: Value;
+      readonly varies?: string;
+    };
 
 /** The `typeof` of each tag. */
 export const typeNames = ['number', 'boolean', 'undefined', 'object'];
@@ -234,11 +274,15 @@ export function describe(value: JsValue): string {
     case 'array':
       return value.array.plain ? 'a plain array' : 'an array';
     case 'object':
+    case 'record':
       return 'an object';
+    case 'choice':
+      return 'a variable that holds different arrays or types at different times';
     case 'literal':
       return value.isArray ? 'an array literal' : 'an object literal';
     case 'rows':
-      return 'an array of rows';
+      return value.all.staging?.keys ? 'an array of objects' : 'an array of rows';
+    case 'character':
     case 'text':
       return 'a string';
     case 'helper':

@@ -6,10 +6,17 @@ import { evaluate } from '../evaluate.js';
 import { firstDifference, isRefusal, ordinaryBytes, outcome } from '../outcome.js';
 import { affineProgram } from './affine.js';
 import { Random } from './random.js';
+import { structuredProgram } from './structured.js';
 import { tidyProgram } from './tidy.js';
 import { callingProgram, wildProgram } from './wild.js';
 
-export const families = { wild: wildProgram, tidy: tidyProgram, affine: affineProgram, calling: callingProgram };
+export const families = {
+  wild: wildProgram,
+  tidy: tidyProgram,
+  affine: affineProgram,
+  calling: callingProgram,
+  structured: structuredProgram,
+};
 
 export const engines = {
   interpreter: (fn) => interpretedKernel(fn, {}),

@@ -41,7 +41,7 @@ test.for([undefined, null, 'a => a', {}])('kernel(%j) is a TypeError', (value) =
 describe('a loop that cannot be compiled', () => {
   const parse = evaluate(`function (a) {
     for (let i = 0; i < a.length; i++) {
-      a[i] = i % 1000 ? 0 : parseFloat(a[i].toFixed(1));
+      a[i] = parseFloat(i % 1000 ? 0 : a[i].toFixed(1));
     }
   }`);
 

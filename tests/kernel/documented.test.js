@@ -40,32 +40,54 @@ const compiles = {
       `a[i] = ${name}(i / 2);`,
     ]),
   ),
+  'Array.isArray': 'a[i] = Array.isArray(o.list);',
   'captured functions': 'a[i] = twice(i);',
   callbacks: 'const { callback } = o; a[i] = callback(i);',
   methods: 'a[i] = o.plus(i);',
   getters: 'a[i] = o.area;',
   'local functions': 'const next = () => i + 1; a[i] = next();',
+  'tables of functions': 'a[i] = o.table[i & 1](i);',
   'numeric typed arrays': 'a[i] = i;',
   Buffer: 'o.bytes[i] = i;',
   length: 'a[i] = a.length + o.list.length + o.rows.length + o.text.length;',
   byteLength: 'a[i] = a.byteLength;',
-  'plain arrays of numbers': 'o.list[i] += i;',
-  'arrays of rows': 'o.rows[i & 1][0] += i;',
-  fill: 'a.fill(i, i);',
+  'plain arrays': 'o.list[i] += i;',
+  holes: 'o.holey[i] ??= true;',
+  'growing and shortening': 'o.list[4 + i] = i; o.holey.length = 0;',
+  'rows of any lengths': 'o.rows[i & 1][0] += o.ragged[i & 1].length;',
+  'swapping rows': '[o.rows[0], o.rows[1]] = [o.rows[1], o.rows[0]];',
+  'a variable that switches between arrays': '(i & 1 ? a : o.bytes)[i]++;',
+  'new arrays': 'o.list.push(new Int8Array(i));',
+  fill: 'o.rows[0].fill(i);',
   set: 'a.set(o.bytes);',
   copyWithin: 'a.copyWithin(i, 1);',
   subarray: 'a.subarray(i)[0] = i;',
+  slice: 'a[i] = a.slice(i).length;',
+  reverse: 'a.reverse()[0]++;',
+  push: 'o.list.push(i);',
+  pop: 'a[i] = o.list.pop();',
+  indexOf: 'a[i] = a.indexOf(i);',
+  includes: 'a[i] = a.includes(i);',
   forEach: 'o.list.forEach((x) => (a[i] += x));',
+  map: 'a[i] = a.map(twice)[1];',
   reduce: 'a[i] = o.list.reduce((x, y) => x + y);',
+  some: 'a[i] = a.some((x) => x > i);',
+  every: 'a[i] = a.every((x) => x < i);',
+  findIndex: 'a[i] = a.findIndex((x) => x > i);',
+  'the get and set of a DataView': 'o.view.setInt16(i, o.view.getUint8(0) - 1);',
+  'the read and write of a Buffer for 1 to 8 bytes': 'o.bytes.writeUInt8(o.bytes.readInt16BE(1) & 7, i);',
   'reading properties': 'a[i] = o.size;',
-  'assigning numbers to properties': 'o.size += i;',
-  'literals that are read by fixed keys': 'a[i] = [i, { i }][1].i;',
+  'assigning properties': 'o.size += i; o.list = a;',
+  literals: 'const p = [i, { i }]; p[1].i++; a[i] = p[1].i;',
+  'arrays of objects': 'o.points[i & 1].x += i;',
+  'linked objects': 'for (let it = o.chain; it; it = it.next) it.x++;',
   numbers: 'a[i] = 1.5;',
   booleans: 'a[i] = true;',
   undefined: 'a[i] = undefined;',
   null: 'a[i] = null;',
   'comparing strings': "a[i] = o.text === 'text';",
   charCodeAt: 'a[i] = o.text.charCodeAt(i);',
+  'single characters': "a[i] = o.text[i] === String.fromCharCode(116) || o.text.charAt(i) < 'f';",
 };
 
 const stays = {
@@ -77,29 +99,25 @@ const stays = {
   instanceof: 'a[i] = o instanceof Object;',
   delete: 'a[i] = delete o.size;',
   arguments: 'a[i] = arguments.length;',
-  new: 'a[i] = new Int8Array(1)[0];',
+  'new for anything but an array': 'a[i] = new Date(i).getTime();',
   'other built-ins': 'a[i] = parseInt(i);',
   'bound functions': 'a[i] = o.bound(i);',
   proxies: 'a[i] = o.proxy(i);',
-  recursion: 'a[i] = depth(i);',
   setters: 'o.area = i;',
   'BigInt arrays': 'o.big[i] = o.big[0];',
-  DataView: 'a[i] = o.view.getInt8(i);',
-  'ragged rows': 'a[i] = o.ragged[0][0];',
-  'assigning a row': 'o.rows[0] = o.rows[1];',
-  'a variable that switches between arrays': '(i & 1 ? a : o.bytes)[i]++;',
-  map: 'if (a.map(twice)[0]) a[i]++;',
-  push: 'o.list.push(i);',
-  'methods of a row': 'o.rows[0].fill(i);',
+  'growing a row of an argument': 'o.rows[0].push(i);',
+  sort: 'a.sort();',
+  shift: 'a[i] = o.list.shift();',
+  'other methods': 'o.list.splice(i, 1);',
+  'BigInt methods': 'o.view.setBigInt64(0, o.big[0]);',
   'adding a property': 'o.added = i;',
-  'writing to a literal': 'const p = [i]; a[i] = p[0]++;',
-  'arrays of objects': 'a[i] = o.points[0].x;',
+  'assigning a link': 'for (let it = o.chain; it; it = it.next) it.next &&= it.next;',
+  'keys that are strings and vary': 'a[i] = o[o.text[i]];',
   'building strings': 'a[i] = o.text + i;',
   BigInt: 'a[i] = 1n > i;',
 };
 
 const twice = (x) => 2 * x;
-const depth = (n) => (n > 0 ? depth(n - 1) + 1 : 0);
 
 class Things {
   size = 3;
@@ -107,7 +125,13 @@ class Things {
   bytes = Buffer.from('abcd');
   list = [1, 2, 3, 4];
   rows = [[1], [2]];
+  holey = Object.assign([], { 2: 1 });
+  ragged = [[1], []];
+  points = [{ x: 1 }, { x: 2 }];
+  chain = { x: 1, next: { x: 2, next: null } };
+  view = new DataView(new ArrayBuffer(8));
   callback = twice;
+  table = [twice, Math.abs];
   plus(x) {
     return x + this.size;
   }
@@ -123,9 +147,6 @@ const oddThings = {
   bound: twice.bind(null),
   proxy: new Proxy(twice, {}),
   big: new BigInt64Array(4),
-  view: new DataView(new ArrayBuffer(4)),
-  ragged: [[1], []],
-  points: [{ x: 1 }],
 };
 
 function functionWith(body) {
@@ -149,6 +170,6 @@ test.for(Object.entries(compiles))('%s compiles', ([, body]) => {
 });
 
 test.for(Object.entries(stays))('%s stays JavaScript', ([, body]) => {
-  const compiled = kernel(functionWith(body), { captures: { twice, depth }, fallback: 'throw' });
+  const compiled = kernel(functionWith(body), { captures: { twice }, fallback: 'throw' });
   expect(() => compiled(new Int32Array(4), Object.assign(new Things(), oddThings))).toThrow('declined');
 });

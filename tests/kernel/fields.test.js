@@ -3,6 +3,7 @@
 import { describe, expect, test } from 'vitest';
 import { kernel } from '../../src/entries/index.ts';
 import { expectSameAsJs, expectSameAsJsOnEach, sample } from '../same-as-js.js';
+import { expectWhollyCompiled } from './wholly-compiled.js';
 
 const data = sample(Int16Array, 48);
 
@@ -144,5 +145,5 @@ describe('literals', () => {
     (a) => {
       for (let i = 0; i < 9; i++) a[i] = (i & 1 ? [1] : [2, 3]).length;
     },
-  ])('%s stays JavaScript', (fn) => expect(kernel(fn).explain(data).compiled).toBe(false));
+  ])('%s compiles', (fn) => expectWhollyCompiled(fn, [data]));
 });

@@ -2,7 +2,6 @@
 
 import { describe, expect, test } from 'vitest';
 import { kernel } from '../../src/entries/index.ts';
-import { hole } from '../../src/js/staged-arrays.ts';
 import { expectSameAsJs, expectSameAsJsOnEach, sample } from '../same-as-js.js';
 
 const numbers = (length) => Array.from(sample(Float64Array, length));
@@ -68,7 +67,7 @@ describe('writing a plain array', () => {
     ['with holes that are filled', () => [holey(40, [3]), 30]],
     ['with a hole that is read', () => [holey(40), 30]],
     ['that grows', () => [numbers(9), 30]],
-    ['that holds the mark of a hole', () => [holey(9, { 0: 1, 8: hole }), 4]],
+    ['with holes between numbers', () => [holey(9, { 0: 1, 8: 2 }), 4]],
   ])('%s', ([, make]) => expectSameOn(running, make));
 
   test('that is frozen', () => {
@@ -76,12 +75,12 @@ describe('writing a plain array', () => {
     expect(kernel(running, { fallback: 'throw' }).bind(null, Object.freeze(numbers(9)), 9)).toThrow('frozen');
   });
 
-  test('with -0, undefined, booleans and the mark of a hole', () => {
+  test('with -0, undefined, booleans and null', () => {
     function copy(to, from, n, last) {
       for (let i = 0; i < n; i++) to[i] = i === 3 ? last : from[i];
     }
     for (const n of [3, 4, 6]) expectSameOn(copy, () => [[0, 0, 0, 0, 0, 0], Float64Array.of(-0, NaN, 1, 2), n, 5]);
-    for (const last of [true, hole]) expectSameOn(copy, () => [holey(6), new Int8Array(6), 6, last]);
+    for (const last of [true, null]) expectSameOn(copy, () => [holey(6), new Int8Array(6), 6, last]);
   });
 
   test('under .async', async () => {
@@ -137,6 +136,7 @@ describe('rows', () => {
     function find(rows) {
       for (let i = 0; i < rows.length; i++) if (rows[i][0] > 5) return rows[i];
     }
-    expect(kernel(find).explain(matrix(3, 3)).compiled).toBe(false);
+    const rows = [[1], [7], [9]];
+    expect(kernel(find, { fallback: 'throw' })(rows)).toBe(rows[1]);
   });
 });

@@ -4,15 +4,17 @@
  */
 
 import { intrinsicNames } from '../../js/intrinsics.ts';
-import { readProperty } from '../../js/specialization.ts';
+import { propertyOf } from '../../js/outer-calls.ts';
 import { spellNumber } from './plain-data.ts';
 
 /** What a path such as `Math.PI` or `globalThis.NaN` holds now. */
 export function readGlobal(path: string): unknown {
-  const [owner, key] = path.split(/\.(.*)/s);
-  return owner === 'globalThis'
-    ? Reflect.get(globalThis, key)
-    : readProperty(owner === 'Math' ? Math : owner === 'String' ? String.prototype : Number, key);
+  const [first, ...keys] = path.split('.');
+  const owner: unknown = first === 'globalThis' ? globalThis : Reflect.get(globalThis, first);
+  return keys.reduce(
+    (object, key) => (object === globalThis ? Reflect.get(globalThis, key) : propertyOf(object, key)),
+    owner,
+  );
 }
 
 /** Undefined for a value that no other process can have. */

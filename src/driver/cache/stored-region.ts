@@ -7,7 +7,7 @@ import type { Exit } from '../../js/lower-region.ts';
 import type { Input, InputType } from '../../js/specialization.ts';
 import type { Compiled } from '../compile-region.ts';
 import type { Runnable } from '../engine.ts';
-import { withStaging } from '../staged-runnable.ts';
+import { withStaging } from '../staging/staged-runnable.ts';
 import { format } from './shelf.ts';
 import { readGlobal, spell, unspell } from './spellings.ts';
 
@@ -100,7 +100,7 @@ export function inputsOf({ inputs, globals }: StoredGuard): Input[] | undefined 
   return all(inputs, (input) => {
     const type =
       input.type.kind === 'array'
-        ? { ...input.type, array: arrayKindWithTag(input.type.tag) }
+        ? { ...input.type, array: arrayKindWithTag(input.type.tag, input.type.staging?.numbers) }
         : unspelled<Exclude<InputType, { kind: 'array' }>>(input.type);
     return type && { ...input, type };
   });
@@ -120,7 +120,7 @@ export function fromStored(
     inputs,
     guard: new InputGuard(inputs),
     globals: new Map(stored.guard.globals.map(([path]) => [path, readGlobal(path)])),
-    runnable: withStaging(runnable, arrays, exits),
+    runnable: withStaging(runnable, { arrays, exits, inputs, fields: stored.fields }),
     exits,
     remarks,
     loopNest,

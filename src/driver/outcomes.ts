@@ -1,0 +1,66 @@
+/** Hands what a run of a region gave back to JavaScript, or says why there was none. */
+
+import { isProxy } from '#host';
+import { remark, type Remark } from '../core/diagnostics.ts';
+import type { Exit } from '../js/lower-region.ts';
+import type { Outcome } from '../js/rebuild.ts';
+import { resultSlots, tags } from '../js/values.ts';
+import type { Refusal } from '../runtime/executable.ts';
+import type { Compiled, Job } from './compile-region.ts';
+import { primitiveOf } from './staging/elements.ts';
+import { memberOf } from './staging/staged-runnable.ts';
+
+/** A proxy's traps would see only the last of the writes, and none of the calls of a getter. */
+export const meetsProxy = ({ inputs, fields, runnable }: Compiled, values: readonly unknown[]): boolean =>
+  runnable.meetsProxy ||
+  fields.some(({ position }) => isProxy(values[position])) ||
+  inputs.some(({ aspect, parent }) => aspect === 'getter' && isProxy(values[parent]));
+
+function resultAt(results: Float64Array, slot: number, values: readonly unknown[]): unknown {
+  const number = results[slot];
+  const position = results[slot + 1] - tags.reference;
+  if (position < 0) return primitiveOf(number, results[slot + 1]);
+  return number < 0 ? values[position] : memberOf(values, position, number);
+}
+
+/** Assigns the region's outputs and fields. */
+export function outcomeOf(
+  { region, settings }: Job,
+  { fields }: Compiled,
+  exit: Exclude<Exit, { kind: 'bail' }> | undefined,
+  roots: unknown[],
+  values: readonly unknown[],
+  results: Float64Array,
+): Outcome {
+  const { outputs, roots: names } = region;
+  for (let at = 0; at < outputs.length; at++) {
+    const slot = resultSlots.outputs + 2 * at;
+    if (results[slot + 1] === tags.untouched) continue;
+    const [binding, value] = [outputs[at], resultAt(results, slot, values)];
+    if (binding.kind === 'free') (settings.captures as Record<string, unknown>)[binding.name] = value;
+    else roots[names.indexOf(binding)] = value;
+  }
+  for (let at = 0; at < fields.length; at++) {
+    const { position, name } = fields[at];
+    const object = values[position] as Record<string, unknown>;
+    const value = resultAt(results, resultSlots.outputs + 2 * (outputs.length + at), values);
+    if (!Object.is(object[name], value)) object[name] = value;
+  }
+  if (!exit) return { values: roots, exit: '', returned: undefined };
+  if (exit.kind !== 'return') return { values: roots, exit: `${exit.kind} ${exit.label}`.trim(), returned: undefined };
+  const returned = exit.from === 'results' ? resultAt(results, resultSlots.returned, values) : exit.value;
+  return { values: roots, exit: 'return', returned };
+}
+
+export function explainRefusal({ analysis, region }: Job, { arrayNames }: Compiled, refusal: Refusal): Remark {
+  const at = analysis.source.locate(region);
+  if (refusal.reason === 'heapFull') {
+    const help = 'let go of arrays from `alloc` that are no longer needed';
+    return remark('fallback', at, 'the heap has no room for copies of the arrays', help);
+  }
+  const [first, second] = [refusal.first, refusal.second].map((position) =>
+    arrayNames.has(position) ? `\`${arrayNames.get(position)}\`` : 'an object',
+  );
+  const message = `${first} and ${second} overlap in memory, and one is written`;
+  return remark('fallback', at, message, 'pass separate arrays, or the very same array for both');
+}

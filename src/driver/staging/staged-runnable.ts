@@ -1,0 +1,194 @@
+/** Runs code on flat typed copies of the inputs that are no typed arrays, writes them back, and builds the arrays that it made. */
+
+import { isProxy } from '#host';
+import { isRecord, stagedLengthLimit, type StoreRole } from '../../js/staged-arrays.ts';
+import { resultSlots } from '../../js/values.ts';
+import type { Refusal } from '../../runtime/executable.ts';
+import type { Compiled } from '../compile-region.ts';
+import type { Runnable } from '../engine.ts';
+import { Copy, type Room, type StagedUse } from './copy.ts';
+import { findSharing, type Holding } from './sharing.ts';
+
+type Results = Float64Array | Refusal;
+type Uses = Pick<Compiled, 'arrays' | 'exits' | 'fields' | 'inputs'>;
+
+/** A longer copy is not kept for the next call. */
+const keptLength = 1 << 21;
+/** Copying an element in JavaScript takes about as long as moving this many bytes. */
+const bytesPerElement = 16;
+const firstRoom: Room = { elements: 256, arrays: 64 };
+const growth = 4;
+
+/** Turns the numbers by which compiled code knows rows, objects and the arrays that it made into those. */
+class Members {
+  private readonly copies: readonly Copy[];
+  private readonly made = new Map<Copy, unknown[]>();
+  private readonly unfilled: (() => void)[] = [];
+
+  constructor(copies: readonly Copy[]) {
+    this.copies = copies;
+  }
+
+  /** What it gives may lack its contents until `finish`. */
+  of(position: number | undefined): (id: number) => unknown {
+    const copy = this.copies.find(({ use }) => use.position === position) as Copy;
+    if (copy?.use.staging.shape !== 'local') return (id) => copy.members[id];
+    const made = this.made.get(copy) ?? [];
+    this.made.set(copy, made);
+    let held: ((id: number) => unknown) | undefined;
+    const member = (id: number) => (held ??= this.of(copy.use.holds))(id);
+    return (id) => {
+      if (made[id]) return made[id];
+      const { made: it, fill } = copy.make(id, member);
+      if (copy.use.holds === undefined) fill?.();
+      else if (fill) this.unfilled.push(fill);
+      return (made[id] = it);
+    };
+  }
+
+  finish(): void {
+    for (let fill = this.unfilled.pop(); fill; fill = this.unfilled.pop()) fill();
+  }
+}
+
+/** By the values of the call. */
+const membersOfCalls = new WeakMap<readonly unknown[], Members>();
+
+/** What a reference among the results of the run on these values stands for. */
+export function memberOf(values: readonly unknown[], position: number, id: number): unknown {
+  const members = membersOfCalls.get(values) as Members;
+  const member = members.of(position)(id);
+  members.finish();
+  return member;
+}
+
+class StagedRunnable implements Runnable {
+  copyBytes = 0;
+  meetsProxy = false;
+  readonly target: Runnable['target'];
+  private readonly inner: Runnable;
+  private readonly uses: Uses;
+  private readonly staged: readonly StagedUse[];
+  private readonly rooms: readonly Room[];
+  private readonly hasMembers: boolean;
+  private copies: (Copy | undefined)[] = [];
+  /** The values of the planned call, with the copies in their places. */
+  private given: unknown[] = [];
+
+  constructor(inner: Runnable, uses: Uses) {
+    this.inner = inner;
+    this.target = inner.target;
+    this.uses = uses;
+    this.staged = uses.arrays.filter((use): use is StagedUse => !!use.staging);
+    this.rooms = this.staged.map(() => ({ ...firstRoom }));
+    this.hasMembers = this.staged.some(({ staging }) => staging.depth);
+  }
+
+  /** It makes the copies, since only that shows whether the inputs fit. */
+  plan(values: readonly unknown[]): number {
+    const given = (this.given = [...values]);
+    let elements = 0;
+    this.meetsProxy = false;
+    for (const [at, use] of this.staged.entries()) {
+      const { position, staging, stores, written } = use;
+      const copy = (this.copies[at] ??= new Copy(use, this.rooms[at]));
+      if (!copy.findMembers(values[position])) return -1;
+      this.meetsProxy = isProxy(values[position]) || (!use.tag && !!staging.depth && copy.members.some(isProxy));
+      if (this.meetsProxy) return 0;
+      if (!copy.read(values[position])) return -1;
+      elements += written ? 2 * copy.count : copy.count;
+      given[position] = copy.data;
+      for (const role in stores) given[stores[role as StoreRole] as number] = copy[role as StoreRole];
+    }
+    const work = this.inner.plan(given);
+    this.copyBytes = this.inner.copyBytes + elements * bytesPerElement;
+    return work;
+  }
+
+  enlarge(position: number): boolean {
+    const at = this.staged.findIndex((use) => use.position === position || use.stores.starts === position);
+    const [room, part] = [this.rooms[at], this.staged[at].position === position ? 'elements' : 'arrays'] as const;
+    if (room[part] >= stagedLengthLimit) return false;
+    room[part] = Math.min(stagedLengthLimit, growth * room[part]);
+    return true;
+  }
+
+  run(values: readonly unknown[], threads: number): Results {
+    const [copies, given] = this.take();
+    this.copies = copies.map((copy) => (copy.data.length <= keptLength ? copy : undefined));
+    return this.findSharing(values, copies) ?? this.finish(values, copies, this.inner.run(given, threads));
+  }
+
+  async runAsync(values: readonly unknown[], threads: number): Promise<Results> {
+    // Another call may come in between, and gets copies of its own.
+    const [copies, given] = this.take();
+    return this.findSharing(values, copies) ?? this.finish(values, copies, await this.inner.runAsync(given, threads));
+  }
+
+  release(): void {
+    this.given = [];
+    for (const copy of this.copies) if (copy) copy.members = [];
+  }
+
+  private take(): [Copy[], unknown[]] {
+    const taken: [Copy[], unknown[]] = [this.copies as Copy[], this.given];
+    [this.copies, this.given] = [[], []];
+    return taken;
+  }
+
+  private findSharing(values: readonly unknown[], copies: readonly Copy[]): Refusal | undefined {
+    if (!this.hasMembers) return undefined;
+    const { arrays, fields, inputs } = this.uses;
+    const alone = (
+      position: number,
+      isWritten: boolean,
+      members: readonly unknown[] = [values[position]],
+    ): Holding => ({
+      position,
+      members,
+      isWritten,
+      isDistinct: false,
+      areMembers: false,
+    });
+    const linked = new Set(
+      inputs.flatMap(({ aspect, parent }) => (aspect === 'reach' || aspect === 'place' ? parent : [])),
+    );
+    const objects = inputs.flatMap(({ type }, at) =>
+      type.kind === 'object' && !linked.has(at) && (type.of === 'list' || isRecord(values[at]))
+        ? alone(
+            at,
+            fields.some(({ position }) => position === at),
+          )
+        : [],
+    );
+    const lists = arrays.flatMap(({ position, written, staging }) => {
+      if (staging?.shape === 'text' || staging?.shape === 'local') return [];
+      if (!staging?.depth) return alone(position, written);
+      const { members } = copies.find(({ use }) => use.position === position) as Copy;
+      const own = { position, members, isWritten: written, isDistinct: !!staging.distinct, areMembers: true };
+      const between =
+        staging.depth > 1
+          ? [{ ...own, members: listsIn(values[position], staging.depth - 1), isWritten: false, isDistinct: false }]
+          : [];
+      return [own, alone(position, !!staging.ordered), ...between];
+    });
+    return findSharing([...lists, ...objects]);
+  }
+
+  private finish(values: readonly unknown[], copies: readonly Copy[], results: Results): Results {
+    if (!(results instanceof Float64Array) || this.uses.exits[results[resultSlots.exit] - 1]?.kind === 'bail')
+      return results;
+    const members = new Members(copies);
+    for (const copy of copies) copy.writeBack(values[copy.use.position], members.of(copy.use.holds));
+    members.finish();
+    if (this.hasMembers || copies.some(({ use }) => use.staging.kept)) membersOfCalls.set(values, members);
+    return results;
+  }
+}
+
+/** The arrays on the levels below a list, down to `depth`. */
+const listsIn = (list: unknown, depth: number): unknown[] =>
+  depth === 0 ? [] : (list as unknown[]).flatMap((member) => [member, ...listsIn(member, depth - 1)]);
+
+export const withStaging = (runnable: Runnable, uses: Uses): Runnable =>
+  uses.arrays.some(({ staging }) => staging) ? new StagedRunnable(runnable, uses) : runnable;

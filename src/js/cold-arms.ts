@@ -1,0 +1,45 @@
+/** Turns the arms of conditions that cannot be compiled, and are likely to be rare, into cold paths. */
+
+import type { AnyNode } from 'acorn';
+import { Declined } from '../core/diagnostics.ts';
+import type { Environment } from './environment.ts';
+import { StartAgain } from './lessons.ts';
+import type { Storage } from './lower-storage.ts';
+import { loopsIn } from './syntax.ts';
+
+const coldArmLimit = 64;
+
+/** A variable was taken for an object where it is only known to be a primitive. A later iteration may give it one. */
+export class NoObjectYet extends Declined {}
+
+/** Lowers one arm of a condition. `isChoice` says whether the inputs leave another. */
+export function lowerArm(
+  { environment, storage }: { readonly environment: Environment; readonly storage: Storage },
+  nodes: readonly AnyNode[],
+  isChoice: boolean,
+  lower: () => void,
+): void {
+  const { current, kernel, state, lessons } = environment;
+  if (!state.reachable || nodes.length === 0) return;
+  const key = environment.siteOf(nodes[0].start);
+  const known = isChoice && lessons.cold.get(key);
+  const last = nodes[nodes.length - 1];
+  const end = (last.type === 'BlockStatement' ? last.body.at(-1) : last)?.type;
+  if (known) return storage.bail({ kind: 'bail', reason: end === 'ThrowStatement' ? undefined : known });
+  try {
+    lower();
+  } catch (error) {
+    if (!(error instanceof Declined)) throw error;
+    environment.followInvalidPhis();
+    if (!isChoice || lessons.cold.size >= coldArmLimit) throw error;
+    const { obstacles } = current.code;
+    const isExpected = current !== kernel || obstacles.isOnTrial({ start: nodes[0].start, end: last.end });
+    const isFault = !isExpected && (error.wrongType || !environment.analysis.scopes.isInLoop(last));
+    const isLast =
+      last.type === 'BlockStatement' && (end === 'BreakStatement' || (end === 'ReturnStatement' && current === kernel));
+    const isRare = (isLast || nodes.some((node) => obstacles.holdsCall(node))) && nodes.flatMap(loopsIn).length === 0;
+    if (!(error instanceof NoObjectYet) && (isFault || !isRare)) throw error;
+    lessons.cold.set(key, error.remark);
+    throw new StartAgain();
+  }
+}

@@ -1,0 +1,217 @@
+/** Lowers chains of properties and calls, the built-ins that are called on arrays and strings, and `new`. */
+
+import type { AnyNode, CallExpression, MemberExpression, NewExpression } from 'acorn';
+import type { Value } from '../ssa/ir.ts';
+import { arrayMethods, copy, relative, type ArrayMethod } from './array-methods.ts';
+import { arrayClasses } from './arrays.ts';
+import { byteMethods } from './byte-methods.ts';
+import type { Call } from './inline-calls.ts';
+import { callIntrinsic, isIntrinsic, otherBuiltIns } from './intrinsics.ts';
+import { functionIn, isNaming } from './local-functions.ts';
+import { callByteMethod } from './lower-bytes.ts';
+import { isAlwaysNullish } from './lower-comparisons.ts';
+import type { ExpressionLowering } from './lower-expressions.ts';
+import { callHelp } from './supported.ts';
+import { describe, type ArrayValue, type JsValue, type Primitive } from './values.ts';
+
+export class CallLowering {
+  readonly inline: (call: Call) => JsValue;
+  private readonly expressions: ExpressionLowering;
+  /** The arrays that are filled as soon as they are made. */
+  private readonly filled = new Set<AnyNode>();
+
+  constructor(expressions: ExpressionLowering, inline: (call: Call) => JsValue) {
+    this.expressions = expressions;
+    this.inline = inline;
+  }
+
+  /** A property, element or call, or undefined if a `?.` cuts its chain short. Types settle that, not values. */
+  link(node: AnyNode): JsValue | undefined {
+    const { expressions } = this;
+    const { scopes } = expressions.environment.current.code;
+    if (node.type === 'MemberExpression') return this.member(node, this.link(node.object));
+    if (node.type !== 'CallExpression' || functionIn(node, scopes)) return expressions.evaluate(node);
+    if (isNaming(node, scopes)) return expressions.evaluate(node.arguments[0]);
+    const method = node.callee.type === 'MemberExpression' ? node.callee : undefined;
+    if (!method) return this.call(node, this.link(node.callee), undefined);
+    const isFill = !method.computed && method.property.type === 'Identifier' && method.property.name === 'fill';
+    if (isFill && node.arguments.length === 1) this.filled.add(method.object);
+    const receiver = this.link(method.object);
+    if (receiver?.kind !== 'choice') return this.call(node, this.member(method, receiver), receiver);
+    return expressions.splitObject(
+      receiver,
+      method.object,
+      (it) => this.call(node, this.member(method, it), it) ?? this.refuse(node.callee, 'it may be missing'),
+    );
+  }
+
+  construct(node: NewExpression): JsValue {
+    const { expressions } = this;
+    const callee = expressions.evaluate(node.callee);
+    if (callee.kind !== 'exact' || !arrayClasses.has(callee.value)) {
+      const { environment } = expressions;
+      throw environment.decline(
+        node,
+        `${environment.quote(node)} makes something other than an array`,
+        'make it before the loop',
+      );
+    }
+    return this.newArray(
+      node,
+      arrayClasses.get(callee.value),
+      node.arguments.map((it) => expressions.evaluate(it)),
+    );
+  }
+
+  private member(node: MemberExpression, base: JsValue | undefined): JsValue | undefined {
+    if (!base || (node.optional && isAlwaysNullish(base))) return undefined;
+    return this.expressions.properties.place(base, node).get();
+  }
+
+  private refuse(node: AnyNode, reason: string, help = callHelp): never {
+    const { environment } = this.expressions;
+    throw environment.decline(node, `a call of ${environment.quote(node)} cannot be compiled: ${reason}`, help);
+  }
+
+  private call(node: CallExpression, callee: JsValue | undefined, receiver: JsValue | undefined): JsValue | undefined {
+    const { expressions } = this;
+    if (!callee || (node.optional && isAlwaysNullish(callee))) return undefined;
+    expressions.variants.miss(callee);
+    const args = node.arguments.map((it) => expressions.evaluate(it));
+    return expressions.splitObject(callee, node.callee, (it) =>
+      this.apply(node, { callee: it, receiver, args, node: node.callee }),
+    );
+  }
+
+  private apply(node: CallExpression, call: Call): JsValue {
+    const { expressions } = this;
+    const { numbers, environment } = expressions;
+    const { callee, receiver, args } = call;
+    if (callee.kind !== 'exact') return this.inline(call);
+    const { value } = callee;
+    const primitives = () => args.map((it, at) => expressions.asPrimitive(it, node.arguments[at]));
+    if (isIntrinsic(value)) return callIntrinsic(numbers, value, primitives()) as Primitive;
+    if (arrayClasses.has(value) && !arrayClasses.get(value)) return this.newArray(node, undefined, args);
+    const [ofArray, ofBytes] = [arrayMethods.get(value), byteMethods.get(value)];
+    if (ofArray) return this.callArrayMethod(ofArray, call);
+    if (ofBytes) {
+      const type = receiver?.kind === 'object' ? environment.table.inputs[receiver.position].type : undefined;
+      const isView =
+        ofBytes.owner === 'DataView' &&
+        receiver?.kind === 'object' &&
+        type?.kind === 'object' &&
+        type.of === 'DataView';
+      const bytes = isView
+        ? environment.table.aspect(receiver.position, 'bytes', 'bytes')
+        : ofBytes.owner === 'Buffer' && receiver;
+      if (bytes && bytes.kind === 'array' && bytes.array.name === 'u8')
+        return callByteMethod(expressions, ofBytes, bytes, primitives(), node);
+      return this.refuse(call.node, `it is not called on a ${ofBytes.owner}`);
+    }
+    const name = otherBuiltIns.get(value);
+    if (name === 'isArray' && args.length > 0)
+      return expressions.split(args[0], node, (it) => this.isArray(it, node.arguments[0]));
+    if (name === 'fromCharCode' && args.length === 1)
+      return { kind: 'character', code: numbers.binary('&', primitives()[0], numbers.constant(0xffff)).number };
+    if ((name !== 'charCodeAt' && name !== 'charAt') || !receiver) return this.inline(call);
+    const code = this.codeAt(receiver, primitives()[0] ?? numbers.constant(0), node);
+    const { builder } = numbers;
+    if (name === 'charCodeAt') return numbers.number(code);
+    return {
+      kind: 'character',
+      code: builder.apply('select', builder.apply('feq', code, code), code, numbers.float(-1)),
+    };
+  }
+
+  private isArray(value: JsValue, node: AnyNode): Primitive {
+    const { numbers, environment } = this.expressions;
+    if (value.kind === 'opaque') throw this.expressions.decline(node, value, 'a number');
+    const type = value.kind === 'object' ? environment.table.inputs[value.position].type : undefined;
+    const isOne =
+      value.kind === 'array' ? value.array.plain : value.kind === 'literal' ? value.isArray : value.kind === 'rows';
+    return numbers.constant(isOne || (type?.kind === 'object' && type.of === 'list'));
+  }
+
+  /** NaN past the end. */
+  private codeAt(text: JsValue, { number }: Primitive, node: CallExpression): Value {
+    const { numbers, builder, elements, properties, storage } = this.expressions;
+    const [zero, missing] = [numbers.float(0), numbers.float(NaN)];
+    const at = builder.apply('select', builder.apply('feq', number, number), builder.apply('ftrunc', number), zero);
+    if (text.kind === 'character') {
+      storage.require(builder.apply('fle', zero, text.code), node.callee, 'is called on no character');
+      return builder.apply('select', builder.apply('feq', at, zero), text.code, missing);
+    }
+    const codes = properties.codesOf(text) ?? this.refuse(node.callee, `it is called on ${describe(text)}`);
+    return (elements.load(codes, numbers.number(at), node) as Primitive).number;
+  }
+
+  private run(text: string, call: Omit<Call, 'callee'>): JsValue {
+    return this.inline({ ...call, callee: { kind: 'helper', position: -1, text } });
+  }
+
+  private newArray(node: NewExpression | CallExpression, tag: string | undefined, args: readonly JsValue[]): JsValue {
+    const { expressions } = this;
+    const { numbers, builder, storage, environment } = expressions;
+    const [given = numbers.constant(0)] = args;
+    if (args.length > 1)
+      throw environment.decline(
+        node,
+        `${environment.quote(node)} has more than one argument`,
+        'make it before the loop',
+      );
+    if (tag && (given.kind === 'array' || (given.kind === 'literal' && given.isArray))) {
+      const length = expressions.properties.read(given, 'length', node) as Primitive;
+      const made = storage.allocate(node, tag, length.number);
+      if (given.kind === 'array') return this.run(copy, { receiver: given, args: [made, numbers.constant(0)], node });
+      for (let at = 0; given.members.has(String(at)); at++) {
+        const member = expressions.asPrimitive(expressions.properties.read(given, String(at), node), node);
+        storage.write(made, storage.place(made, numbers.float(at)), member.number);
+      }
+      return made;
+    }
+    const count = expressions.asPrimitive(given, node.arguments[0] ?? node);
+    storage.require(storage.isCount(count), node, 'is given no length');
+    const [zero, length] = [numbers.float(0), builder.apply('fabs', count.number)];
+    const made = storage.allocate(node, tag, length);
+    if (length === zero || this.filled.has(node)) return made;
+    if (tag) storage.repeat(zero, length, (at) => storage.write(made, storage.place(made, at), zero));
+    else storage.makeHoles(made, zero, length);
+    return made;
+  }
+
+  private callArrayMethod({ name, plain, text }: ArrayMethod, call: Call): JsValue {
+    const { numbers, builder, storage, elements, properties, state, environment } = this.expressions;
+    const { receiver: array, args, node } = call;
+    const source = text(args.length);
+    if (array?.kind === 'rows' && plain && source && !['map', 'push', 'pop'].includes(name))
+      return this.run(source, call);
+    if (array?.kind !== 'array' || array.array.plain !== plain)
+      return this.refuse(node, 'it is not called on an array of its own kind');
+    if (name === 'set') {
+      const [first] = args;
+      if (first?.kind === 'literal') environment.lessons.learnAll('stored', first.sites);
+      if (first) this.expressions.variants.miss(first);
+      if (first?.kind !== 'array' || first.buffer === array.buffer)
+        this.refuse(node, 'its source is not another array', 'use `copyWithin` inside one array');
+    }
+    if (name === 'push' || name === 'pop') elements.letGrow(array, node);
+    if (source && name !== 'map') return this.run(source, call);
+    const tag = properties.classOf(array, node);
+    const whole = numbers.number(storage.lengthOf(array));
+    if (source) {
+      // Outside loops, the result can be made before the region runs.
+      const isOnce = tag && state.loopDepth === 0 && !array.offset && !array.staging;
+      const result = isOnce
+        ? environment.table.aspect(array.position, `mapped${environment.siteOf(node.end)}`, 'blank')
+        : storage.allocate(node, tag, whole.number);
+      return this.run(source, { ...call, args: [result, ...args] });
+    }
+    const [start, end] = [numbers.constant(0), whole].map(
+      (otherwise, at) =>
+        this.run(relative, { ...call, args: [whole, otherwise, ...args.slice(at, at + 1)] }) as Primitive,
+    );
+    const length = builder.apply('fmax', builder.apply('fsub', end.number, start.number), numbers.float(0));
+    if (name === 'slice') return this.run(copy, { ...call, args: [storage.allocate(node, tag, length), start] });
+    return { ...array, id: undefined, offset: storage.place(array, start.number), length } satisfies ArrayValue;
+  }
+}
