@@ -68,8 +68,16 @@ const isPureIn = (member: Member, at: number) =>
   !member[0].stage.func.schedule.bounds.has(at) &&
   member.every(({ stage }) => stage.axes.some(({ dimension }) => dimension === at));
 
+/** Such a member is computed along all of a dimension at once, which only some shapes suit. */
+const scans = (member: Member) => layoutOf(member).extents.some((_, at) => !isPureIn(member, at));
+
+interface Region extends Span {
+  /** Where its consumers start to read. That moves even in a dimension which is computed whole. */
+  readonly starts: readonly number[];
+}
+
 /** What is wanted of each member for a box in the middle of the host, `shift` points along from there. */
-function regionsFor({ host, members }: Group, covered: readonly number[], axis = -1, shift = 0): Span[] {
+function regionsFor({ host, members }: Group, covered: readonly number[], axis = -1, shift = 0): Region[] {
   const lows = host.stage.axes.map(
     ({ min, extent }, at) => min + Math.floor((extent - covered[at]) / 2) + (at === axis ? shift : 0),
   );
@@ -84,12 +92,13 @@ function regionsFor({ host, members }: Group, covered: readonly number[], axis =
   return members.map((member) => {
     const { mins, extents } = layoutOf(member);
     const box = boxes.get(layoutOf(member)) as Span;
+    const starts = [...box.lows];
     extents.forEach((extent, at) => {
       if (!isPureIn(member, at) || !(box.highs[at] - box.lows[at] < extent))
         [box.lows[at], box.highs[at]] = [mins[at], mins[at] + extent - 1];
     });
     for (const point of member) request(point, axesOver(point, box));
-    return box;
+    return { ...box, starts };
   });
 }
 
@@ -128,7 +137,7 @@ export class GroupModel {
       isRoot: true,
       hasMembers: members.length > 0,
       hasRows: true,
-      isThorough,
+      isThorough: isThorough || members.some(scans),
     });
     const plans = new Map<Shape, GroupPlan>();
     const [best] = descend(start ?? this.firstShape(group), knobs, (shape) => {
@@ -195,10 +204,13 @@ export class GroupModel {
 
     group.members.forEach((member, at) => {
       const [window, all] = [extentsOf(now[at]), extentsOf(whole[at])];
-      const moves = now[at].lows.map((low, dimension) => Math.abs(next[at].lows[dimension] - low));
+      const moves = now[at].starts.map((start, dimension) => Math.abs(next[at].starts[dimension] - start));
       const moving = [...moves.keys()].filter((it) => moves[it] > 0);
       const [along = -1] = moving;
-      const canSlide = kind === 'serial' && moving.length <= 1 && window.some((_, it) => isPureIn(member, it));
+      const canSlide =
+        kind === 'serial' &&
+        moving.length <= 1 &&
+        window.some((_, it) => (along < 0 || it === along) && isPureIn(member, it));
       const slides = canSlide && product(all) * counts[level + 1] < 0.95 * product(window) * counts[level];
       const [box, times] = slides ? [whole[at], counts[level + 1]] : [now[at], counts[level]];
       const stages = member.map((point) => {

@@ -1,7 +1,7 @@
 /** The ways in which the search varies a shape, one at a time. */
 
 import type { Machine } from '../../loops/machine.ts';
-import { bitOf } from './coordinates.ts';
+import { bitOf, product } from './coordinates.ts';
 import type { Point } from './point.ts';
 import { isChannel, laneChoices, levelsOf, longAxes, loopsOf, withVector, type Shape } from './shapes.ts';
 
@@ -86,9 +86,9 @@ export function knobsOf(point: Point, machine: Machine, { isRoot, hasMembers, ha
     const overlaps = point.loads.some(({ coordinates }) =>
       coordinates.some(({ mask, irregular, low, high }) => mask & bitOf(shape.row) && !irregular && high > low),
     );
-    const jams = [1, 2, 4, 8].filter(
-      (it) => it === 1 || (it * point.size <= jammedSize && 4 * it <= axes[shape.row].extent),
-    );
+    const size =
+      point.size * product(axes.map((it) => (isChannel(it) && shape.channels === 'unrolled' ? it.extent : 1)));
+    const jams = [1, 2, 4, 8].filter((it) => it === 1 || (it * size <= jammedSize && 4 * it <= axes[shape.row].extent));
     const narrower = { ...shape, lanes: Math.max(4, shape.lanes / 2) };
     return overlaps ? [...each(shape, 'jam', jams), ...each(narrower, 'jam', jams)] : [];
   };

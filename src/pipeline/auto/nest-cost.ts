@@ -10,6 +10,8 @@ export const cyclesPerInstruction = 0.35;
 const [stepCost, startCost, rowCost] = [2, 10, 60];
 /** For each lane that is loaded or stored by itself, at a fixed distance from the last or anywhere. */
 const [stridedCost, gatheredCost] = [2, 3];
+/** For each further register of indexes. Gathers keep too much alive to gain from wide steps. */
+const crowding = 0.1;
 /** Lanes that lie no further apart are loaded together, and shuffled. */
 const shuffledStride = 4;
 const storeCost = 1.5;
@@ -63,7 +65,7 @@ function instructionsOf(nest: Nest, lanes: number, machine: Machine): number {
   for (const it of [point.store, ...point.loads]) {
     const stride = it.mask & along ? strideOf(it, shape.vector) : 0;
     const dense = stride === 0 ? 1 : registers(it.layout.bytes);
-    const apart = lanes * (stride < Infinity ? stridedCost : gatheredCost);
+    const apart = lanes * (stride < Infinity ? stridedCost : gatheredCost * (1 + crowding * (registers(4) - 1)));
     const each = stride <= 1 ? dense : stride <= shuffledStride ? dense * (stride + 1) : apart;
     const count = it.count * nest.shareOf(it);
     total += nest.runsOf(it) * count * each * (it === point.store ? storeCost : 1);

@@ -54,6 +54,12 @@ export const streamed = ({ caches }: Machine): Cache[] =>
 /** A line that is written is fetched first, and written back later. */
 export const writeFactor = 1.5;
 
+const linesPerStep = ({ coordinates, layout: { strides, bytes } }: Loads, axis: number, { lineBytes }: Machine) =>
+  coordinates.reduce(
+    (sum, { slopes }, at) => sum + Math.abs(slopes[axis]) * Math.min(1, (strides[at] * bytes) / lineBytes),
+    0,
+  );
+
 function footprintAt(nest: Nest, loads: Loads, level: number, machine: Machine): Footprint {
   const covered = nest.covered[level];
   const extents = loads.coordinates.map(({ low, high, slopes }) =>
@@ -63,8 +69,11 @@ function footprintAt(nest: Nest, loads: Loads, level: number, machine: Machine):
   if (nest.isPacked(loads.via) && level <= nest.packLevel)
     return denseFootprint(product(extents) * layout.bytes, machine);
   const whole = footprintOf(layout, extents, machine);
-  // No more lines are touched than there are accesses.
-  const share = Math.min(1, (product(covered) * loads.count * loads.repeat) / whole.lines);
+  // A slanted path touches few lines of the box around it, and no more lines are touched than there are accesses.
+  const rates = covered.map((points, axis) => 1 + (points - 1) * Math.min(1, linesPerStep(loads, axis, machine)));
+  const thickness = product(loads.coordinates.map(({ low, high }) => high - low + 1));
+  const most = Math.min(product(covered) * loads.count * loads.repeat, product(rates) * thickness);
+  const share = Math.min(1, most / whole.lines);
   return share === 1 ? whole : { lines: whole.lines * share, runs: whole.runs * share, room: whole.room * share };
 }
 
