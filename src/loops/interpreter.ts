@@ -117,6 +117,9 @@ export function interpret(
         });
         return undefined;
       }
+      case 'atomic':
+      case 'barrier':
+        throw new InternalError(`a ${s.kind} outside a GPU kernel`);
       case 'assert':
         if (!value(s.condition)[0]) throw new InternalError('an assertion failed');
         return undefined;

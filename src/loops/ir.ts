@@ -135,12 +135,27 @@ export type For = At & {
 
 export type If = At & { readonly kind: 'if'; readonly condition: Expr; readonly then: Body; readonly otherwise: Body };
 
+/**
+ * In a GPU kernel: replaces an element by `operation(element, value)`, as one step for all threads. The operation is
+ * any of two operands of the element's type, which is at most 32 bits wide.
+ */
+export type Atomic = At & {
+  readonly kind: 'atomic';
+  readonly operation: Operation;
+  readonly buffer: Buffer;
+  readonly index: Expr;
+  readonly value: Expr;
+};
+
 export type Statement =
   | Let
   | Load
   | Store
   | For
   | If
+  | Atomic
+  /** In a GPU kernel: waits for all threads of the block, which then see each other's stores. All must reach it alike. */
+  | (At & { readonly kind: 'barrier' })
   /** The local has no value until it is assigned, and lasts to the end of the body. */
   | (At & { readonly kind: 'declare'; readonly local: Local })
   | (At & { readonly kind: 'read'; readonly variable: Variable; readonly local: Local })
@@ -153,11 +168,12 @@ export type Statement =
   | (At & { readonly kind: 'exit'; readonly label: Label })
   /**
    * Runs the body with a new buffer, and frees it. In the frame, its length is a small constant and it holds anything at
-   * first. On the heap it is zero-filled, and the body is skipped when there is no room.
+   * first. On the heap it is zero-filled, and the body is skipped when there is no room. In a GPU kernel a frame is
+   * one thread's, and the threads of a block share what is in the workgroup, which is like a frame otherwise.
    */
   | (At & {
       readonly kind: 'allocate';
-      readonly storage: 'frame' | 'heap';
+      readonly storage: 'frame' | 'heap' | 'workgroup';
       readonly buffer: Buffer;
       readonly length: Expr;
       readonly body: Body;

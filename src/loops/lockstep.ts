@@ -196,6 +196,8 @@ export class Lockstep {
         return into.push(this.emitLoop(s, activity));
       case 'allocate':
       case 'free':
+      case 'atomic':
+      case 'barrier':
       case 'assert':
       case 'random':
         throw new InternalError(`a ${s.kind} cannot run in lockstep`);

@@ -19,6 +19,7 @@ export interface ParsedProcedure extends Procedure {
 /** Throws a SyntaxError that gives the line and column. */
 export const parseProcedure = (text: string): ParsedProcedure => new Parser(text).procedure();
 
+const storages = ['frame', 'heap', 'workgroup'] as const;
 const shapeArities = new Map(Object.entries({ broadcast: 1, ramp: 2, extract: 2, any: 1 }));
 
 class Parser {
@@ -134,6 +135,12 @@ class Parser {
     if (tokens.accept('while')) return { kind: 'while', body: this.braced(), location };
     if (tokens.accept('exit')) return { kind: 'exit', label: this.known('label', this.labels), location };
     if (tokens.accept('assert')) return { kind: 'assert', condition: this.expression(), site: this.sites++, location };
+    if (tokens.accept('barrier')) return { kind: 'barrier', location };
+    if (tokens.accept('atomic')) {
+      const operation = tokens.read('an operation', (it) => (isOperation(it) ? it : undefined));
+      const { buffer, index } = this.element();
+      return { kind: 'atomic', operation, buffer, index, value: this.after(','), location };
+    }
     if (tokens.accept('var')) {
       const local = this.typed();
       this.locals.set(local.name, local);
@@ -151,7 +158,7 @@ class Parser {
     if (tokens.accept('allocate')) {
       const [buffer, length] = [this.buffer(), this.after('[')];
       tokens.expect(']', 'on');
-      const storage = tokens.read('frame or heap', (it) => (it === 'frame' || it === 'heap' ? it : undefined));
+      const storage = tokens.read('frame, heap or workgroup', (it) => storages.find((known) => known === it));
       const contents = tokens.accept('uncleared') ? ({ isUncleared: true } as const) : {};
       return { kind: 'allocate', storage, buffer, length, ...contents, body: this.braced(), location };
     }

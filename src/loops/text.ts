@@ -13,6 +13,8 @@ import { expressionsOf, statementsIn } from './traversal.ts';
 
 const keywords = [
   ...commonKeywords,
+  'atomic',
+  'barrier',
   ...'let pinned forced overruns var for in parallel on while if else block exit allocate free assert random read'.split(
     ' ',
   ),
@@ -104,6 +106,10 @@ export function printBody(body: Body, namer = new Namer(keywords)): string {
           return line(`${namer.nameOf(s.local)} = ${show(s.value)}`);
         case 'store':
           return line(`${element(s)} = ${show(s.value)}${masked(s.mask)}`);
+        case 'atomic':
+          return line(`atomic ${s.operation} ${element(s)}, ${show(s.value)}`);
+        case 'barrier':
+          return line('barrier');
         case 'assert':
           return line(`assert ${show(s.condition)}`);
         case 'free':

@@ -14,6 +14,8 @@ export function expressionsOf(s: Statement): readonly Expr[] {
       return [s.index, s.mask];
     case 'store':
       return [s.index, s.value, s.mask];
+    case 'atomic':
+      return [s.index, s.value];
     case 'for':
       return s.plan ? [s.start, s.end, s.plan.condition, s.plan.start, s.plan.end] : [s.start, s.end];
     case 'if':
@@ -28,6 +30,7 @@ export function expressionsOf(s: Statement): readonly Expr[] {
     case 'block':
     case 'exit':
     case 'free':
+    case 'barrier':
       return [];
   }
 }
@@ -42,6 +45,8 @@ export function mapExpressions<S extends Statement>(statement: S, map: (e: Expr)
       return { ...statement, index: map(s.index), mask: map(s.mask) };
     case 'store':
       return { ...statement, index: map(s.index), value: map(s.value), mask: map(s.mask) };
+    case 'atomic':
+      return { ...statement, index: map(s.index), value: map(s.value) };
     case 'for': {
       const plan = s.plan && {
         ...s.plan,

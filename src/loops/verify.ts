@@ -20,6 +20,8 @@ function hasRightTypes(s: Statement): boolean {
       const { type } = s.kind === 'load' ? s.variable : s.value;
       return kind !== 'float' && s.mask.type === withLanes(bool, lanes) && type === withLanes(s.buffer.element, lanes);
     }
+    case 'atomic':
+      return isWellTyped(s.operation, [s.buffer.element, s.value.type], s.buffer.element);
     case 'if':
     case 'assert':
       return s.condition.type === bool;

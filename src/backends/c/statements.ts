@@ -114,7 +114,9 @@ export class FunctionWriter {
       case 'free':
         return this.free(s.buffer);
       case 'assert':
-        throw new InternalError('an assertion was not discharged');
+      case 'atomic':
+      case 'barrier':
+        throw new InternalError(`a statement of the kind ${s.kind} was left for the back end`);
     }
   }
 

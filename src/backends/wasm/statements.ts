@@ -160,7 +160,9 @@ export class FunctionEmitter {
       case 'free':
         return this.emitFree(s.buffer);
       case 'assert':
-        throw new InternalError('an assertion was not discharged');
+      case 'atomic':
+      case 'barrier':
+        throw new InternalError(`a statement of the kind ${s.kind} was left for the back end`);
     }
   }
 

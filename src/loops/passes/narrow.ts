@@ -28,6 +28,8 @@ export function narrow({ parameters, body }: Procedure): Procedure {
           mask: narrowing.as(s.mask, bool),
           value: narrowing.as(s.value, s.value.type),
         };
+      case 'atomic':
+        return { ...s, index: narrowing.as(s.index, i32), value: narrowing.as(s.value, s.value.type) };
       case 'declare':
         return { ...s, local: localOf(s.local) };
       case 'read':
@@ -56,6 +58,7 @@ export function narrow({ parameters, body }: Procedure): Procedure {
       case 'block':
       case 'exit':
       case 'free':
+      case 'barrier':
         return s;
     }
   }

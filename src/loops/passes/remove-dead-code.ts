@@ -18,7 +18,7 @@ export function removeDeadCode(body: Body): Body {
       const target = 'variable' in s ? s.variable : 'local' in s ? s.local : undefined;
       if (target && !sources.get(target)?.push(s)) sources.set(target, [s]);
       // A `while` may never end, which is an effect too.
-      if (['store', 'assert', 'random', 'while'].includes(s.kind)) live.add(s);
+      if (['store', 'atomic', 'barrier', 'assert', 'random', 'while'].includes(s.kind)) live.add(s);
       for (const inner of bodiesOf(s)) survey(inner, s);
     }
   };

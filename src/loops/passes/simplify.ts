@@ -6,7 +6,6 @@
 import { operations } from '../../core/operations.ts';
 import { union } from '../../core/ranges.ts';
 import { index as indexType, type Buffer } from '../../core/types.ts';
-import { accessesIn } from '../dependence.ts';
 import {
   always,
   apply,
@@ -64,7 +63,10 @@ class Contents {
 
   forget(body: Body): void {
     for (const local of assignedIn(body)) this.locals.delete(local);
-    for (const access of accessesIn(body)) if (access.kind === 'store') this.elements.delete(access.buffer);
+    for (const s of statementsIn(body)) {
+      if (s.kind === 'store' || s.kind === 'atomic') this.elements.delete(s.buffer);
+      else if (s.kind === 'barrier') this.elements.clear();
+    }
   }
 }
 
@@ -117,6 +119,10 @@ function forward(root: Body): Body {
         if (isTrue(s.mask) && index.type === indexType) elements.set(index, s.value);
         return result.push({ ...s, index });
       }
+      case 'atomic':
+      case 'barrier':
+        known.forget([s]);
+        return result.push(s);
       case 'assert':
         return isTrue(s.condition) || result.push(s);
       case 'if':
