@@ -1,6 +1,7 @@
 /** The subcommands of `polyloom`, their options and their help. */
 import { createRequire } from 'node:module';
-import { Argument, Command, Option } from 'commander';
+import { Argument, Command, InvalidArgumentError, Option } from 'commander';
+import type { TuneOptions } from './tune/tune.ts';
 import { exampleNames, type ModuleOptions } from './user-module.ts';
 
 const { version } = createRequire(import.meta.url)('polyloom/package.json') as { version: string };
@@ -24,18 +25,36 @@ function moduleCommand(name: string, description: string): Command {
         'wasm',
         'native',
       ]),
+    )
+    .addOption(
+      new Option('-m, --math <mode>', "how floats are rounded (default: the module's choice, or exact)").choices([
+        'exact',
+        'fast',
+      ]),
     );
 }
 
-moduleCommand('run', 'filter an image, as plain JavaScript and compiled, and compare the two')
+const tunableCommand = (name: string, description: string): Command =>
+  moduleCommand(name, description).option('--tuning <file>', 'use a file that polyloom tune wrote');
+
+function seconds(text: string): number {
+  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
+  throw new InvalidArgumentError('It must be a number of seconds above 0.');
+}
+
+tunableCommand('run', 'filter an image, as plain JavaScript and compiled, and compare the two')
   .option('-o, --output <image>', 'write a .png or .jpg file, or - for PNG on standard output')
   .action(async (file: string, options: ModuleOptions) => (await import('./run.ts')).run(file, options));
-moduleCommand('explain', 'show what was done to each loop, and why not more').action(
+tunableCommand('explain', 'show what was done to each loop, and why not more').action(
   async (file: string, options: ModuleOptions) => (await import('./explain.ts')).explain(file, options),
 );
-moduleCommand('bench', 'time each kernel beside plain JavaScript, and compare the results').action(
+tunableCommand('bench', 'time each kernel beside plain JavaScript, and compare the results').action(
   async (file: string, options: ModuleOptions) => (await import('./bench.ts')).bench(file, options),
 );
+moduleCommand('tune', 'measure other ways to compile a pipeline or kernel here, and keep the fastest in a file')
+  .option('--time <seconds>', 'how long to search', seconds, 30)
+  .option('-o, --output <file>', "the tuning file (default: the module's name with .tuning.json)")
+  .action(async (file: string, options: TuneOptions) => (await import('./tune/tune.ts')).tune(file, options));
 program
   .command('scev')
   .description("print the scalar evolution of LLVM IR, as opt -passes='print<scalar-evolution>' does")

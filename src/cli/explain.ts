@@ -30,14 +30,19 @@ export async function explain(file: string, options: ModuleOptions): Promise<voi
     ? [await pipelineWorkload(module, pipeline, options)]
     : await workloadsFor(module, exportedKernels(module, options.export), options);
   for (const [i, { kernel, compiledArguments }] of workloads.entries()) {
-    const { compiled, target, remarks, loopNest } = blaming(`${kernel.name} threw`, () =>
+    const { compiled, target, remarks, loopNest, schedule } = blaming(`${kernel.name} threw`, () =>
       kernel.compiled.explain(...compiledArguments),
     );
     const paragraphs = [
       `${kernel.name}: ${compiled ? (target === 'native' ? 'compiled to native code' : 'compiled') : 'not compiled'}`,
       ...remarks.map((remark) =>
-        pipeline ? formatRemark(remark, module.name, module.text) : formatInFile(remark, kernel, module),
+        !pipeline
+          ? formatInFile(remark, kernel, module)
+          : remark.line > 0
+            ? formatRemark(remark, module.name, module.text)
+            : `${remark.kind}: ${remark.message}${remark.help && `\n  help: ${remark.help}`}`,
       ),
+      ...(schedule ? [`schedule:\n${schedule.trimEnd()}`] : []),
       ...(loopNest ? [`loop nest:\n${loopNest.trimEnd()}`] : []),
     ];
     console.log(`${i > 0 ? '\n' : ''}${paragraphs.join('\n\n')}`);

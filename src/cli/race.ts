@@ -59,7 +59,7 @@ export async function race(workload: Workload, milliseconds: number): Promise<Ra
   };
 }
 
-function showTime(milliseconds: number): string {
+export function showTime(milliseconds: number): string {
   return `${milliseconds < 1 ? milliseconds.toPrecision(2) : milliseconds.toFixed(1)} ms`;
 }
 

@@ -14,20 +14,28 @@ export interface ModuleOptions {
   readonly input?: string;
   readonly export?: string;
   readonly target?: 'wasm' | 'native';
+  readonly math?: 'exact' | 'fast';
+  readonly tuning?: string;
 }
 
 export interface UserModule {
   readonly name: string;
   readonly text: string;
-  /** It overrides that of each kernel and pipeline. */
-  readonly target?: ModuleOptions['target'];
+  /** They take the place of those of each kernel and pipeline. Undefined if there are none. */
+  readonly overrides?: Pick<ModuleOptions, 'target' | 'math' | 'tuning'>;
   readonly exports: Readonly<Record<string, unknown>>;
 }
 
 export type Callable = (...args: unknown[]) => unknown;
 
 interface Explaining {
-  explain(...args: unknown[]): { compiled: boolean; target: string; remarks: readonly Remark[]; loopNest: string };
+  explain(...args: unknown[]): {
+    compiled: boolean;
+    target: string;
+    remarks: readonly Remark[];
+    loopNest: string;
+    schedule?: string;
+  };
 }
 
 export interface ExportedKernel {
@@ -113,22 +121,24 @@ export async function loadModule(file: string, options: ModuleOptions): Promise<
     const { default: main, 'module.exports': _, ...named } = namespace;
     const isBundle = main === undefined || main === null || Object.getPrototypeOf(main) === Object.prototype;
     const exports = isBundle ? { ...(Object(main) as object), ...named } : { ...named, default: main };
-    return { name, text, exports, target: options.target };
+    const { target, math, tuning } = options;
+    const given = Object.entries({ target, math, tuning }).filter(([, value]) => value !== undefined);
+    return { name, text, exports, overrides: given.length > 0 ? Object.fromEntries(given) : undefined };
   } catch (error) {
     throw new InputError(`cannot load ${name}: ${whyNotLoaded(error, name, text)}`);
   }
 }
 
-function asKernel(exportName: string, value: unknown, { target }: UserModule): ExportedKernel {
+function asKernel(exportName: string, value: unknown, { overrides }: UserModule): ExportedKernel {
   const described = describeKernel(value);
   const original = (described?.original ?? value) as Callable;
   return {
     exportName,
     name: exportName === 'default' ? original.name || exportName : exportName,
     original,
-    compiled: (described && !target
+    compiled: (described && !overrides
       ? value
-      : kernel(original, { ...described?.options, target })) as ExportedKernel['compiled'],
+      : kernel(original, { ...described?.options, ...overrides })) as ExportedKernel['compiled'],
     captures: described?.options.captures ?? {},
   };
 }

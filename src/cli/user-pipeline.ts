@@ -11,6 +11,7 @@ import { compiledFrom, type Callable, type ExportedKernel, type UserModule } fro
 export interface ExportedPipeline {
   readonly name: string;
   readonly signature: Signature;
+  readonly recipe: Recipe;
   readonly compiled: ExportedKernel['compiled'];
   /** What it is timed beside and compared with. It is called in the same way. */
   readonly baseline: { readonly label?: string; readonly run: Callable };
@@ -42,19 +43,20 @@ export function exportedPipeline(module: UserModule, chosen: string | undefined)
   if (!recipe) return undefined;
 
   const { outputs } = recipe;
-  const options = { ...recipe.options, target: module.target ?? recipe.options?.target };
+  const options = { ...recipe.options, ...module.overrides };
   const funcs = [outputs].flat();
   const name = exportName === 'default' ? funcs.map((it) => it.name).join(', ') : exportName;
   // A reference belongs to the default export, if there is one.
   const hasReference = typeof exports.reference === 'function' && value === (exports.default ?? value);
   return blaming(`cannot compile ${name}`, () => ({
     name,
-    compiled: (typeof value === 'function' && !module.target
+    recipe: { outputs, options },
+    compiled: (typeof value === 'function' && !module.overrides
       ? value
       : compile(outputs, options)) as ExportedKernel['compiled'],
     signature: new Graph(wasmEngine, settingsOf(options), funcs, Array.isArray(outputs)).signature,
     baseline: hasReference
       ? { run: exports.reference as Callable }
-      : { label: 'on one thread', run: compile(outputs, { ...options, threads: 1 }) as Callable },
+      : { label: 'on one thread', run: compile(outputs, { ...options, threads: 1, tuning: undefined }) as Callable },
   }));
 }

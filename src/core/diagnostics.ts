@@ -16,6 +16,8 @@ export type RemarkKind =
   | 'tabulated'
   | 'scheduled'
   | 'unscheduled'
+  | 'tuned'
+  | 'untuned'
   | 'scalar'
   | 'serial'
   | 'guarded'

@@ -6,8 +6,9 @@ import { copyValues, currentValues, keepAccessors } from './copy-values.ts';
 import type { Engine } from './engine.ts';
 import { explanationOf, type Explanation } from './explain.ts';
 import { KernelState } from './kernel-state.ts';
-import { settingsOf, show, type KernelOptions } from './options.ts';
+import { settingsOf, show, type KernelOptions, type Settings } from './options.ts';
 import { engineFor } from './targets.ts';
+import { tunedSetup, type Setup } from './tuning/kernels.ts';
 
 /** The function, with the same signature, `this`, result and effects. */
 export type Kernel<F extends Callable> = F & {
@@ -45,7 +46,14 @@ export function kernelOn<F extends Callable>(
   const needsCopies = bufferTest(original, settings.captures);
   let state: KernelState | undefined;
   let queue: Promise<unknown> = Promise.resolve();
-  const prepared = () => (state ??= new KernelState(original, settings, engine, settings.fallback === 'throw'));
+  let setup: Setup | undefined;
+  const newState = (changes: Partial<Settings>, alwaysCompiled: boolean) => {
+    setup ??= tunedSetup(original, settings, engine);
+    const made = new KernelState(original, { ...setup.settings, ...changes }, setup.engine, alwaysCompiled);
+    if (setup.remark) made.note(setup.remark);
+    return made;
+  };
+  const prepared = () => (state ??= newState({}, settings.fallback === 'throw'));
   const copiesOf = (self: unknown, args: unknown[]) =>
     withPrivateCopies(original.name || 'the kernel', args, [self, settings.captures]);
 
@@ -91,7 +99,7 @@ export function kernelOn<F extends Callable>(
     const current = currentValues(settings.captures);
     const { self, args, captures } = copyValues({ self: receiver(this), args: given, captures: current });
     keepAccessors(settings.captures, captures);
-    const trial = new KernelState(original, { ...settings, captures, fallback: 'silent' }, engine, true);
+    const trial = newState({ captures, fallback: 'silent' }, true);
     trial.prepare(self, args);
     const result = trial.hopeless ? undefined : trial.call(self, args);
     // Nobody waits for the rest of an async function, so its failure must not end the process.

@@ -1,5 +1,7 @@
 /** The options of `kernel`, checked and with their defaults filled in. */
 
+import { isTuningOption, type TuningOption } from './tuning/tuning.ts';
+
 export interface KernelOptions {
   /** Where it runs. 'native' needs a C compiler, and runs as WebAssembly without one. */
   readonly target?: 'wasm' | 'native';
@@ -13,12 +15,14 @@ export interface KernelOptions {
   readonly captures?: object;
   /** False keeps the loops in the order in which they are written, which is quicker to compile. */
   readonly polyhedral?: boolean;
+  /** What `polyloom tune` wrote: the parsed file, or in Node its path or URL. It changes speed, and no exact result. */
+  readonly tuning?: TuningOption;
 }
 
-export type Settings = Required<KernelOptions>;
+export type Settings = Required<Omit<KernelOptions, 'tuning'>> & Pick<KernelOptions, 'tuning'>;
 
 const choices = { target: ['wasm', 'native'], math: ['exact', 'fast'], fallback: ['warn', 'silent', 'throw'] } as const;
-const names = ['target', 'threads', 'math', 'fallback', 'captures', 'polyhedral'];
+const names = ['target', 'threads', 'math', 'fallback', 'captures', 'polyhedral', 'tuning'];
 
 export function show(value: unknown): string {
   if (typeof value === 'string') return `'${value.slice(0, 40)}'`;
@@ -44,8 +48,9 @@ export function settingsOf(options: unknown = {}): Settings {
     fallback = 'warn',
     captures = {},
     polyhedral = true,
+    tuning,
   } = options as KernelOptions;
-  const settings = { target, threads, math, fallback, captures, polyhedral };
+  const settings = { target, threads, math, fallback, captures, polyhedral, tuning };
   for (const name of ['target', 'math', 'fallback'] as const) {
     const allowed: readonly string[] = choices[name];
     if (allowed.includes(settings[name])) continue;
@@ -59,5 +64,7 @@ export function settingsOf(options: unknown = {}): Settings {
   }
   if (typeof polyhedral !== 'boolean')
     throw new TypeError(`kernel: polyhedral must be true or false, not ${show(polyhedral)}`);
+  if (tuning !== undefined && !isTuningOption(tuning))
+    throw new TypeError(`kernel: tuning must be a parsed tuning file, a path or a URL, not ${show(tuning)}`);
   return settings;
 }

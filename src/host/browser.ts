@@ -43,3 +43,7 @@ export const isProxy: Host['isProxy'] = () => false;
 export const warn: Host['warn'] = (message) => console.warn(message);
 
 export const diskCache: Host['diskCache'] = () => undefined;
+
+export const readText: Host['readText'] = () => {
+  throw new Error('a browser has no files, so fetch or import it, and pass the parsed object');
+};

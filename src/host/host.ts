@@ -54,6 +54,8 @@ export interface Host {
   /** False where the host cannot tell. */
   isProxy(value: unknown): boolean;
   warn(message: string): void;
+  /** The text of a file, without its byte order mark. It throws the reason if there is none. */
+  readText(place: string | URL, byteLimit: number): string;
   /** Undefined where there is none, or it is turned off. */
   diskCache(): DiskCache | undefined;
 }

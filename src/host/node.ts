@@ -67,3 +67,12 @@ export const diskCache: Host['diskCache'] = () =>
   isTurnedOff()
     ? undefined
     : { read: (key) => readCached(onThisHost(key)), write: (key, text) => writeCached(onThisHost(key), text) };
+
+export const readText: Host['readText'] = (place, byteLimit) => {
+  const { readFileSync, statSync } = load('node:fs');
+  const path = typeof place === 'string' && place.startsWith('file:') ? new URL(place) : place;
+  const status = statSync(path, { throwIfNoEntry: false });
+  if (!status?.isFile()) throw new Error(status ? 'it is not a file' : 'there is no such file');
+  if (status.size > byteLimit) throw new Error(`it is larger than ${byteLimit / 2 ** 20} MB`);
+  return new TextDecoder().decode(readFileSync(path));
+};

@@ -22,11 +22,13 @@ export interface Machine {
   readonly threads: number;
   /** Cycles to start a parallel loop and wait for its end. */
   readonly forkCost: number;
+  /** The only number of lanes to consider, where a measurement has chosen one. */
+  readonly lanes?: number;
 }
 
 /** A step has at most as many lanes as a register has bytes. */
-export const laneCountsOf = ({ registerBytes }: Machine): number[] =>
-  [4, 8, 16, 32, 64].filter((it) => it <= registerBytes);
+export const laneCountsOf = ({ registerBytes, lanes }: Machine): number[] =>
+  lanes ? [Math.min(lanes, registerBytes)] : [4, 8, 16, 32, 64].filter((it) => it <= registerBytes);
 
 /** WebAssembly under V8, which keeps one of x86's 16 vector registers for itself. */
 export const webAssembly = (threads: number): Machine => ({

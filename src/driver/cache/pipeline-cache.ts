@@ -2,6 +2,7 @@
 
 import type { Assumptions } from '../pipeline/assumptions.ts';
 import { valuation } from '../pipeline/demands.ts';
+import { tunedSchedule } from '../pipeline/scheduling.ts';
 import { compileVersion, type Job, type Version } from '../pipeline/version.ts';
 import { describePipeline } from './pipeline-key.ts';
 import { toText } from './plain-data.ts';
@@ -39,6 +40,8 @@ export function cachedVersion(job: Job, assumptions: Assumptions, numbers: reado
   const shelf = attempt(() => shelfFor(engine, settings, () => [...describePipeline(pipeline), guidanceOf(job)]));
   if (!shelf) return compileVersion(job, assumptions, numbers);
   const names = [shelf.platform(), toText(assumptions.ranges.map(Object.values)), sizesOf(assumptions, numbers)];
+  const tuned = tunedSchedule(job, assumptions, numbers);
+  if (tuned) names.push(toText(tuned));
   const stored = shelf.read(...names) as StoredPipeline | undefined;
   const runnable = stored && shelf.restore(stored.code);
   if (runnable) return fromStored(pipeline, assumptions, stored, runnable);

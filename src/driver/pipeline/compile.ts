@@ -17,6 +17,7 @@ import { located, Misuse, withinStack, withSite } from './misuse.ts';
 import { checkEstimates, nominalCall } from './nominal.ts';
 import { settingsOf, type PipelineOptions } from './options.ts';
 import type { Region } from './region.ts';
+import { checkTuning } from './scheduling.ts';
 import { finishLater, finishNow } from './steps.ts';
 
 /** A region without data: its extents, or those and its mins. */
@@ -65,6 +66,7 @@ export function compileOn<Result>(
   const { signature } = graph;
   checkEstimates(signature, settings);
   for (const runner of graph.runners) withinStack(funcs, () => runner.validate(nominalCall(runner.pipeline, settings)));
+  withinStack(funcs, () => checkTuning(graph.runners, settings));
 
   const begin = (args: unknown, outputs: unknown, need: Need) =>
     new Invocation(graph, checkArguments(signature, args, outputs, need));

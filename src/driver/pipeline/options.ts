@@ -1,9 +1,10 @@
 /** The options of `compile`, checked and with their defaults filled in. */
 
 import { show, type KernelOptions } from '../options.ts';
+import { isTuningOption, Tuning } from '../tuning/tuning.ts';
 import { Misuse } from './misuse.ts';
 
-export interface PipelineOptions extends Pick<KernelOptions, 'target' | 'threads'> {
+export interface PipelineOptions extends Pick<KernelOptions, 'target' | 'threads' | 'tuning'> {
   /** 'exact' rounds each float operation in the written order. 'fast' allows reordered sums and vector functions. */
   readonly math?: 'exact' | 'fast';
   /** 'auto' schedules the funcs that have no schedule. It is the default when none has one. */
@@ -14,7 +15,8 @@ export interface PipelineOptions extends Pick<KernelOptions, 'target' | 'threads
   readonly estimates?: Readonly<Record<string, readonly number[] | number | bigint | boolean>>;
 }
 
-export type Settings = Required<Omit<PipelineOptions, 'schedule'>> & Pick<PipelineOptions, 'schedule'>;
+export type Settings = Required<Omit<PipelineOptions, 'schedule' | 'tuning'>> &
+  Pick<PipelineOptions, 'schedule'> & { readonly tuning?: Tuning };
 
 const choices = {
   target: ['wasm', 'native'],
@@ -22,7 +24,7 @@ const choices = {
   schedule: ['manual', 'auto'],
   fallback: ['warn', 'silent', 'throw'],
 } as const;
-const names = ['target', 'threads', 'math', 'schedule', 'estimates', 'fallback'];
+const names = ['target', 'threads', 'math', 'schedule', 'estimates', 'fallback', 'tuning'];
 
 export const isRecord = (value: unknown): value is Readonly<Record<string, unknown>> =>
   typeof value === 'object' && value !== null && !Array.isArray(value) && !ArrayBuffer.isView(value);
@@ -39,6 +41,7 @@ export function settingsOf(options: unknown = {}): Settings {
     schedule,
     estimates = {},
     fallback = 'warn',
+    tuning,
   } = options as PipelineOptions;
   const settings = { target, threads, math, schedule, estimates, fallback };
   for (const name of ['target', 'math', 'schedule', 'fallback'] as const) {
@@ -50,5 +53,8 @@ export function settingsOf(options: unknown = {}): Settings {
     throw new Misuse('compile', `threads must be a whole number from 1 up, not ${show(threads)}`);
   if (!isRecord(estimates))
     throw new Misuse('compile', `estimates must be an object such as { out: [1920, 1080] }, not ${show(estimates)}`);
-  return settings;
+  if (tuning === undefined) return settings;
+  if (!isTuningOption(tuning))
+    throw new Misuse('compile', `tuning must be a parsed tuning file, a path or a URL, not ${show(tuning)}`);
+  return { ...settings, tuning: tuning instanceof Tuning ? tuning : new Tuning(tuning) };
 }

@@ -10,7 +10,7 @@ import type { Body, Expr, Statement, Variable } from '../../loops/ir.ts';
 import { threadLimit } from '../../loops/passes/parallelize.ts';
 import { freeVariables, statementsIn } from '../../loops/traversal.ts';
 import { printSchedule } from '../../pipeline/auto/printing.ts';
-import { scheduled } from '../../pipeline/auto/schedule.ts';
+import { scheduled, type Schedule } from '../../pipeline/auto/schedule.ts';
 import type { BoundImage, Check, Demand } from '../../pipeline/binding.ts';
 import type { InputDefinition, Pipeline } from '../../pipeline/definitions.ts';
 import { lower } from '../../pipeline/lower/index.ts';
@@ -20,7 +20,7 @@ import { samplesOf, type Assumptions } from './assumptions.ts';
 import { withinStack } from './misuse.ts';
 import type { Settings } from './options.ts';
 import { passes } from './passes.ts';
-import { scheduleFor } from './scheduling.ts';
+import { withSchedule } from './scheduling.ts';
 import { elementNameOf } from './storage.ts';
 
 /** What has to hold of the arguments. */
@@ -74,12 +74,13 @@ const lengthOf = ({ extents, strides }: BoundImage): Expr =>
 
 /** The passes take `numbers` for typical. */
 export function compileVersion(job: Job, assumptions: Assumptions, numbers: readonly number[]): Version {
-  return withinStack(job.pipeline.outputs, () => versionOf(job, assumptions, numbers));
+  return withinStack(job.pipeline.outputs, () =>
+    withSchedule(job, assumptions, numbers, (own, schedule) => versionOf(own, assumptions, numbers, schedule)),
+  );
 }
 
-function versionOf(job: Job, assumptions: Assumptions, numbers: readonly number[]): Version {
+function versionOf(job: Job, assumptions: Assumptions, numbers: readonly number[], schedule: Schedule): Version {
   const { open, settings, engine } = job;
-  const schedule = scheduleFor(job, assumptions, numbers);
   const pipeline = open ? scheduled(open, schedule, settings.math === 'fast') : job.pipeline;
   const threads = variable('threads', index, range(1, threadLimit));
   const context: PassContext = {
