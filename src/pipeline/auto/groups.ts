@@ -4,10 +4,11 @@
  */
 
 import type { Machine } from '../../loops/machine.ts';
+import { channelLimit } from '../lower/loop-plan.ts';
 import { extentsOf, product, reach, type Span } from './coordinates.ts';
 import { cyclesPerInstruction, nestCycles } from './nest-cost.ts';
 import { Nest } from './nest.ts';
-import { callLimit, type Point } from './point.ts';
+import { callLimit, type Loads, type Point } from './point.ts';
 import { descend, knobsOf } from './knobs.ts';
 import { levelsOf, loopsOf, plainShape, type PlannedLoop, type Shape } from './shapes.ts';
 import type { Layout } from './survey.ts';
@@ -70,6 +71,14 @@ const isPureIn = (member: Member, at: number) =>
 
 /** Such a member is computed along all of a dimension at once, which only some shapes suit. */
 const scans = (member: Member) => layoutOf(member).extents.some((_, at) => !isPureIn(member, at));
+
+/** Whether it reads an array across the direction in which it writes. */
+function transposes({ store, loads }: Point): boolean {
+  const along = ({ coordinates, layout }: Loads) =>
+    coordinates[layout.order.find((it) => layout.extents[it] > channelLimit) ?? 0];
+  const own = along(store)?.mask ?? 0;
+  return loads.some((it) => it.mask & own && !(along(it).mask & own));
+}
 
 interface Region extends Span {
   /** Where its consumers start to read. That moves even in a dimension which is computed whole. */
@@ -137,7 +146,7 @@ export class GroupModel {
       isRoot: true,
       hasMembers: members.length > 0,
       hasRows: true,
-      isThorough: isThorough || members.some(scans),
+      isThorough: isThorough || members.some(scans) || [host, ...members.flat()].some(transposes),
     });
     const plans = new Map<Shape, GroupPlan>();
     const [best] = descend(start ?? this.firstShape(group), knobs, (shape) => {

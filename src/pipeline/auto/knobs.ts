@@ -70,6 +70,14 @@ export function knobsOf(point: Point, machine: Machine, { isRoot, hasMembers, ha
           height: tileSide,
         }))
       : [];
+  /** Members that are computed for a whole strip, as scans and transposed reads have to be. */
+  const strips: Knob = (shape) =>
+    [16, 32, tileSide].flatMap((height) => {
+      if (!(axes[shape.row]?.extent > height) || shape.jam > 1) return [];
+      const strip = { ...shape, height, width: Infinity };
+      return { ...strip, level: levelsOf(loopsOf(point, strip, false)).findIndex((at) => at > rowAt(strip)) };
+    });
+  const rowAt = (shape: Shape) => loopsOf(point, shape, false).findIndex(({ axis }) => axis === shape.row);
   /** Sums for several rows and vectors stay in registers. */
   const blocks: Knob = (shape) => {
     if (!isFree(shape)) return [];
@@ -96,6 +104,7 @@ export function knobsOf(point: Point, machine: Machine, { isRoot, hasMembers, ha
   const knobs: [Knob, isUsed: boolean, isMajor?: boolean][] = [
     [height, hasMembers],
     [level, hasMembers, true],
+    [strips, hasMembers],
     [vector, true],
     [reduction, reduces],
     [channels, axes.some(isChannel), true],

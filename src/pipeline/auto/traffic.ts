@@ -15,12 +15,16 @@ interface Footprint {
   readonly runs: number;
   /** The bytes that it takes of a cache, where runs that lie a power of two apart use few of the sets. */
   readonly room: number;
+  /** Its runs, if each lies in a page of its own. */
+  readonly pages: number;
 }
 
 /** Addresses that are a multiple of this apart share a set of the nearest cache, and few of any other. */
 const wayBytes = 4096;
-/** Each page takes one of the few address translations that are kept, as if it took this much of a cache. */
+/** Each page takes one of the few address translations that are kept, as if it took this much of the nearest cache. */
 const pageRoom = 384;
+/** An array larger than this does not stay in the last cache either, and all threads share the way to memory. */
+const [sharedCacheBytes, memoryFactor] = [12 << 20, 1.6];
 /** The runs of one array that the prefetcher follows at once. */
 const streams = 24;
 
@@ -33,15 +37,20 @@ function footprintOf(layout: Layout, extents: readonly number[], { lineBytes }: 
     else [runs, gap] = [runs * extent, gap || stride * layout.bytes];
   }
   const each = (length * layout.bytes) / lineBytes + (1 - layout.bytes / lineBytes);
-  const spacing =
-    gap < wayBytes ? gap & -gap : Math.max(pageRoom, Math.min(wayBytes, (gap % wayBytes) & -gap || wayBytes));
-  return { lines: runs * each, runs, room: runs * Math.max(each * lineBytes, spacing) };
+  const spacing = gap > 0 && gap % wayBytes === 0 ? wayBytes : (gap % wayBytes) & -gap;
+  return {
+    lines: runs * each,
+    runs,
+    room: runs * Math.max(each * lineBytes, spacing),
+    pages: gap < wayBytes ? 0 : runs,
+  };
 }
 
 const denseFootprint = (bytes: number, { lineBytes }: Machine): Footprint => ({
   lines: bytes / lineBytes,
   runs: 1,
   room: bytes,
+  pages: 0,
 });
 
 /** How much misses a cache, when so many bytes compete for it. */
@@ -74,8 +83,13 @@ function footprintAt(nest: Nest, loads: Loads, level: number, machine: Machine):
   const thickness = product(loads.coordinates.map(({ low, high }) => high - low + 1));
   const most = Math.min(product(covered) * loads.count * loads.repeat, product(rates) * thickness);
   const share = Math.min(1, most / whole.lines);
-  return share === 1 ? whole : { lines: whole.lines * share, runs: whole.runs * share, room: whole.room * share };
+  const { lines, runs, room, pages } = whole;
+  return { lines: lines * share, runs: runs * share, room: room * share, pages: pages * share };
 }
+
+/** How often a line of an array of this size misses when it is first touched. One from memory counts for more. */
+const firstMisses = (bytes: number, level: number, cache: Cache) =>
+  missShare(3 * bytes, cache) * (level > 0 && bytes > sharedCacheBytes ? memoryFactor : 1);
 
 /** What is `near` is taken to be in the caches when the nest starts. */
 export function trafficCycles(nest: Nest, near: ReadonlySet<Layout>, machine: Machine): number {
@@ -92,15 +106,15 @@ export function trafficCycles(nest: Nest, near: ReadonlySet<Layout>, machine: Ma
   });
 
   let total = 0;
-  for (const cache of streamed(machine)) {
+  for (const [which, cache] of streamed(machine).entries()) {
     const missed = arrays.map(({ layout }, array) =>
-      near.has(layout) ? 0 : whole[array].lines * missShare(3 * product(layout.extents) * layout.bytes, cache),
+      near.has(layout) ? 0 : whole[array].lines * firstMisses(product(layout.extents) * layout.bytes, which, cache),
     );
     // Going inwards, each loop whose iteration does not fit adds what its iterations would have shared.
     let reached = 1;
     for (let level = loops.length - 1; level > 0 && reached > 0; level--) {
       if (counts[level] === counts[level + 1]) continue;
-      const room = at(level).reduce((sum, it) => sum + it.room, 0);
+      const room = at(level).reduce((sum, it) => sum + Math.max(it.room, which === 0 ? it.pages * pageRoom : 0), 0);
       reached = Math.min(reached, missShare(room, cache));
       for (const [array, { lines }] of at(level).entries())
         missed[array] += reached * Math.max(0, counts[level] * lines - counts[level + 1] * at(level + 1)[array].lines);
