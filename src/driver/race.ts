@@ -64,8 +64,8 @@ export class Race {
   get turn(): 'compiled' | 'plain' | undefined {
     const { plainRuns, compiledRuns } = this;
     if (compiledRuns < warmUpRuns) return 'compiled';
-    if (this.warmUp > 0 && plainRuns < longestWarmUp && this.plain < Infinity) return 'plain';
     const lead = this.plain / this.compiled;
+    if (this.warmUp > 0 && plainRuns < longestWarmUp && lead > 0.8 && lead < Infinity) return 'plain';
     if (this.isUneven) {
       const wanted = lead > 2 || lead < 0.5 ? fewUneven : manyUneven;
       const [needsCompiled, needsPlain] = [compiledRuns <= wanted, plainRuns <= wanted];

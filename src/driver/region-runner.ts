@@ -141,8 +141,9 @@ export class RegionRunner implements RegionHandle {
     const { tiering } = this;
     const { alwaysCompiled } = this.owner;
     this.isRefused = this.runsAlone = false;
-    if (!alwaysCompiled && !tiering.begin(roots)) {
-      this.rest(pause);
+    if (!alwaysCompiled && !tiering.begin(roots, synchronous)) {
+      if (tiering.isRacing) this.owner.madeProgress();
+      else this.rest(pause);
       return undefined;
     }
     // oxlint-disable-next-line no-new-array -- `Array.from` is far slower, and this is on every call

@@ -21,6 +21,9 @@ const certainGain = 2.5;
 /** After a race is lost, this many calls of about that size are not even checked. */
 const shunnedCalls = 255;
 
+/** Calls of about one size have a race of their own, and those that copy nothing another. */
+const sizeOf = (work: number) => 2 * Math.round(Math.log2(work));
+
 export class Tiering {
   /** The estimate for the call at hand. */
   work = 0;
@@ -35,6 +38,7 @@ export class Tiering {
   private started = 0;
   private shunned = 0;
   private shunnedWork = 0;
+  private scansInputs = false;
 
   constructor(estimate: WorkEstimate) {
     this.estimate = estimate;
@@ -46,11 +50,11 @@ export class Tiering {
   }
 
   /** Starts a call, and tells whether it is large enough to look further. */
-  begin(roots: readonly unknown[]): boolean {
+  begin(roots: readonly unknown[], mayRace: boolean): boolean {
     this.timing = undefined;
     this.work = this.estimate(roots) * this.correction;
     if (this.shunned > 0 && this.work < 2 * this.shunnedWork && this.shunned-- > 0) return false;
-    if (this.work >= leastWork) return true;
+    if (this.work >= leastWork) return !(mayRace && this.givesPlainItsTurn());
     this.watchPlain();
     return false;
   }
@@ -81,11 +85,12 @@ export class Tiering {
     checkedSince: number | undefined,
   ): boolean {
     const { work } = this;
+    this.scansInputs = checkedSince !== undefined;
     const copyBytes = runnable.copyBytes + keptBytes;
     if (work < timedWork) return gain >= 2 && work >= leastWork + copyBytes * 2;
     const promise = gain * (isParallel && work > 1e6 ? threads : 1);
     if (promise >= certainGain && copyBytes * 4 < work && checkedSince === undefined) return true;
-    const size = 2 * Math.round(Math.log2(work)) + Number(copyBytes > 0);
+    const size = sizeOf(work) + Number(copyBytes > 0);
     const race = this.races.get(size) ?? new Race(checkedSince !== undefined);
     this.races.set(size, race);
     const { turn } = race;
@@ -120,6 +125,14 @@ export class Tiering {
     else
       this.correction =
         elapsed < 0.05 ? 1 : Math.max(1, (this.correction * elapsed * workPerMillisecond) / this.work / 4);
+  }
+
+  /** Checking and copying the inputs may take longer than the loops, and is spared where JavaScript is to run anyway. */
+  private givesPlainItsTurn(): boolean {
+    const race = this.races.size > 0 && this.scansInputs ? this.races.get(sizeOf(this.work) + 1) : undefined;
+    if (race?.turn !== 'plain') return false;
+    this.start(race);
+    return true;
   }
 
   private start(timing: Race | 'estimate'): void {

@@ -47,3 +47,6 @@ export const diskCache: Host['diskCache'] = () => undefined;
 export const readText: Host['readText'] = () => {
   throw new Error('a browser has no files, so fetch or import it, and pass the parsed object');
 };
+
+/** A page's policy may forbid `new Function`, and would report the attempt. */
+export const unshared: Host['unshared'] = (fn) => fn;

@@ -53,6 +53,8 @@ export interface Host {
   copyBytes(target: Uint8Array, source: Uint8Array): void;
   /** False where the host cannot tell. */
   isProxy(value: unknown): boolean;
+  /** For a function that names nothing outside itself, a copy that the engine optimizes apart, where one can be made. */
+  unshared<F extends (...args: never[]) => unknown>(fn: F): F;
   warn(message: string): void;
   /** The text of a file, without its byte order mark. It throws the reason if there is none. */
   readText(place: string | URL, byteLimit: number): string;

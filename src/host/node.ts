@@ -76,3 +76,15 @@ export const readText: Host['readText'] = (place, byteLimit) => {
   if (status.size > byteLimit) throw new Error(`it is larger than ${byteLimit / 2 ** 20} MB`);
   return new TextDecoder().decode(readFileSync(path));
 };
+
+let copies = 0;
+
+/** V8 shares what it has learnt among functions of the same text, so each copy gets a number. */
+export const unshared: Host['unshared'] = (fn) => {
+  try {
+    // oxlint-disable-next-line no-implied-eval -- the text is Polyloom's own
+    return (new Function(`'use strict'; return ${String(fn)}; // ${copies++}`) as () => typeof fn)();
+  } catch {
+    return fn;
+  }
+};

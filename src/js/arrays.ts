@@ -93,7 +93,10 @@ export function bytesOfView(view: DataView): Uint8Array {
   }
 }
 
+/** An element of any array. Reading plain arrays of several forms by index in one place makes V8 convert them, for good. */
+export const peek = <T>(array: ArrayLike<T>, at: number): T =>
+  Array.isArray(array) ? (Reflect.get(array, at) as T) : array[at];
+
 export function holdsOnlyNumbers(array: readonly unknown[]): boolean {
-  for (let at = 0; at < array.length; at++) if (typeof array[at] !== 'number') return false;
-  return true;
+  return Array.prototype.findIndex.call(array, (element) => typeof element !== 'number') < 0;
 }

@@ -1,7 +1,7 @@
 /** Checks, on every call, that the inputs are what a version of a region assumes. */
 
 import { anyFloat, contains, type Range } from '../core/ranges.ts';
-import { holdsOnlyNumbers, isDataView, typedArrayLength, typedArrayTag } from './arrays.ts';
+import { holdsOnlyNumbers, isDataView, peek, typedArrayLength, typedArrayTag } from './arrays.ts';
 import { describe, isBuiltIn, readInput, type Input, type InputType } from './specialization.ts';
 import { isRecord, seemsStagedAs } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
@@ -46,8 +46,10 @@ function hasType(value: unknown, type: InputType, values: readonly unknown[]): b
       const { contents } = type;
       if (!isArray(value, type)) return false;
       const elements = value as ArrayLike<number>;
-      for (let at = 0; contents && at < elements.length; at++)
-        if (typeof elements[at] !== 'number' || !contains(contents, elements[at])) return false;
+      for (let at = 0; contents && at < elements.length; at++) {
+        const element = peek(elements, at);
+        if (typeof element !== 'number' || !contains(contents, element)) return false;
+      }
       return true;
     }
     case 'exact':

@@ -7,7 +7,7 @@ import { anyFloat, contains, emptyRange, isEmpty, isSafeInteger, magnitude, maxS
 import { range, rangeOfNumber, union, type Range } from '../core/ranges.ts';
 import { arrayMethods } from './array-methods.ts';
 import { arrayKindOf, arrayKindWithTag, blankLike, bytesOfView, holdsOnlyNumbers, isDataView } from './arrays.ts';
-import { typedArrayTag, type ArrayKind } from './arrays.ts';
+import { peek, typedArrayTag, type ArrayKind } from './arrays.ts';
 import { byteMethods } from './byte-methods.ts';
 import { firstMember, reachedFrom, stagedLengthLimit, stagingOf, type Staging, type Usage } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
@@ -162,7 +162,10 @@ export const lengthLimit = 2 ** 31 - 1;
 
 export function contentsOf(array: ArrayLike<number>): Range {
   let all = emptyRange;
-  for (let at = 0; at < array.length; at++) if (!contains(all, array[at])) all = union(all, rangeOfNumber(array[at]));
+  for (let at = 0; at < array.length; at++) {
+    const element = peek(array, at);
+    if (!contains(all, element)) all = union(all, rangeOfNumber(element));
+  }
   return all;
 }
 

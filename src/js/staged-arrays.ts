@@ -3,7 +3,7 @@
  * of objects. The rows, or the objects' properties, lie end to end in the copy.
  */
 
-import { arrayKindOf, typedArrayTag, type PlainNumbers } from './arrays.ts';
+import { arrayKindOf, peek, typedArrayTag, type PlainNumbers } from './arrays.ts';
 import type { InputTopic } from './lessons.ts';
 
 export interface Staging {
@@ -77,7 +77,7 @@ class Survey {
   }
 
   addAll(elements: readonly unknown[]): void {
-    for (let at = 0; at < elements.length; at++) this.add(elements[at]);
+    for (let at = 0; at < elements.length; at++) this.add(peek(elements, at));
   }
 
   staging(usage: Usage): Pick<Staging, 'numbers' | 'tagged' | 'holds'> {
@@ -98,8 +98,8 @@ export function firstMember(list: unknown, depth = 1): unknown {
   if (depth === 0) return list;
   if (!Array.isArray(list)) return undefined;
   let at = 0;
-  while (at < list.length && list[at] === undefined) at++;
-  return firstMember(list[at], depth - 1);
+  while (at < list.length && peek(list, at) === undefined) at++;
+  return firstMember(peek(list, at), depth - 1);
 }
 
 /** The arrays that `depth` indexes lead to, if those on each level above them are of one length. */

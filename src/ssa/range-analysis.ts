@@ -34,7 +34,7 @@ const isNothing = (r: Range) => isEmpty(r) && !r.nan;
 const plus = (a: Range, b: Range) => rangeOfOperation('fadd', [a, b], f64, f64);
 const negative = (r: Range) => rangeOfOperation('fneg', [r], f64, f64);
 const upward = [1, 2 ** 31 - 1, 2 ** 32 - 1, 2 ** 53];
-const downward = [0, -(2 ** 31), -(2 ** 53)];
+const downward = [0, -1, -(2 ** 31), -(2 ** 53)];
 const narrowingRounds = 6;
 /** Bounds the recursion through chains of additions. */
 const driftDepthLimit = 400;

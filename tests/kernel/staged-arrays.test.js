@@ -2,6 +2,8 @@
 
 import { describe, expect, test } from 'vitest';
 import { kernel } from '../../src/entries/index.ts';
+import { evaluate } from '../evaluate.js';
+import { setFlagsFromString } from 'node:v8';
 import { expectSameAsJs, expectSameAsJsOnEach, sample } from '../same-as-js.js';
 
 const numbers = (length) => Array.from(sample(Float64Array, length));
@@ -139,4 +141,20 @@ describe('rows', () => {
     const rows = [[1], [7], [9]];
     expect(kernel(find, { fallback: 'throw' })(rows)).toBe(rows[1]);
   });
+});
+
+test('plain arrays keep the form that V8 has for them', () => {
+  setFlagsFromString('--allow-natives-syntax');
+  const [holdsIntegers, holdsDoubles] = ['Smi', 'Double'].map((form) => evaluate(`(a) => %Has${form}Elements(a)`));
+  const scale = kernel(
+    (counts, weights, others) => {
+      for (let i = 0; i < counts.length; i++) counts[i] = (weights[i] * 3 + (others[i] ?? 0)) & 63;
+    },
+    { fallback: 'throw' },
+  );
+  const [counts, weights, others] = ['1', '0.5', 'null'].map((text) =>
+    JSON.parse(`[${Array(2000).fill(text).join()}]`),
+  );
+  for (let call = 0; call < 200; call++) scale(counts, weights, others);
+  expect([counts[0], holdsIntegers(counts), holdsDoubles(weights)]).toEqual([1, true, true]);
 });

@@ -5,6 +5,7 @@ import { readProperty } from '../../js/specialization.ts';
 import { firstMember, isRecord, noLinks, rowsOf, stagedLengthLimit } from '../../js/staged-arrays.ts';
 import type { Staging, StoreRole } from '../../js/staged-arrays.ts';
 import { elementAt, readElement, readPlain, readText, writePlain, type Cells } from './elements.ts';
+import { newRowAccess, type RowAccess } from './row-access.ts';
 
 /** How a version uses one of its arrays. Without `staging`, the runtime takes it as it is. */
 export interface ArrayUse {
@@ -22,10 +23,11 @@ export interface ArrayUse {
 
 export type StagedUse = ArrayUse & { readonly staging: Staging };
 
-/** The room that has been asked for so far. It outlives a copy. */
+/** The room that has been asked for so far, and the functions that V8 has optimized. They outlive a copy. */
 export interface Room {
   elements: number;
   arrays: number;
+  rowAccess?: RowAccess;
 }
 
 const tagsOfNumbers = { i32: 'Int32Array', u32: 'Uint32Array', f64: 'Float64Array' } as const;
@@ -62,6 +64,10 @@ export class Copy implements Cells {
     this.room = room;
     this.type = use.tag ?? tagsOfNumbers[use.staging.numbers ?? 'f64'];
     this.data = newArray(this.type, 0);
+  }
+
+  get rowAccess(): RowAccess {
+    return (this.room.rowAccess ??= newRowAccess(this.type === 'Float64Array'));
   }
 
   /** Tells whether there are members of the right form. Nothing is read of them yet. */

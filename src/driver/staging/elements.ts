@@ -2,42 +2,14 @@
 
 import type { Staging } from '../../js/staged-arrays.ts';
 import { tags } from '../../js/values.ts';
+import type { RowAccess } from './row-access.ts';
 
 /** The elements, and their tags if they have any. */
 export interface Cells {
   readonly data: Float64Array;
   readonly tags: Uint8Array | undefined;
+  readonly rowAccess: RowAccess;
 }
-
-type Reader = (data: Float64Array, start: number, row: readonly unknown[]) => boolean;
-
-/** There is one for each type, so that V8 compiles each loop for that alone. */
-const readers: Readonly<Record<NonNullable<Staging['numbers']>, Reader>> = {
-  f64(data, start, row) {
-    for (let at = 0; at < row.length; at++) {
-      const element = row[at];
-      if (typeof element !== 'number') return false;
-      data[start + at] = element;
-    }
-    return true;
-  },
-  i32(data, start, row) {
-    for (let at = 0; at < row.length; at++) {
-      const element = row[at];
-      if (typeof element !== 'number' || !Object.is(element | 0, element)) return false;
-      data[start + at] = element;
-    }
-    return true;
-  },
-  u32(data, start, row) {
-    for (let at = 0; at < row.length; at++) {
-      const element = row[at];
-      if (typeof element !== 'number' || !Object.is(element >>> 0, element)) return false;
-      data[start + at] = element;
-    }
-    return true;
-  },
-};
 
 function tagOf(element: unknown): number {
   if (element === undefined) return tags.undefined;
@@ -58,17 +30,10 @@ export function readElement({ data, tags: marks }: Cells, at: number, element: u
 
 /** Tells whether all the elements fit. */
 export function readPlain(cells: Cells, start: number, row: readonly unknown[], staging: Staging): boolean {
-  const { data, tags: marks } = cells;
-  if (!marks) {
-    const { numbers } = staging;
-    return numbers === 'f64'
-      ? readers.f64(data, start, row)
-      : numbers === 'i32'
-        ? readers.i32(data, start, row)
-        : readers.u32(data, start, row);
-  }
+  const { data, tags: marks, rowAccess } = cells;
+  if (!marks) return rowAccess.read(data, start, row);
   for (let at = 0; at < row.length; at++) {
-    const element = row[at];
+    const element = rowAccess.get(row, at);
     if (element === undefined) marks[start + at] = at in row ? tags.undefined : tags.untouched;
     else if (!readElement(cells, start + at, element, staging)) return false;
   }
@@ -85,30 +50,30 @@ export function readText(copy: Uint16Array, text: string): void {
 const compact = (number: number) => (Object.is(number | 0, number) ? number | 0 : number);
 
 export function primitiveOf(number: number, tag: number): unknown {
-  return tag === tags.number ? number : tag === tags.boolean ? number !== 0 : tag === tags.null ? null : undefined;
+  return tag === tags.number
+    ? compact(number)
+    : tag === tags.boolean
+      ? number !== 0
+      : tag === tags.null
+        ? null
+        : undefined;
 }
 
 /** `member` gives what a reference stands for. */
 export function elementAt({ data, tags: marks }: Cells, at: number, member: (id: number) => unknown): unknown {
   const tag = marks ? marks[at] : tags.number;
-  return tag === tags.number
-    ? compact(data[at])
-    : tag === tags.reference
-      ? member(data[at])
-      : primitiveOf(data[at], tag);
+  return tag === tags.reference ? member(data[at]) : primitiveOf(data[at], tag);
 }
 
 export function writePlain(row: unknown[], cells: Cells, start: number, member: (id: number) => unknown): void {
-  const { data, tags: marks } = cells;
-  if (!marks) {
-    for (let at = 0; at < row.length; at++) row[at] = compact(data[start + at]);
-    return;
-  }
+  const { data, tags: marks, rowAccess } = cells;
+  if (!marks) return rowAccess.write(data, start, row);
   for (let at = 0; at < row.length; at++) {
     const tag = marks[start + at];
-    if (tag === tags.number) row[at] = compact(data[start + at]);
+    if (tag === tags.number) rowAccess.set(row, at, compact(data[start + at]));
     // An array that got shorter and then longer may have a hole where it had an element.
     else if (tag === tags.untouched && at in row) Reflect.deleteProperty(row, at);
-    else if (tag !== tags.untouched && tag !== tags.foreign) row[at] = elementAt(cells, start + at, member);
+    else if (tag !== tags.untouched && tag !== tags.foreign)
+      rowAccess.set(row, at, elementAt(cells, start + at, member));
   }
 }
