@@ -29,6 +29,8 @@ export interface GpuKernel {
   readonly parameters: readonly Variable[];
   readonly buffers: readonly GpuBuffer[];
   readonly body: Body;
+  /** Computes in f32 what the body computes in f64, which is refused otherwise. A buffer of f64 always is. */
+  readonly roundsDoubles?: boolean;
 }
 
 /** Completes a kernel with the parameters and buffers that its body uses, each in the order of first use. */

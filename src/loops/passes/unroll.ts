@@ -14,7 +14,7 @@ const channels = 4;
 /** Inside another loop, which may then be vectorized. An outermost loop is better vectorized itself. */
 const tripLimit = 11;
 
-export function unroll(root: Body, context: PassContext): Body {
+export function unroll(root: Body, context: Pick<PassContext, 'remarks'>): Body {
   const visit = (body: Body, nested: boolean): Body =>
     body.flatMap((original) => {
       const s = mapBodies(original, (inner) => visit(inner, nested || isLoop(original)));
