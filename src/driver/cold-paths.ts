@@ -1,6 +1,6 @@
 /**
  * Compiled code that reaches a cold path stops, and the region runs again as JavaScript. Its only effects so far are on its
- * arrays, so keeping their contents is enough to undo it.
+ * arrays. Copies of them are simply not written back, and what it writes in place is kept beforehand.
  */
 
 import { copyBytes } from '#host';
@@ -12,22 +12,32 @@ export type Undo = () => void;
 /** A path is not rare once more than one run in this many takes it. */
 const rarity = 4;
 
-const bytesOf = (array: ArrayBufferView) =>
-  typedArrayLength(array) === 0 ? new Uint8Array(0) : new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
-
 /** A larger store is not kept for the next run. */
 const reusedBytes = 1 << 24;
 
 const hasColdPath = ({ exits }: Compiled) => exits.some(({ kind }) => kind === 'bail');
 
-/** What is staged is not written back after a cold path, and needs no undoing. */
-const undoneIn = ({ arrays }: Compiled, values: readonly unknown[]) =>
-  arrays
-    .filter(({ written, staging }) => written && !staging)
-    .map(({ position }) => values[position] as ArrayBufferView);
+function bytesOf(array: Uint8Array, start: number, end: number): Uint8Array {
+  const size = array.BYTES_PER_ELEMENT;
+  return end <= start
+    ? new Uint8Array(0)
+    : new Uint8Array(array.buffer, array.byteOffset + start * size, (end - start) * size);
+}
 
-export const keptBytes = (version: Compiled, values: readonly unknown[]): number =>
-  hasColdPath(version) ? undoneIn(version, values).reduce((sum, { byteLength }) => sum + byteLength, 0) : 0;
+/** The bytes that the planned call may change before it reaches a cold path. */
+function undoneIn(version: Compiled, values: readonly unknown[]): Uint8Array[] {
+  if (!hasColdPath(version)) return [];
+  const parts =
+    version.runnable.writtenInPlace?.() ??
+    version.arrays.flatMap(({ position, written, staging }) =>
+      written && !staging ? { position, start: 0, end: typedArrayLength(values[position]) } : [],
+    );
+  return parts.map(({ position, start, end }) => bytesOf(values[position] as Uint8Array, start, end));
+}
+
+const sizeOf = (parts: readonly Uint8Array[]) => parts.reduce((sum, { length }) => sum + length, 0);
+
+export const keptBytes = (version: Compiled, values: readonly unknown[]): number => sizeOf(undoneIn(version, values));
 
 export class ColdPaths {
   private runs = 0;
@@ -37,18 +47,18 @@ export class ColdPaths {
   /** Before each run. */
   prepare(version: Compiled, values: readonly unknown[], synchronous: boolean): Undo | undefined {
     this.runs++;
-    const size = keptBytes(version, values);
+    const arrays = undoneIn(version, values);
+    const size = sizeOf(arrays);
     if (size === 0) return undefined;
     const store = synchronous && this.store && this.store.length >= size ? this.store : new Uint8Array(size);
     if (synchronous && size <= reusedBytes) this.store = store;
-    const arrays = undoneIn(version, values);
     let end = 0;
     const kept = arrays.map((array) => {
       const part = store.subarray(end, (end += array.byteLength));
-      copyBytes(part, bytesOf(array));
+      copyBytes(part, array);
       return part;
     });
-    return () => arrays.forEach((array, at) => copyBytes(bytesOf(array), kept[at]));
+    return () => arrays.forEach((array, at) => copyBytes(array, kept[at]));
   }
 
   /** After a run that took one. */

@@ -3,7 +3,7 @@
 import { compileModule, type ModuleSource } from '../backends/wasm/module.ts';
 import type { Procedure } from '../loops/ir.ts';
 import { webAssembly, type Machine } from '../loops/machine.ts';
-import { Executable } from '../runtime/executable.ts';
+import { Executable, type Part } from '../runtime/executable.ts';
 import { heapIsShared } from '../runtime/heap.ts';
 import { usableCores } from '../runtime/pool.ts';
 import type { Program } from '../runtime/program.ts';
@@ -15,6 +15,9 @@ export type Runnable = Pick<Executable, 'plan' | 'run' | 'runAsync' | 'copyBytes
   readonly meetsProxy?: boolean;
   /** Gives the buffer at a position more room from the next plan on, if it can have any. */
   enlarge?(position: number): boolean;
+  /** An engine that runs on copies can leave the arrays as they were, and say what it writes in place all the same. */
+  discardWhen?(output: number, values: ReadonlySet<number>): void;
+  writtenInPlace?(): readonly Part[] | undefined;
   /** Lets go of the arguments of the last call. */
   release?(): void;
 };

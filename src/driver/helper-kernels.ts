@@ -97,7 +97,7 @@ export class HelperKernels {
       if (caller.analysis.mayBeLocal(name, source.original)) return undefined;
       if (references.some(({ writes }) => writes) && !isLive(settings.captures, name)) return undefined;
     }
-    if (analysis.regions.length === 0 && this.detoursOf(state, receiver, [], at).length === 0) return undefined;
+    if (state.noRegions && this.detoursOf(state, receiver, [], at).length === 0) return undefined;
     const helper = { state, at, backoff: new Backoff(), mayBeSloppy };
     known.set(callee, helper);
     return helper;

@@ -78,7 +78,7 @@ export class KernelState implements Owner {
     this.mayBackOff =
       !caller && !alwaysCompiled && [...analysis.captured].every((name) => isLive(settings.captures, name));
     if (!this.isSelfContained || this.runners.some(({ isInLoop }) => isInLoop)) this.doubtRebuilt();
-    if (analysis.regions.length > 0) return;
+    if (analysis.regions.length > 0 || analysis.whole) return;
     const noLoops = remark(
       'declined',
       { line: 1, column: 1 },

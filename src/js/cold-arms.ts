@@ -9,8 +9,8 @@ import { loopsIn } from './syntax.ts';
 
 const coldArmLimit = 64;
 
-/** A variable was taken for an object where it is only known to be a primitive. A later iteration may give it one. */
-export class NoObjectYet extends Declined {}
+/** Makes a cold path of the arm around it, whatever else that holds. An example is a property of what is still null. */
+export class Unlikely extends Declined {}
 
 /** Lowers one arm of a condition. `isChoice` says whether the inputs leave another. */
 export function lowerArm(
@@ -38,7 +38,7 @@ export function lowerArm(
     const isLast =
       last.type === 'BlockStatement' && (end === 'BreakStatement' || (end === 'ReturnStatement' && current === kernel));
     const isRare = (isLast || nodes.some((node) => obstacles.holdsCall(node))) && nodes.flatMap(loopsIn).length === 0;
-    if (!(error instanceof NoObjectYet) && (isFault || !isRare)) throw error;
+    if (!(error instanceof Unlikely) && (isFault || !isRare)) throw error;
     lessons.cold.set(key, error.remark);
     throw new StartAgain();
   }

@@ -8,6 +8,7 @@ import type { Code } from './helpers.ts';
 import type { InputTable } from './input-table.ts';
 import type { Lessons } from './lessons.ts';
 import { bindingsIn, definitionOf } from './local-functions.ts';
+import type { Recursion } from './recursion.ts';
 import { isGlobal, type Analysis, type Region, type Root } from './regions.ts';
 import type { Binding, Span } from './scopes.ts';
 import { excerpt } from './supported.ts';
@@ -29,6 +30,7 @@ export interface Activation {
   readonly base: number;
   readonly result: Slot;
   readonly returns: Edge[];
+  recursion?: Recursion;
 }
 
 /** Something that can be assigned to, with its subexpressions already evaluated. */
@@ -132,6 +134,7 @@ export class Environment {
     const { state, current } = this;
     const binding = current.code.scopes.bindingOf(node);
     if (binding.kind === 'free' && current.foreign) return this.freeInHelper(node);
+    if (binding.kind === 'self' && current.foreign && binding === current.code.scopes.self) return this.itself(node);
     const field = binding.kind === 'free' && this.capturedField(node.name);
     if (field) return this.field(field);
     const missing = (): JsValue => {
@@ -229,6 +232,24 @@ export class Environment {
     return this.fields.all.length > 0 && this.analysis.isCaptured(name)
       ? this.fields.find(this.captures, name)
       : undefined;
+  }
+
+  /** The name of a declared function is a variable outside it, which the captures have to vouch for, unless it is the kernel. */
+  private itself(node: Identifier): Place {
+    const { original: text } = this.current.code.source;
+    const fail = (): never => {
+      throw this.decline(
+        node,
+        `${this.quote(node)} may no longer be the function of that name`,
+        'call it by another name',
+      );
+    };
+    const get = (): JsValue => {
+      if (text === this.analysis.source.original) return { kind: 'helper', position: -1, text };
+      const value = this.freeInHelper(node).get();
+      return value.kind === 'helper' && value.text === text ? value : fail();
+    };
+    return { get, set: fail };
   }
 
   private freeInHelper(node: Identifier): Place {

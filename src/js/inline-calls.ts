@@ -1,9 +1,12 @@
 /** Lowers a call of a helper or of a local function by lowering its body in place. */
 
 import type { AnyNode, Function as FunctionNode } from 'acorn';
+import { bool } from '../core/types.ts';
 import { recursionHelp, type Activation } from './environment.ts';
+import type { Slot } from './flow-state.ts';
 import { helperWith, whyNotInlined, type Code } from './helpers.ts';
 import type { ExpressionLowering } from './lower-expressions.ts';
+import { canResume, Recursion } from './recursion.ts';
 import { callHelp } from './supported.ts';
 import { sourceLengthLimit, walk } from './syntax.ts';
 import { describe, type JsValue } from './values.ts';
@@ -11,6 +14,8 @@ import { describe, type JsValue } from './values.ts';
 /** The most syntax nodes that are inlined into one region. */
 export const inlinedSizeLimit = 10_000;
 export const inlinedDepthLimit = 16;
+/** How deep a recursion is inlined that cannot be made a loop. */
+export const unrolledRecursionLimit = 3;
 
 export interface Call {
   readonly callee: JsValue;
@@ -19,6 +24,18 @@ export interface Call {
   /** What names the function. */
   readonly node: AnyNode;
 }
+
+interface Target {
+  readonly code: Code;
+  readonly node: FunctionNode & AnyNode;
+  readonly home?: Activation;
+}
+
+/** Lowering has one variable for each name, so a function that one call makes would see the variables of another. */
+const hasClosures = ({ code, node }: Target) =>
+  [...code.scopes.localsOf(node)].some(
+    ({ kind, references }) => kind !== 'free' && references.some(({ deferred }) => deferred),
+  );
 
 export class Inliner {
   private size = 0;
@@ -37,27 +54,60 @@ export class Inliner {
     const { environment, state, builder, numbers } = this.expressions;
     const { current: caller } = environment;
     const { location } = builder;
-    const activation = this.activate(call);
+    const target = this.resolve(call);
+    const isItself =
+      target.node === caller.node &&
+      caller !== environment.kernel &&
+      target.home === caller.home &&
+      call.receiver === caller.receiver;
+    if (isItself && !hasClosures(target) && canResume(target.node.body, call.node)) {
+      environment.lessons.learn('recursive', caller.base, String(call.node.end));
+      const value = caller.recursion?.call(call.args, call.node);
+      if (value) return value;
+    }
+    if (environment.activations.filter(({ node }) => node === target.node).length >= unrolledRecursionLimit) {
+      // Lowering has to go on with the rest of the expression, so the condition is left for a later pass to fold.
+      const never = builder.append({ kind: 'operation', operation: 'not' }, bool, [builder.fn.constant(bool, 1)]);
+      const what = `calls itself more than ${unrolledRecursionLimit} deep from inside a loop or a call`;
+      this.expressions.storage.require(never, call.node, what, recursionHelp);
+      return numbers.constant(undefined);
+    }
+    const activation = this.activate(call, target);
     const { node, code, result, returns } = activation;
     const locals = code.scopes.localsOf(node);
-    environment.current = activation;
-    try {
+    const start = (args: readonly JsValue[]) => {
       for (const local of locals) if (local.kind === 'var') state.variables.set(local, numbers.constant(undefined));
       node.params.forEach((parameter, at) => {
         environment.check(parameter);
-        this.expressions.bind(parameter, call.args[at] ?? numbers.constant(undefined), parameter);
+        this.expressions.bind(parameter, args[at] ?? numbers.constant(undefined), parameter);
       });
       const value = this.lowerBody(activation);
       if (state.reachable) state.variables.set(result, value);
+      returns.push(...state.leave());
+    };
+    // A call inside a call of the same function has variables of its own.
+    const hidden = [...locals].flatMap((local) =>
+      state.variables.has(local) ? [[local, { name: local.name }] as const] : [],
+    );
+    const move = (from: Slot, to: Slot) => {
+      const value = state.variables.get(from);
+      if (value) state.variables.set(to, value).delete(from);
+    };
+    for (const [local, aside] of hidden) move(local, aside);
+    const sites = environment.lessons.details('recursive', activation.base).map(Number);
+    environment.current = activation;
+    try {
+      if (sites.length === 0) start(call.args);
+      else (activation.recursion = new Recursion(this.expressions, activation)).lower(call.args, sites, start);
     } finally {
       environment.current = caller;
     }
     builder.location = location;
-    const ends = [...returns, ...state.leave()];
-    for (const { variables } of ends) for (const local of locals) variables.delete(local);
-    if (!state.join(ends)) throw this.decline(call, 'it never returns', 'call it under a condition');
+    for (const { variables } of returns) for (const local of locals) variables.delete(local);
+    if (!state.join(returns)) throw this.decline(call, 'it never returns', 'call it under a condition');
     const value = state.get(result) ?? numbers.constant(undefined);
     state.variables.delete(result);
+    for (const [local, aside] of hidden) move(aside, local);
     return value;
   }
 
@@ -66,7 +116,7 @@ export class Inliner {
     return environment.decline(node, `a call of ${environment.quote(node)} cannot be compiled: ${reason}`, help);
   }
 
-  private resolve(call: Call): { code: Code; node: FunctionNode & AnyNode; home?: Activation } {
+  private resolve(call: Call): Target {
     const { callee } = call;
     this.expressions.variants.miss(callee);
     if (callee.kind === 'closure') {
@@ -82,13 +132,13 @@ export class Inliner {
     return { code, node: code.source.node };
   }
 
-  private activate(call: Call): Activation {
+  private activate(call: Call, { code, node, home }: Target): Activation {
     const { environment } = this.expressions;
     const { current: caller, activations } = environment;
-    const { code, node, home } = this.resolve(call);
     const reason = whyNotInlined(node);
     if (reason) throw this.decline(call, reason, callHelp);
-    if (activations.some((it) => it.node === node)) throw this.decline(call, 'it is recursive', recursionHelp);
+    if (activations.some((it) => it.node === node) && hasClosures({ code, node }))
+      throw this.decline(call, 'it is recursive, and has functions of its own', recursionHelp);
     if (activations.length > inlinedDepthLimit)
       throw this.decline(call, `calls are nested more than ${inlinedDepthLimit} deep`, 'write some of them in place');
     walk(node, () => {

@@ -71,7 +71,7 @@ export class InputTable {
   }
 
   /** The buffer of the arrays that one place makes. With `keys`, they stand for objects. */
-  local(site: number, tag: string | undefined, keys?: readonly string[]): ArrayValue {
+  local(site: number | string, tag: string | undefined, keys?: readonly string[]): ArrayValue {
     return this.aspect(-1, JSON.stringify([site, tag, keys]), 'local', 'made') as ArrayValue;
   }
 
@@ -152,7 +152,8 @@ export class InputTable {
     const usage = this.usageOf(path, aspect === 'reach' ? key.split(' ') : undefined);
     if (aspect === 'local') {
       const [, given, keys] = JSON.parse(key) as [number, string | null, string[] | null];
-      const [tag, staging] = [given ?? undefined, localStaging(!given, keys ?? undefined, usage)];
+      const staging = localStaging(given ?? undefined, keys ?? undefined, usage);
+      const tag = staging.isText ? 'Uint16Array' : (given ?? undefined);
       const array = arrayKindWithTag(tag, staging.numbers);
       return { kind: 'array', array, tag, staging, length: anyStagedLength, contents: undefined };
     }

@@ -43,6 +43,8 @@ export type Topic =
   | 'lost'
   /** The detail is a property that a loop follows from object to object. */
   | 'linked'
+  /** The inlined call with this number calls itself, at the place in the detail. */
+  | 'recursive'
   /** The literal at this site has the detail assigned, or has to lie in memory. */
   | 'mutable'
   | 'stored';
@@ -92,7 +94,8 @@ export class Lessons {
     if (this.knows(topic, subject, detail)) return false;
     this.facts.add(lesson(topic, subject, detail));
     // These change what kind of value something is, and so what was made of it.
-    if (!['text', 'varies', 'lost', 'flat', 'listed', 'linked', 'stored', 'kept', 'holds'].includes(topic)) return true;
+    if (!['text', 'varies', 'lost', 'flat', 'listed', 'linked', 'stored', 'kept', 'holds', 'recursive'].includes(topic))
+      return true;
     this.states.clear();
     this.cold.clear();
     if (topic === 'linked' || topic === 'flat') this.fields.length = 0;

@@ -10,6 +10,8 @@ import { tags, typeNames, type JsValue, type Primitive } from './values.ts';
 const families: Partial<Record<JsValue['kind'], string>> = {
   text: 'exact',
   character: 'exact',
+  characters: 'exact',
+  built: 'exact',
   closure: 'helper',
   rows: 'object',
   record: 'object',

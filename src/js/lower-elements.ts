@@ -229,7 +229,7 @@ export class ElementLowering {
   private reference(array: ArrayValue, value: JsValue, node: AnyNode): Primitive {
     const { environment } = this;
     const { table, lessons } = environment;
-    const row = value.kind === 'record' ? value.row : value;
+    const row = 'row' in value ? value.row : value;
     this.variants.miss(value);
     if (row.kind === 'literal') lessons.learnAll('stored', row.sites);
     if (row.kind === 'array' && row.staging?.shape === 'local' && !row.offset) lessons.learn('kept', table.pathOf(row));

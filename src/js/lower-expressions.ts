@@ -5,16 +5,17 @@ import { remark, type Declined } from '../core/diagnostics.ts';
 import { bool } from '../core/types.ts';
 import type { Builder } from '../ssa/builder.ts';
 import type { Value } from '../ssa/ir.ts';
-import { lowerArm, NoObjectYet } from './cold-arms.ts';
+import { lowerArm, Unlikely } from './cold-arms.ts';
 import type { Environment, Place } from './environment.ts';
 import type { Edge, FlowState } from './flow-state.ts';
 import type { Call } from './inline-calls.ts';
 import { functionIn } from './local-functions.ts';
 import { CallLowering } from './lower-calls.ts';
-import { codeOf, equals } from './lower-comparisons.ts';
+import { codeOf, equals, isAlwaysNullish } from './lower-comparisons.ts';
 import { ElementLowering } from './lower-elements.ts';
 import { PropertyLowering } from './lower-properties.ts';
 import type { Storage } from './lower-storage.ts';
+import { concatenate, isString } from './lower-strings.ts';
 import { describe, typeNames, type ArrayValue, type JsValue, type Numbers, type Primitive } from './values.ts';
 import { Variants, type Shape } from './variants.ts';
 
@@ -58,8 +59,8 @@ export class ExpressionLowering {
   /** The same, where an array or object is wanted. */
   declineObject(node: AnyNode, value: JsValue, wanted: string): Declined {
     const declined = this.decline(node, value, wanted);
-    const mayChange = value.kind === 'primitive' && value.tag.kind === 'phi' && this.state.loopDepth > 0;
-    return mayChange ? new NoObjectYet(declined.remark, declined.message, declined.remark.help) : declined;
+    const mayBeMissing = value.kind === 'primitive' && (value.tag.kind === 'phi' || isAlwaysNullish(value));
+    return mayBeMissing ? new Unlikely(declined.remark, declined.message, declined.remark.help) : declined;
   }
 
   /** Lowers `use` for each value that a choice may be. Those whose shape is not `wanted` are a cold path. */
@@ -124,6 +125,8 @@ export class ExpressionLowering {
     return this.test(given, node, (value) => {
       if (value.kind === 'primitive') return numbers.truthiness(value);
       if (value.kind === 'text') return numbers.truthiness(numbers.number(value.codes.length));
+      if (value.kind === 'built') return numbers.truthiness(numbers.number(value.row.length));
+      if (value.kind === 'characters') return builder.fn.constant(bool, Number(value.codes.length > 0));
       if (value.kind === 'character') return builder.apply('fle', numbers.float(0), value.code);
       return builder.fn.constant(bool, Number(value.kind !== 'exact' || Boolean(value.value)));
     });
@@ -197,9 +200,29 @@ export class ExpressionLowering {
       const equal = equals(this, a, b, operator.length === 3, a.kind === 'primitive' ? right : left);
       return numbers.boolean(operator[0] === '!' ? this.builder.apply('not', equal) : equal);
     }
+    if (operator === '+' && [a, b].some((it) => this.variants.optionsOf(it).some(isString))) {
+      const withFirst = (first: JsValue) =>
+        this.splitObject(b, right, (it) => concatenate(this, first, it, left, right));
+      return this.splitObject(a, left, withFirst);
+    }
     const [first, second] = /^[<>]=?$/.test(operator) ? [codeOf(this, a), codeOf(this, b)] : [];
     if (first && second) return numbers.binary(operator, numbers.number(first), numbers.number(second));
     return numbers.binary(operator, this.asPrimitive(a, left), this.asPrimitive(b, right));
+  }
+
+  /** The first is kept in a variable meanwhile, if the second may make a recursive call. */
+  private operands(left: AnyNode, right: AnyNode): [JsValue, JsValue] {
+    const { recursion } = this.environment.current;
+    const first = this.evaluate(left);
+    if (!recursion || !this.environment.current.code.obstacles.holdsCall(right)) return [first, this.evaluate(right)];
+    const slot = { name: 'operand' };
+    this.state.variables.set(slot, first);
+    recursion.pending.push(slot);
+    const second = this.evaluate(right);
+    recursion.pending.pop();
+    const kept = this.state.get(slot) as JsValue;
+    this.state.variables.delete(slot);
+    return [kept, second];
   }
 
   private place(node: AnyNode): Place {
@@ -219,10 +242,8 @@ export class ExpressionLowering {
 
   /** Whether iterating it gives its elements in order. A string gives code points, and not its characters. */
   checkIterable(given: JsValue, node: AnyNode): void {
-    const options = given.kind === 'choice' ? given.shapes : [undefined];
-    for (const shape of options) {
-      if (shape && shape.kind !== 'input' && shape.kind !== 'character' && shape.kind !== 'builtIn') continue;
-      const value = shape && given.kind === 'choice' ? this.variants.together(shape, given.parts) : given;
+    for (const value of this.variants.optionsOf(given)) {
+      if (given.kind === 'choice' && value.kind === 'primitive') continue;
       const isList = value.kind === 'object' && this.properties.isList(value);
       if (!isList && value.kind !== 'rows' && !(value.kind === 'literal' && value.isArray)) this.asArray(value, node);
     }
@@ -285,7 +306,7 @@ export class ExpressionLowering {
   private typeOf(value: JsValue): JsValue {
     if (value.kind === 'exact') return this.environment.known(typeof value.value);
     if (isCallable(value)) return this.environment.known('function');
-    if (value.kind === 'text') return this.environment.known('string');
+    if (isString(value) && value.kind !== 'character') return this.environment.known('string');
     if (['array', 'object', 'rows', 'literal', 'record'].includes(value.kind)) return this.environment.known('object');
     this.variants.miss(value);
     const tag = value.kind === 'primitive' ? value.tag : undefined;
@@ -318,8 +339,10 @@ export class ExpressionLowering {
         return node.expressions.map((expression) => this.evaluate(expression))[node.expressions.length - 1];
       case 'UnaryExpression':
         return this.unary(node.operator, node.argument);
-      case 'BinaryExpression':
-        return this.binary(node.operator, this.evaluate(node.left), this.evaluate(node.right), node.left, node.right);
+      case 'BinaryExpression': {
+        const [a, b] = this.operands(node.left, node.right);
+        return this.binary(node.operator, a, b, node.left, node.right);
+      }
       case 'LogicalExpression':
         return this.shortCircuit(node.operator, this.evaluate(node.left), node.left, (sides) =>
           this.arm(node.right, sides),

@@ -8,6 +8,7 @@ import type { Place } from './environment.ts';
 import type { Edge, Slot } from './flow-state.ts';
 import type { InputTable } from './input-table.ts';
 import type { ExpressionLowering } from './lower-expressions.ts';
+import { isString, stored } from './lower-strings.ts';
 import { isList, listLimit, readProperty, unreadable } from './specialization.ts';
 import { isColumn, noLinks } from './staged-arrays.ts';
 import { tags, type ArrayValue, type JsValue, type Literal, type Primitive } from './values.ts';
@@ -89,11 +90,7 @@ export class PropertyLowering {
     if (namespace) return environment.global(`${namespace}.${key}`, readProperty(object.value, key));
     const codes = key === 'length' ? this.codesOf(object) : undefined;
     if (codes) return numbers.number(codes.length);
-    const isString =
-      object.kind === 'text' ||
-      object.kind === 'character' ||
-      (object.kind === 'exact' && typeof object.value === 'string');
-    if (isString && (key === 'charCodeAt' || key === 'charAt')) return this.inherited('String', key);
+    if (isString(object) && (key === 'charCodeAt' || key === 'charAt')) return this.inherited('String', key);
     throw expressions.declineObject(node, object, 'a typed array or an object');
   }
 
@@ -101,6 +98,7 @@ export class PropertyLowering {
   codesOf(value: JsValue): ArrayValue | undefined {
     const { table } = this;
     if (value.kind === 'text') return value.codes;
+    if (value.kind === 'built') return value.row;
     if (value.kind !== 'exact' || typeof value.value !== 'string') return undefined;
     if (value.position === undefined) return this.codesOf(table.aspect(-1, value.value, 'constant', 'text'));
     table.lessons.learn('text', table.inputs[value.position].path);
@@ -122,12 +120,9 @@ export class PropertyLowering {
     }
     const site = environment.siteOf(node.end);
     if (environment.lessons.knows('stored', site)) {
-      const row = storage.allocate(
-        node,
-        undefined,
-        numbers.float(members.size),
-        isArray ? undefined : [...members.keys()],
-      );
+      const row = storage.allocate(node, undefined, numbers.float(members.size), {
+        keys: isArray ? undefined : [...members.keys()],
+      });
       [...members.values()].forEach((value, at) => this.set(row, numbers.constant(at), value, node, node));
       return storage.asMade(row);
     }
@@ -181,14 +176,14 @@ export class PropertyLowering {
     } else if (object.kind === 'record' && name !== undefined) {
       const column = object.row.staging?.links?.includes(name) ? undefined : this.columnOf(object.row, name);
       if (column && object.row.staging?.depth) lessons.learn('assigned', this.table.pathOf(object.row), name);
-      if (column) return elements.store(object.row, column, value, node);
+      if (column) return elements.store(object.row, column, stored(expressions, value, from), node);
     } else if (object.kind === 'array' && object.array.plain && name === 'length') {
       return elements.truncate(object, expressions.asPrimitive(value, from), node);
     } else if (key.kind !== 'exact' && (object.kind === 'array' || object.kind === 'rows')) {
       const at = expressions.asPrimitive(key, keyNode);
       return object.kind === 'rows'
         ? elements.setRow(object, at, value, node)
-        : elements.store(object, at, value, node);
+        : elements.store(object, at, stored(expressions, value, from), node);
     }
     if (object.kind === 'object' && this.isList(object)) lessons.learn('flat', this.table.pathOf(object));
     if (object.kind === 'primitive' || object.kind === 'opaque')

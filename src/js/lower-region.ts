@@ -18,6 +18,7 @@ import { equals } from './lower-comparisons.ts';
 import type { Site } from './lower-elements.ts';
 import { ExpressionLowering } from './lower-expressions.ts';
 import { Storage, type Bail } from './lower-storage.ts';
+import { sealed } from './lower-strings.ts';
 import type { Analysis, Region } from './regions.ts';
 import { isLoop } from './syntax.ts';
 import { Unswitcher } from './unswitch.ts';
@@ -83,7 +84,8 @@ export class RegionLowering {
     const [{ sites }, { written }] = [elements, storage];
     const { analysis, lessons } = this.environment;
     try {
-      for (const statement of this.region.statements) this.statement(statement, []);
+      if (this.region.isRecursive) this.callItself();
+      else for (const statement of this.region.statements) this.statement(statement, []);
       if (state.reachable) this.leave(undefined);
     } catch (error) {
       if (error instanceof Declined) this.environment.followInvalidPhis();
@@ -114,6 +116,16 @@ export class RegionLowering {
     };
   }
 
+  /** The whole of a recursive function is one call of it. */
+  private callItself(): void {
+    const { environment, table } = this;
+    const { node, original: text } = environment.analysis.source;
+    const args = node.params.map((it, at) => table.root(at, it.type === 'Identifier' ? it.name : 'argument'));
+    const receiver = text.includes('this') ? table.root(args.length, 'this') : undefined;
+    const callee = { kind: 'helper', position: -1, text } as const;
+    this.leaveWith(this.expressions.calls.inline({ callee, receiver, args, node: node.id ?? node }), node);
+  }
+
   private storeResult(slot: number, value: Value): void {
     const { builder, numbers } = this.expressions;
     builder.append({ kind: 'store', buffer: this.results, site: -1 }, bool, [numbers.integer(slot), value]);
@@ -121,7 +133,7 @@ export class RegionLowering {
 
   /** Tells whether the value can leave the region. */
   private storeValue(slot: number, value: JsValue): boolean {
-    const parts = this.expressions.variants.asResult(value);
+    const parts = this.expressions.variants.asResult(sealed(this.expressions, value, this.environment.current.node));
     parts?.forEach((part, at) => this.storeResult(slot + at, part));
     return parts !== undefined;
   }
@@ -134,7 +146,7 @@ export class RegionLowering {
       if (!value || (value.kind !== 'primitive' && !state.variables.has(binding)))
         return this.storeResult(slot + 1, numbers.float(tags.untouched));
       if (this.storeValue(slot, value)) return;
-      const message = `\`${binding.name}\` is given a view, a string or a function here and is used afterwards`;
+      const message = `\`${binding.name}\` is given a view or a function here and is used afterwards`;
       throw new Declined(numbers.builder.location, message, 'declare it inside the loop, or assign it before');
     });
     state.leave();
@@ -148,6 +160,10 @@ export class RegionLowering {
       return void current.returns.push(...state.leave());
     }
     if (!argument || !value) return this.leave({ kind: 'return', from: 'constant', value: undefined });
+    this.leaveWith(value, argument);
+  }
+
+  private leaveWith(value: JsValue, argument: AnyNode): void {
     if (value.kind === 'exact') return this.leave({ kind: 'return', from: 'constant', value: value.value });
     if (!this.storeValue(resultSlots.returned, value)) throw this.expressions.decline(argument, value, 'a number');
     this.leave({ kind: 'return', from: 'results' });

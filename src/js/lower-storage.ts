@@ -127,16 +127,39 @@ export class Storage {
 
   /** Of an array that grows, whose length is `before`. New elements hold anything. */
   resize(array: ArrayValue, before: Value, length: Value, node: AnyNode): void {
+    this.extend(array, before, length, node);
+    this.write(this.table(array, 'lengths'), array.id ?? this.numbers.float(0), length);
+  }
+
+  /** Makes the room for that, without noting the length. */
+  extend(array: ArrayValue, before: Value, length: Value, node: AnyNode): void {
     const { numbers } = this;
     const end = this.place(array, length);
     this.needRoom(this.environment.table.whole(array), end, node);
-    if (array.staging?.kept) {
-      const [tops, slot] = [this.table(array, 'top'), numbers.float(top.used)];
-      const isLast = numbers.builder.apply('feq', this.place(array, before), this.read(tops, slot));
-      this.require(isLast, node, 'changes the length of an array after the next was made', 'fill one array at a time');
-      this.write(tops, slot, end);
-    }
-    this.write(this.table(array, 'lengths'), array.id ?? numbers.float(0), length);
+    if (!array.staging?.kept) return;
+    const [tops, slot] = [this.table(array, 'top'), numbers.float(top.used)];
+    const isLast = numbers.builder.apply('feq', this.place(array, before), this.read(tops, slot));
+    this.require(isLast, node, 'is made longer after the next one was begun', 'fill one at a time');
+    this.write(tops, slot, end);
+  }
+
+  /** An empty run at the end of a buffer that is kept. */
+  startRun(all: ArrayValue): ArrayValue {
+    const { numbers } = this;
+    return { ...all, offset: this.read(this.table(all, 'top'), numbers.float(top.used)), length: numbers.float(0) };
+  }
+
+  /** Gives a run of a buffer that is kept a number, by which it can be stored and leave the region. */
+  register(row: ArrayValue, node: AnyNode): ArrayValue {
+    const { numbers } = this;
+    const [tops, starts] = [this.table(row, 'top'), this.table(row, 'starts')];
+    const id = this.read(tops, numbers.float(top.count));
+    const count = numbers.builder.apply('fadd', id, numbers.float(1));
+    this.needRoom(starts, count, node);
+    this.write(tops, numbers.float(top.count), count);
+    this.write(starts, id, row.offset as Value);
+    this.write(this.table(row, 'lengths'), id, row.length);
+    return { ...row, id };
   }
 
   makeHoles(array: ArrayValue, start: Value, end: Value): void {
@@ -148,32 +171,30 @@ export class Storage {
   }
 
   /** Room for a new array, whose elements hold anything. With `keys`, it stands for an object. */
-  allocate(node: AnyNode, tag: string | undefined, length: Value, keys?: readonly string[]): ArrayValue {
+  allocate(
+    node: AnyNode,
+    tag: string | undefined,
+    length: Value,
+    { keys, site }: { readonly keys?: readonly string[]; readonly site?: string } = {},
+  ): ArrayValue {
     const { numbers, environment } = this;
-    const { builder } = numbers;
-    const all = environment.table.local(environment.siteOf(node.end), tag, keys);
-    const [zero, one] = [numbers.float(0), numbers.float(1)];
+    const all = environment.table.local(site ?? environment.siteOf(node.end), tag, keys);
     if (!all.staging?.kept) {
       this.made.push(environment.table.pathOf(all));
       this.needRoom(all, length, node);
-      if (all.staging?.grows) this.write(this.table(all, 'lengths'), zero, length);
+      if (all.staging?.grows) this.write(this.table(all, 'lengths'), numbers.float(0), length);
       return { ...all, length };
     }
-    const [tops, starts] = [this.table(all, 'top'), this.table(all, 'starts')];
-    const [id, offset] = [top.count, top.used].map((slot) => this.read(tops, numbers.float(slot)));
-    const [count, used] = [builder.apply('fadd', id, one), builder.apply('fadd', offset, length)];
-    this.needRoom(starts, count, node);
+    const row = { ...this.startRun(all), length };
+    const used = this.place(row, length);
     this.needRoom(all, used, node);
-    this.write(tops, numbers.float(top.count), count);
-    this.write(tops, numbers.float(top.used), used);
-    this.write(starts, id, offset);
-    this.write(this.table(all, 'lengths'), id, length);
-    return { ...all, id, offset, length };
+    this.write(this.table(all, 'top'), numbers.float(top.used), used);
+    return this.register(row, node);
   }
 
-  /** An array, or the object that it stands for. */
+  /** An array, or the object or string that it stands for. */
   asMade(row: ArrayValue): JsValue {
-    return row.staging?.keys ? { kind: 'record', row } : row;
+    return row.staging?.keys ? { kind: 'record', row } : row.staging?.isText ? { kind: 'built', row } : row;
   }
 
   /** The row or object with this number, which exists. */

@@ -28,6 +28,8 @@ export interface Region extends Span {
   readonly shared: ReadonlySet<Binding>;
   /** Its syntax alone does not show that it can be compiled for any arguments. */
   readonly isOnTrial: boolean;
+  /** It is the whole body of a function that calls itself. */
+  readonly isRecursive?: boolean;
   readonly inner: readonly Region[];
 }
 
@@ -101,6 +103,10 @@ export function analyze(fn: Callable, captures: object, caller?: Analysis): Anal
   const regions = body.type === 'BlockStatement' ? finder.within(body) : finder.inStatement(body);
   const covered = (loop: AnyNode) => regions.some((region) => encloses(region, loop));
   const remarks = loopsIn(body).flatMap((loop) => (covered(loop) ? [] : finder.whyNot(loop)));
+  const isCalled = ({ references }: Binding) => references.some(({ callee, deferred }) => callee && !deferred);
+  const callsItself =
+    (!!scopes.self && isCalled(scopes.self)) ||
+    [...scopes.free.values()].some((it) => captured.has(it.name) && isCalled(it) && valueOf(it.name) === fn);
   const mayBeLocal = (name: string, text: string) =>
     (text !== source.original && scopes.declares(name) && source.original.includes(text)) ||
     !!caller?.mayBeLocal(name, text);
@@ -108,7 +114,7 @@ export function analyze(fn: Callable, captures: object, caller?: Analysis): Anal
     source,
     scopes,
     obstacles,
-    whole: finder.whole(body, regions),
+    whole: finder.whole(body, regions, callsItself),
     regions,
     remarks,
     captured,
@@ -150,13 +156,14 @@ class RegionFinder {
     this.obstacles = obstacles;
   }
 
-  whole(body: AnyNode, inner: readonly Region[]): Region | undefined {
+  whole(body: AnyNode, inner: readonly Region[], isRecursive: boolean): Region | undefined {
     const { params, async } = this.source.node;
     const parameters = params.flatMap((node) => (node.type === 'Identifier' ? this.scopes.bindingOf(node) : []));
     const simple = new Set(parameters).size === params.length && !async && !this.scopes.usesArguments;
-    if (!simple || inner.length === 0 || this.obstacle(body) || this.scopes.self?.references.length) return undefined;
-
     const roots: Root[] = [...parameters, 'this', 'captures'];
+    if (simple && isRecursive)
+      return { ...this.region([body], inner), roots, outputs: [], isRecursive, isOnTrial: true };
+    if (!simple || inner.length === 0 || this.obstacle(body) || this.scopes.self?.references.length) return undefined;
     return { ...this.region([body], inner), roots };
   }
 

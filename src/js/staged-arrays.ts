@@ -24,6 +24,8 @@ export interface Staging {
   /** The properties in the copy of an object, and those among them that lead to another of the objects. */
   readonly keys?: readonly string[];
   readonly links?: readonly string[];
+  /** What the region makes are strings. */
+  readonly isText?: boolean;
   /** These are lessons. */
   readonly assigned?: readonly string[];
   readonly shared?: readonly string[];
@@ -36,6 +38,9 @@ export interface Staging {
 
 /** The tables that go with a copy. `top` has the number of arrays made so far, and of their elements. */
 export type StoreRole = 'tags' | 'starts' | 'lengths' | 'order' | 'top';
+
+/** Stands for the type of the strings that a region builds. */
+export const textTag = 'String';
 
 /** What stands in a copy for a link that leads nowhere. */
 export const noLinks = { null: -1, undefined: -2 } as const;
@@ -88,8 +93,9 @@ class Survey {
   }
 }
 
-export function localStaging(isPlain: boolean, keys: readonly string[] | undefined, usage: Usage): Staging {
-  const elements = isPlain ? new Survey().staging(usage) : {};
+export function localStaging(tag: string | undefined, keys: readonly string[] | undefined, usage: Usage): Staging {
+  if (tag === textTag) return { shape: 'local', isText: true, kept: true };
+  const elements = tag ? {} : new Survey().staging(usage);
   return { shape: 'local', ...elements, keys, grows: usage.knows('grows'), kept: usage.knows('kept') };
 }
 

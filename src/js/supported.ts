@@ -153,8 +153,12 @@ export class ObstacleFinder {
     if (node.name === 'arguments' && kind === 'function')
       return { node, what: '`arguments`', help: 'name the parameters' };
     if (declaration?.type === 'VariableDeclarator' && encloses(declaration.id, node)) return undefined;
+    // A function cannot run before the variable that it is declared with has it.
+    const isInside = (it: Binding) => encloses(definitionOf(it, scopes) ?? { start: 0, end: 0 }, node);
     const isDeclared = (it: Binding) =>
-      !it.declaration || (it.declaration.end <= node.start && (!it.onlyIn || encloses(it.onlyIn, node)));
+      !it.declaration ||
+      isInside(it) ||
+      (it.declaration.end <= node.start && (!it.onlyIn || encloses(it.onlyIn, node)));
     const help = 'declare it earlier';
     if (!isDeclared(binding))
       return { node, what: `a use of ${this.quote(node)} that may come before its declaration`, help };
@@ -192,8 +196,7 @@ export class ObstacleFinder {
     const root = callee.type === 'MemberExpression' ? callee.object : callee;
     if (root.type !== 'Identifier' || !this.freeValue) return 'helper';
     const binding = this.scopes.bindingOf(root);
-    if (binding.kind === 'self') return 'other';
-    if (binding.kind === 'function' || definitionOf(binding, this.scopes)) return 'helper';
+    if (binding.kind === 'self' || binding.kind === 'function' || definitionOf(binding, this.scopes)) return 'helper';
     const isFree = binding.kind === 'free';
     if (callee.type !== 'MemberExpression') {
       const value = isFree && this.freeValue(root.name);

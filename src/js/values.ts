@@ -88,6 +88,9 @@ export type JsValue =
   | { readonly kind: 'record'; readonly row: ArrayValue }
   /** A string of one character. The code is -1 for the empty string, and NaN for undefined. */
   | { readonly kind: 'character'; readonly code: Value }
+  /** Strings that the region has put together: a few characters, or a run of a buffer. */
+  | { readonly kind: 'characters'; readonly codes: readonly Value[] }
+  | { readonly kind: 'built'; readonly row: ArrayValue }
   /** A string whose characters are read. */
   | { readonly kind: 'text'; readonly position: number; readonly codes: ArrayValue }
   /** An object among the inputs, whose properties become inputs when they are read. */
@@ -283,6 +286,8 @@ export function describe(value: JsValue): string {
     case 'rows':
       return value.all.staging?.keys ? 'an array of objects' : 'an array of rows';
     case 'character':
+    case 'characters':
+    case 'built':
     case 'text':
       return 'a string';
     case 'helper':

@@ -75,6 +75,21 @@ export class Variants {
     return lessons.knows('varies', name) && !lessons.knows('lost', name) && values.every((it) => this.apart(it));
   }
 
+  /** What a value may be, to be looked at and not used. */
+  optionsOf(value: JsValue): JsValue[] {
+    if (value.kind !== 'choice') return [value];
+    const { table } = this.environment;
+    return value.shapes.map((shape) =>
+      shape.kind === 'member'
+        ? this.storage.asMade(table.whole({ position: table.find(shape.path) }))
+        : this.together(shape, value.parts),
+    );
+  }
+
+  hasShape(value: JsValue): boolean {
+    return this.apart(value) !== undefined;
+  }
+
   /** Starts again if a value that is needed could have been followed. */
   miss(value: JsValue): void {
     if (value.kind === 'opaque' && value.varies !== undefined) this.environment.lessons.learn('varies', value.varies);
@@ -211,7 +226,7 @@ export class Variants {
       case 'local':
         return this.storage.asMade({ ...whole(shape.path), length: parts[1].number });
       case 'view':
-        return { ...whole(shape.path), length: parts[1].number, offset: parts[2].number };
+        return this.storage.asMade({ ...whole(shape.path), length: parts[1].number, offset: parts[2].number });
       case 'literal': {
         const members = new Map<string, JsValue>(shape.keys.map((key, at) => [key, parts[1 + at]]));
         if (shape.isArray) members.set('length', this.numbers.constant(shape.keys.length));
@@ -247,7 +262,7 @@ export class Variants {
     if (value.kind === 'choice') return value;
     if (value.kind === 'primitive') return only(primitiveShape, [], value);
     if (value.kind === 'character') return only({ kind: 'character', key: 'character' }, [numbers.number(value.code)]);
-    if (value.kind === 'array' || value.kind === 'record') {
+    if (value.kind === 'array' || 'row' in value) {
       const [shape, ...parts] = this.apartArray(value.kind === 'array' ? value : value.row);
       return only(
         shape,
@@ -263,7 +278,9 @@ export class Variants {
       lessons.learnAll('stored', sites);
       return undefined;
     }
-    if (value.kind === 'closure' || (value.kind === 'rows' && value.id)) return undefined;
+    if (value.kind === 'closure' || value.kind === 'characters' || (value.kind === 'rows' && value.id))
+      return undefined;
+    if (value.position === -1) return undefined;
     if (value.position !== undefined) return only(shapeAt('input', table.inputs[value.position].path), []);
     if (value.kind !== 'exact') return undefined;
     if (typeof value.value === 'string') return this.apart(table.aspect(-1, value.value, 'constant', 'text'));

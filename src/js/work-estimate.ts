@@ -165,5 +165,12 @@ export function workEstimator({ scopes, captured, obstacles }: Analysis, region:
     return loops.reduce((sum, loop) => formula.apply(steps.add, loop, sum), formula.constant(isInner ? straight : 0));
   }
 
-  return formula.evaluator(cost(region.statements, false));
+  const once = cost(region.statements, false);
+  if (!region.isRecursive) return formula.evaluator(once);
+  const calls = formula.apply(
+    steps.multiply,
+    unknownTrips(region.statements[0], false),
+    formula.constant(4 * helperWork),
+  );
+  return formula.evaluator(formula.apply(steps.add, calls, once));
 }

@@ -11,6 +11,13 @@ import { arraySlots, firstScalarSlot, type Program, threadCountSlot } from './pr
 /** Why a region did not run. It has had no effect. */
 export type Refusal = Overlap | { readonly reason: 'heapFull' };
 
+/** Some elements of the array at a position. */
+export interface Part {
+  readonly position: number;
+  readonly start: number;
+  readonly end: number;
+}
+
 const heapFull: Refusal = { reason: 'heapFull' };
 
 let moduleCount = 0;
@@ -42,6 +49,7 @@ export class Executable {
   /** The scalars and lengths of the last plan, and its result. A direct call with the same ones needs no new plan. */
   private readonly planned: Float64Array;
   private work = -1;
+  private discards: { readonly output: number; readonly values: ReadonlySet<number> } | undefined;
 
   /** Throws if the host cannot make the heap or compile the module. */
   constructor(program: Program) {
@@ -139,11 +147,31 @@ export class Executable {
         await new Promise((resolve) => setTimeout(resolve));
         this.execute(frame, limit);
       }
-      this.copyOut(parameters, held);
+      if (!this.isDiscarded(frame)) this.copyOut(parameters, held);
       return this.readOutputs(frame, new Float64Array(this.outputs.length));
     } finally {
       this.heap.arena.free(block);
     }
+  }
+
+  /** A run that leaves one of these values in an output does not write its copies back. */
+  discardWhen(output: number, values: ReadonlySet<number>): void {
+    this.discards = { output, values };
+  }
+
+  /** What the planned call may write of the arrays that lie in the heap. */
+  writtenInPlace(): Part[] {
+    const inPlace = this.parameters.filter(({ written, inHeap }) => written && inHeap);
+    if (inPlace.length > 0 && this.direct) this.planRegion(this.frame);
+    return inPlace.map((parameter) => {
+      parameter.readRanges(this.slotsOf(this.frame), this.frame >>> 3);
+      return { position: parameter.position, start: parameter.outStart, end: parameter.outEnd };
+    });
+  }
+
+  private isDiscarded(frame: number): boolean {
+    const { discards } = this;
+    return !!discards?.values.has(this.slotsOf(frame)[(frame >>> 3) + this.firstOutputSlot + discards.output]);
   }
 
   private wholeCopyAddress(index: number): number {
@@ -158,6 +186,7 @@ export class Executable {
       parameter.copyWholeIn(values[parameter.position], this.heap, this.wholeCopyAddress(i));
     }
     this.execute(frame, this.setThreads(frame, threads));
+    if (this.isDiscarded(frame)) return;
     for (let i = 0; i < parameters.length; i++) {
       const parameter = parameters[i];
       if (parameter.inHeap || !parameter.written) continue;
@@ -185,7 +214,7 @@ export class Executable {
     try {
       this.copyIn(parameters, values, frame, block ? block.address : this.spareAddress);
       this.execute(frame, this.setThreads(frame, threads));
-      this.copyOut(parameters, values);
+      if (!this.isDiscarded(frame)) this.copyOut(parameters, values);
     } finally {
       if (block) this.heap.arena.free(block);
     }

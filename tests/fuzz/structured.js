@@ -23,7 +23,9 @@ class StructuredProgram {
     this.random = random;
     /** A program uses a few kinds of statement, so that they meet often and one that is refused does not spoil all. */
     this.themes = new Set(
-      random.list(2, 3, () => random.pick(['swap', 'grow', 'make', 'rows', 'objects', 'bytes', 'literals', 'calls'])),
+      random.list(2, 3, () =>
+        random.pick(['swap', 'grow', 'make', 'rows', 'objects', 'bytes', 'literals', 'calls', 'strings', 'recursion']),
+      ),
     );
   }
 
@@ -88,6 +90,8 @@ class StructuredProgram {
           () =>
             `(text[${this.index(scope)}] ${random.pick(['===', '<', '!='])} ${random.pick(["'b'", 'text.charAt(1)', "''"])})`,
         ],
+        strings: [() => 'word.length', () => `word.charCodeAt(${this.index(scope)})`],
+        recursion: [() => `descend(${inner()} & 3, ${random.pick(scope.arrays)}, ${random.pick(scope.arrays)})`],
         calls: [() => `table[${this.index(scope)} & 1](${inner()}, ${random.pick(scope.arrays)})`],
       }),
     ]);
@@ -157,6 +161,10 @@ class StructuredProgram {
           () =>
             `view.set${random.pick(['Uint8', 'Int16', 'Uint32'])}(${this.index(scope)} & 7, ${number()}, ${number()});`,
         ],
+        strings: [
+          () => `word += ${random.pick(["'ab'", 'text', `String.fromCharCode(${number()}) + '-'`])};`,
+          () => random.pick(['words.push(word);', "word = '';", 'spare = word;']),
+        ],
         literals: [
           () => this.declare(scope, 'pairs', pair()),
           () =>
@@ -182,10 +190,16 @@ class StructuredProgram {
   source() {
     const scope = { arrays: ['a', 'b', 'x', 'y'], pairs: [], counters: [] };
     return `function structured(a, b, list, rows, points, view, text, table, n) {
-let u = 0, v = 1, x = a, y = b, point = undefined;
-const out = [], picked = [];
+let u = 0, v = 1, x = a, y = b, point = undefined, word = '', spare = null;
+const out = [], picked = [], words = [];
+const descend = (depth, p, q) => {
+if (depth < 1) return p[0];
+const before = q[depth]++;
+if (before & 1) u = descend(depth - 1, q, p);
+return before + descend(depth - 1, p, q) * p[1];
+};
 ${this.loop(scope, 2).replace('{\n', this.themes.has('objects') ? '{\npoint ??= points[0];\n' : '{\n')}
-return [u, v, x === a, x, y, out, picked.map((it) => points.indexOf(it))];
+return [u, v, x === a, x, y, word, spare, words, out, picked.map((it) => points.indexOf(it))];
 }`;
   }
 }

@@ -75,3 +75,48 @@ test('characters are compared, also past the end', () =>
     },
     ['aab Zé😀', 'abb z', new Int32Array(12)],
   ));
+
+test('a string is built, and an earlier value of it stays as it was', () =>
+  expectWhollyCompiled(
+    (bytes, digits, text) => {
+      let before = null;
+      for (let i = 0; i < bytes.length; i++) {
+        if (i === 5) before = text;
+        text += digits[bytes[i] >> 4] + digits.charAt(bytes[i] & 15);
+        if (text.length % 7 === 0) text = text + ', ' + String.fromCharCode(0xd800 + i) + digits;
+      }
+      return [text, before];
+    },
+    [sample(Uint8Array, 300), '0123456789abcdef', ''],
+    [sample(Uint8Array, 3), '0123456789abcdef', 'begun: '],
+  ));
+
+test('words are built and pushed', () =>
+  expectWhollyCompiled(
+    (text) => {
+      const words = [];
+      let word = '';
+      for (let i = 0; i < text.length; i++) {
+        if (text[i] !== ' ') word += text[i];
+        else if (word) {
+          words.push(word);
+          word = '';
+        }
+      }
+      return [words, word];
+    },
+    ['one  two three f'],
+  ));
+
+test('a character that is missing, or a number, is appended as in JavaScript', () =>
+  expectSameAsJsOnEach(
+    (text, count) => {
+      let out = '';
+      for (let i = 0; i < count; i++) out += i < 20 ? text[i] : String(i);
+      return out;
+    },
+    [
+      ['abc', 12],
+      ['abc'.repeat(9), 22],
+    ],
+  ));

@@ -47,6 +47,7 @@ const compiles = {
   getters: 'a[i] = o.area;',
   'local functions': 'const next = () => i + 1; a[i] = next();',
   'tables of functions': 'a[i] = o.table[i & 1](i);',
+  recursion: 'const depth = (n) => (n > 0 ? depth(n - 1) + 1 : 0); a[i] = depth(i);',
   'numeric typed arrays': 'a[i] = i;',
   Buffer: 'o.bytes[i] = i;',
   length: 'a[i] = a.length + o.list.length + o.rows.length + o.text.length;',
@@ -88,6 +89,7 @@ const compiles = {
   'comparing strings': "a[i] = o.text === 'text';",
   charCodeAt: 'a[i] = o.text.charCodeAt(i);',
   'single characters': "a[i] = o.text[i] === String.fromCharCode(116) || o.text.charAt(i) < 'f';",
+  'joining strings': "o.text += o.text[i] + '!';",
 };
 
 const stays = {
@@ -113,7 +115,7 @@ const stays = {
   'adding a property': 'o.added = i;',
   'assigning a link': 'for (let it = o.chain; it; it = it.next) it.next &&= it.next;',
   'keys that are strings and vary': 'a[i] = o[o.text[i]];',
-  'building strings': 'a[i] = o.text + i;',
+  'turning numbers into strings': 'a[i] = o.text + i;',
   BigInt: 'a[i] = 1n > i;',
 };
 

@@ -206,7 +206,6 @@ describe('a function of the kernel itself', () => {
 describe('what is not inlined', () => {
   const hidden = 4;
   let count = 0;
-  const factorial = (n) => (n < 2 ? 1 : n * factorial(n - 1));
 
   test.for([
     ['a bound function', ((k, x) => k * x).bind(null, 3), /bound/],
@@ -217,11 +216,9 @@ describe('what is not inlined', () => {
     ['a generator', evaluate('function* (x) { return x; }'), /generator/],
     ['`this` in sloppy mode', sloppy('function () { return this === undefined; }'), /strictness/],
     ['`arguments`', sloppy('function (x) { x = 1; return arguments[0]; }'), /arguments/],
-    ['recursion', (_, i) => factorial(i & 7), /recursive/],
-    ['recursion by its own name', evaluate('function f(_, i) { return i ? f(0, i - 1) + 1 : 0; }'), /itself/],
     ['an assignment to a free variable', (x) => (count = x), /assignment to `count`/],
     ['too much code', evaluate(`(x) => { ${'x += 1;'.repeat(3000)} return x; }`), /syntax nodes/],
-  ])('%s', ([, f, reason]) => expectDeclined(apply, [data, f], reason, { captures: { factorial, count } }));
+  ])('%s', ([, f, reason]) => expectDeclined(apply, [data, f], reason, { captures: { count } }));
 
   test('a class still throws', () => {
     expect(() => kernel(apply, { fallback: 'silent' })(data.slice(), Map)).toThrow(TypeError);

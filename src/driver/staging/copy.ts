@@ -4,8 +4,8 @@ import { newArray, typedArrayLength, typedArrayTag } from '../../js/arrays.ts';
 import { readProperty } from '../../js/specialization.ts';
 import { firstMember, isRecord, noLinks, rowsOf, stagedLengthLimit } from '../../js/staged-arrays.ts';
 import type { Staging, StoreRole } from '../../js/staged-arrays.ts';
-import { elementAt, readElement, readPlain, readText, writePlain, type Cells } from './elements.ts';
 import { newRowAccess, type RowAccess } from './row-access.ts';
+import { elementAt, readElement, readPlain, readText, textOf, writePlain, type Cells } from './elements.ts';
 
 /** How a version uses one of its arrays. Without `staging`, the runtime takes it as it is. */
 export interface ArrayUse {
@@ -123,6 +123,8 @@ export class Copy implements Cells {
   make(id: number, member: (id: number) => unknown): { made: unknown; fill?: () => void } {
     const [start, length] = [this.starts[id], this.lengths[id]];
     const { keys } = this.use.staging;
+    if (this.use.staging.isText)
+      return { made: textOf(this.data.subarray(start, start + length) as unknown as Uint16Array) };
     if (this.use.tag) return { made: this.data.slice(start, start + length) };
     // oxlint-disable-next-line no-new-array -- it may keep holes
     const made = keys ? {} : new Array<unknown>(length);

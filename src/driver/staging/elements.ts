@@ -46,6 +46,15 @@ export function readText(copy: Uint16Array, text: string): void {
   else for (let at = 0; at < text.length; at++) copy[at] = text.charCodeAt(at);
 }
 
+export function textOf(codes: Uint16Array): string {
+  if (typeof Buffer === 'function' && codes.length > 16)
+    return Buffer.from(codes.buffer, codes.byteOffset, codes.byteLength).toString('utf16le');
+  let text = '';
+  for (let at = 0; at < codes.length; at += 4096)
+    text += Reflect.apply(String.fromCharCode, undefined, codes.subarray(at, at + 4096)) as string;
+  return text;
+}
+
 /** As a small integer, a number leaves an array or object in the form that V8 is quickest with. */
 const compact = (number: number) => (Object.is(number | 0, number) ? number | 0 : number);
 

@@ -3,7 +3,7 @@
 import { isProxy } from '#host';
 import { isRecord, stagedLengthLimit, type StoreRole } from '../../js/staged-arrays.ts';
 import { resultSlots } from '../../js/values.ts';
-import type { Refusal } from '../../runtime/executable.ts';
+import type { Part, Refusal } from '../../runtime/executable.ts';
 import type { Compiled } from '../compile-region.ts';
 import type { Runnable } from '../engine.ts';
 import { Copy, type Room, type StagedUse } from './copy.ts';
@@ -18,6 +18,8 @@ const keptLength = 1 << 21;
 const bytesPerElement = 16;
 const firstRoom: Room = { elements: 256, arrays: 64 };
 const growth = 4;
+
+const isLong = (row: unknown) => Array.isArray(row) && row.length >= 16;
 
 /** Turns the numbers by which compiled code knows rows, objects and the arrays that it made into those. */
 class Members {
@@ -93,7 +95,9 @@ class StagedRunnable implements Runnable {
       const { position, staging, stores, written } = use;
       const copy = (this.copies[at] ??= new Copy(use, this.rooms[at]));
       if (!copy.findMembers(values[position])) return -1;
-      this.meetsProxy = isProxy(values[position]) || (!use.tag && !!staging.depth && copy.members.some(isProxy));
+      // Asking takes as long as copying a dozen numbers, so short rows that are only read are taken at their word.
+      const asksEach = !use.tag && staging.depth && (written || staging.keys || isLong(copy.members[0]));
+      this.meetsProxy = isProxy(values[position]) || (!!asksEach && copy.members.some(isProxy));
       if (this.meetsProxy) return 0;
       if (!copy.read(values[position])) return -1;
       elements += written ? 2 * copy.count : copy.count;
@@ -123,6 +127,10 @@ class StagedRunnable implements Runnable {
     // Another call may come in between, and gets copies of its own.
     const [copies, given] = this.take();
     return this.findSharing(values, copies) ?? this.finish(values, copies, await this.inner.runAsync(given, threads));
+  }
+
+  writtenInPlace(): readonly Part[] | undefined {
+    return this.inner.writtenInPlace?.();
   }
 
   release(): void {
@@ -190,5 +198,9 @@ class StagedRunnable implements Runnable {
 const listsIn = (list: unknown, depth: number): unknown[] =>
   depth === 0 ? [] : (list as unknown[]).flatMap((member) => [member, ...listsIn(member, depth - 1)]);
 
-export const withStaging = (runnable: Runnable, uses: Uses): Runnable =>
-  uses.arrays.some(({ staging }) => staging) ? new StagedRunnable(runnable, uses) : runnable;
+/** What the engine gave, made ready for the inputs and the cold paths of a version. */
+export function withStaging(runnable: Runnable, uses: Uses): Runnable {
+  const bails = uses.exits.flatMap(({ kind }, at) => (kind === 'bail' ? at + 1 : []));
+  if (bails.length > 0) runnable.discardWhen?.(resultSlots.exit, new Set(bails));
+  return uses.arrays.some(({ staging }) => staging) ? new StagedRunnable(runnable, uses) : runnable;
+}
