@@ -32,6 +32,8 @@ interface Contender {
 const [warmUp, leastSample] = [30, 2];
 /** After this many proposals in a row that were nothing new. */
 const repeatLimit = 300;
+/** Over the untuned program, in a measurement that did not pick the winner. Among many candidates one wins by luck. */
+const leastGain = 1.02;
 
 export class Search {
   private readonly space: Space;
@@ -53,15 +55,17 @@ export class Search {
     const [untuned, expected] = await this.baseline();
     const earlier = stored && (await this.admit(stored, expected));
     let best = earlier && !(await beats(untuned.timer, earlier.timer, this.mustStop)) ? earlier : untuned;
-    await this.crown(best, untuned);
+    const [untunedTime, bestTime] = await sideBySide(untuned.timer, best.timer, this.mustStop);
+    this.crown(best, [untunedTime, best === untuned ? untunedTime : bestTime]);
     for (let repeats = 0; !this.mustStop() && !standing.isExhausted; await yieldToEventLoop()) {
       observer.progress(standing);
       const candidate = space.propose(best.candidate);
       const challenger = candidate && (await this.admit(candidate, expected));
       repeats = candidate ? 0 : repeats + 1;
       standing.isExhausted = repeats >= repeatLimit;
-      if (challenger && (await beats(challenger.timer, best.timer, this.mustStop)))
-        await this.crown((best = challenger), untuned);
+      if (!challenger || !(await beats(challenger.timer, best.timer, this.mustStop))) continue;
+      const times = await sideBySide(untuned.timer, challenger.timer, this.mustStop);
+      if (times[0] > times[1] * leastGain) this.crown((best = challenger), times);
     }
     this.before.restore();
     return standing;
@@ -125,13 +129,9 @@ export class Search {
     return () => timeFor(leastSample);
   }
 
-  private async crown(best: Contender, untuned: Contender): Promise<void> {
-    const { standing, observer } = this;
-    // It is kept before it is timed again, in case the process does not live that long.
-    observer.keep(best.candidate);
-    [standing.untuned, standing.best] = await sideBySide(untuned.timer, best.timer, this.mustStop);
-    if (best === untuned) standing.best = standing.untuned;
-    const speedUp = Number((standing.untuned / standing.best).toFixed(2));
-    observer.keep(best.candidate.map((entry) => ({ ...entry, speedUp })));
+  private crown(best: Contender, [untunedTime, bestTime]: readonly number[]): void {
+    Object.assign(this.standing, { untuned: untunedTime, best: bestTime });
+    const speedUp = Number((untunedTime / bestTime).toFixed(2));
+    this.observer.keep(best.candidate.map((entry) => ({ ...entry, speedUp })));
   }
 }

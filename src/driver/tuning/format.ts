@@ -8,6 +8,7 @@ import type { Schedule } from '../../pipeline/auto/schedule.ts';
 export const formatName = 'polyloom-tuning';
 export const formatVersion = 1;
 export const fileByteLimit = 16 << 20;
+const depthLimit = 16;
 
 /** What an entry is looked up by. */
 export interface Subject {
@@ -106,7 +107,8 @@ const entry = recordOf({
       polyhedral: optional(satisfying('true or false', (it) => typeof it === 'boolean')),
       lanes: optional(satisfying('4, 8, 16, 32 or 64', (it) => [4, 8, 16, 32, 64].includes(it as number))),
       registers: optional(whole(4, 128)),
-      firstCacheBytes: optional(whole(1 << 10, 1 << 30)),
+      // Packed copies are sized by this, and have to fit in memory.
+      firstCacheBytes: optional(whole(1 << 10, 1 << 20)),
       secondCacheBytes: optional(whole(1 << 10, 1 << 30)),
       forkCost: optional(whole(1, 1 << 30)),
     }),
@@ -127,6 +129,11 @@ function parsed(json: string): unknown {
   }
 }
 
+const isDeeperThan = (depth: number, value: unknown): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (depth === 0 || Object.values(value).some((it) => isDeeperThan(depth - 1, it)));
+
 /** Throws `UnusableTuning`. */
 export function parseTuning(json: string): TuningFile {
   const file = parsed(json);
@@ -136,6 +143,8 @@ export function parseTuning(json: string): TuningFile {
   const { version, entries } = file as unknown as TuningFile;
   if (version > formatVersion)
     throw new UnusableTuning(`its format has version ${version}, and this Polyloom reads up to ${formatVersion}`);
+  if (isDeeperThan(depthLimit, file))
+    throw new UnusableTuning(`it is damaged: it is nested more than ${depthLimit} deep`);
   listOf(entry)(entries, 'entries');
   const blank = entries.findIndex((it) => !it.guidance && !(it.schedule && it.images));
   if (blank >= 0) throw new UnusableTuning(`it is damaged: entries[${blank}] needs guidance, or a schedule and images`);

@@ -29,7 +29,7 @@ function guided(machine: Machine, guidance: Guidance): Machine {
 
 export const describeGuidance = (guidance: Guidance): string =>
   Object.entries(guidance)
-    .map(([name, value]) => `${name}: ${String(value)}`)
+    .map(([name, value]) => `${name}: ${JSON.stringify(value)}`)
     .join(', ') || 'the defaults';
 
 export interface Setup {
