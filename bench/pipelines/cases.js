@@ -3,6 +3,7 @@
 import { alloc } from 'polyloom';
 import { f32, func, image, input, repeatEdge, u16, vars } from 'polyloom/pipeline';
 import { isUnscheduled } from './unscheduled.js';
+import { demosaic, nonLocalMeans, opticalFlow } from './unseen.js';
 
 export const [width, height] = [2560, 1920];
 
@@ -93,6 +94,19 @@ export const furtherCases = {
   resize: exampleCase('resize', Float32Array, 3),
   'matrix-product': ownCase('matrix-product'),
   convolution: ownCase('convolution'),
+};
+
+/** These have no reference in JavaScript. Their twins in Halide stand in for one. */
+const unseenCase = (build, Type, planes, outputPlanes) => () => ({
+  output: build(),
+  inputs: { photo: photo(Type, planes) },
+  target: blank(Type, [width, height, ...outputPlanes]),
+});
+
+export const unseenCases = {
+  demosaic: unseenCase(demosaic, Uint8Array, 1, [3]),
+  'non-local-means': unseenCase(nonLocalMeans, Float32Array, 1, []),
+  'optical-flow': unseenCase(opticalFlow, Float32Array, 2, [2]),
 };
 
 const [x, y] = vars('x', 'y');

@@ -1,24 +1,19 @@
 // Measures one row of the table, and prints it as JSON: `node measure.js <case> [--quick]`. Each row has a process of its
 // own, so that it starts with a compiler that has hardly run and an empty heap.
 
-import { compile, func, image, vars } from 'polyloom/pipeline';
+import { compile, func, vars } from 'polyloom/pipeline';
 import { bytesOf } from '../contender.js';
 import '../no-disk-cache.js';
 import { recall, remember } from '../polybench/cache.js';
 import { bestTimes } from '../polybench/race.js';
 import { chainCases, furtherCases, mainCases } from './cases.js';
+import { bestOfRaces, compiledNatively, relativeError, timed } from './contenders.js';
 import { halideSources, withHalide } from './halide.js';
 
 /** Halide's time leaves out its first pipeline, f(x) = x, which sets its compiler up. So does this one. */
 function setCompilerUp() {
   const [x] = vars('x');
   compile(func('first', [x], x))({}, [1]);
-}
-
-function timed(pipeline, inputs, target) {
-  const start = performance.now();
-  pipeline(inputs, target);
-  return performance.now() - start;
 }
 
 /** Compiles and makes the first call. The time runs from `compile` until the last module is instantiated. */
@@ -38,36 +33,6 @@ function compiled({ output, inputs, target }) {
   WebAssembly.Instance = Instance;
 
   return { compile: instantiated - start, run: () => timed(pipeline, inputs, target) };
-}
-
-/** On ordinary arrays. */
-function compiledNatively({ output, inputs, target }) {
-  const copyOf = (it) => (it.data ? image(it.data.slice(), it.extents, { mins: it.mins }) : it);
-  const args = Object.fromEntries(Object.entries(inputs).map(([name, value]) => [name, copyOf(value)]));
-  const [pipeline, own] = [compile(output, { target: 'native' }), copyOf(target)];
-  own.data.fill(0);
-  if (pipeline.explain(args, own).target !== 'native') throw new Error('The native target needs a C compiler.');
-  return { target: own, run: () => timed(pipeline, args, own) };
-}
-
-/** The mean difference, relative to the mean value. A last bit can move a pixel to another bin, so not the largest. */
-function relativeError(expected, actual) {
-  let [difference, scale] = [0, 0];
-  for (let i = 0; i < expected.length; i++) {
-    difference += Math.abs(expected[i] - actual[i]);
-    scale += Math.abs(expected[i]);
-  }
-  return difference / scale;
-}
-
-/** A run takes a few milliseconds, so one race is over too soon to outlast a noisy moment. */
-async function bestOfRaces(contenders) {
-  const races = [];
-  const end = performance.now() + 1500;
-  while (races.length === 0 || performance.now() < end) races.push(await bestTimes(contenders));
-  return Object.fromEntries(
-    Object.keys(contenders).map((name) => [name, Math.min(...races.map((race) => race[name]))]),
-  );
 }
 
 async function rowOf(name, quick) {

@@ -1,15 +1,11 @@
 // `npm run bench:pipelines -- [filters] [--quick]`: times the hand-scheduled example pipelines beside the same algorithms
 // in native Halide, and the compilation of a long chain of stencils. Polyloom's results have to be the references'.
 
-import { spawnSync } from 'node:child_process';
 import { availableParallelism, cpus } from 'node:os';
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { chainCases, furtherCases, height, mainCases, width } from './cases.js';
 import { hasHalide } from './halide.js';
-
-/** Halide fuses and reorders float operations. A larger relative error than this is another computation. */
-const roundingLimit = 1e-4;
+import { faultsOf, meanOf, measure, printLine, shown } from './table.js';
 
 function refuse(message) {
   console.error(`${message}\nusage: npm run bench:pipelines -- [filters] [--quick]`);
@@ -25,29 +21,12 @@ function readCommandLine() {
   }
 }
 
-function measure(name, quick) {
-  const command = [fileURLToPath(new URL('measure.js', import.meta.url)), name, ...(quick ? ['--quick'] : [])];
-  const { status, stdout } = spawnSync(process.execPath, command, { stdio: ['ignore', 'pipe', 'inherit'] });
-  return { name, ...(status === 0 ? JSON.parse(stdout) : { crashed: true }) };
-}
-
-function faultsOf({ crashed, wrong, error = 0 }) {
-  const differs = !(Number(error) <= roundingLimit);
-  return [crashed && 'FAILED', wrong && 'WRONG RESULT', differs && `TWIN DIFFERS by ${error}`].filter(Boolean);
-}
-
 const speedOf = ({ time, halide }) => halide?.time / time;
 const nativeSpeedOf = ({ native, halide }) => halide?.time / native;
-const shown = (value, digits, unit = '') => (Number.isFinite(value) ? `${value.toFixed(digits)}${unit}` : '');
-
-function printLine(name, cells, notes = []) {
-  console.log(`${name.padEnd(23)}${cells.map((cell) => cell.padStart(12)).join('')}  ${notes.join('; ')}`.trimEnd());
-}
-
 /** Measures the cases, printing each row as it comes, and returns the rows. */
 function runRows(names, quick) {
   return names.map((name) => {
-    const row = measure(name, quick);
+    const row = measure('measure.js', name, ...(quick ? ['--quick'] : []));
     const { time, compile, halide } = row;
     const times = [
       shown(time, 2),
@@ -78,7 +57,7 @@ if (main.length + further.length > 0 && !quick && !hasHalide()) {
 const cached = quick ? '*' : '';
 console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores, Node ${process.version}
 Hand-scheduled pipelines on ${width} x ${height} images, into preallocated outputs. Best times in milliseconds.
-Halide has AVX2 and FMA, and the fastest of the schedules in twins.py, whose settings end the row. "speed" is its time over
+Halide has all of this processor's features, and the fastest of the schedules in twins.py, whose settings end the row. "speed" is its time over
 Polyloom's. "compile" runs from \`compile\` until the first call's code can run, and "JIT" is Halide's compile_jit.
 Each is the second pipeline of a fresh process, after f(x) = x. A chain is 100 stencils on a small image, with no schedule or all at the root.`);
 if (quick) console.log('* Not measured now, but by the last full run of that pipeline, if there was one.');
@@ -96,7 +75,7 @@ printLine('pipeline', [
 
 const rows = runRows(main, quick);
 if (rows.length === tables[0].length) {
-  const mean = (of) => shown(rows.reduce((product, row) => product * of(row), 1) ** (1 / rows.length), 2, 'x');
+  const mean = (of) => shown(meanOf(rows, of), 2, 'x');
   printLine('geometric mean', [
     '',
     '',

@@ -246,6 +246,75 @@ def convolution(features, weights, bias, channels, columns):
     return activated
 
 
+def demosaic(photo, rows, lanes, stored):
+    edged = repeat_edge(photo)
+
+    def raw(column, row):
+        return hl.i16(edged[column, row])
+
+    left, right, up, down = raw(x - 1, y), raw(x + 1, y), raw(x, y - 1), raw(x, y + 1)
+    along = hl.select(hl.abs(left - right) < hl.abs(up - down), left + right, up + down) / 2
+    even_column, even_row = x % 2 == 0, y % 2 == 0
+    green = define((x, y), hl.select(even_column == even_row, raw(x, y), along))
+    tint = define((x, y), raw(x, y) - green[x, y])
+    across = define((x, y), tint[x - 1, y] + tint[x + 1, y])
+    vertical, diagonal = tint[x, y - 1] + tint[x, y + 1], across[x, y - 1] + across[x, y + 1]
+
+    def colour(own_column, own_row):
+        in_row = hl.select(own_column, tint[x, y], across[x, y] / 2)
+        return hl.select(own_row, in_row, hl.select(own_column, vertical / 2, diagonal / 4))
+
+    red, blue = colour(x % 2 != 0, even_row), colour(even_column, y % 2 != 0)
+    coloured = define((x, y, c), hl.u8_sat(green[x, y] + hl.select(c == 0, red, hl.select(c == 1, hl.i16(0), blue))))
+
+    coloured.bound(c, 0, 3).split(y, y, yi, rows).reorder(c, x, yi, y).unroll(c).parallel(y).vectorize(x, lanes)
+    for stage in (tint, green, across)[:stored]:
+        stage.store_at(coloured, y).compute_at(coloured, yi).vectorize(x, lanes)
+    return coloured
+
+
+def non_local_means(photo, columns, rows, lanes):
+    edged = repeat_edge(photo)
+    at = (x, y, z, k)
+    gap = edged[x, y] - edged[x + z, y + k]
+    squared = define(at, gap * gap)
+    down = define(at, squared[x, y - 1, z, k] + squared[x, y, z, k] + squared[x, y + 1, z, k])
+    distance = define(at, down[x - 1, y, z, k] + down[x, y, z, k] + down[x + 1, y, z, k])
+    search = hl.RDom([(-2, 5), (-2, 5)])
+    nearness = hl.max(1 - distance[x, y, search.x, search.y] * 4, 0)
+    weight = nearness * nearness
+    totals = define((x, y), (hl.f32(0), hl.f32(0)))
+    totals[x, y] = (totals[x, y][0] + weight * edged[x + search.x, y + search.y], totals[x, y][1] + weight)
+    denoised = define((x, y), totals[x, y][0] / totals[x, y][1])
+
+    denoised.tile(x, y, xi, yi, columns, rows).parallel(y).vectorize(xi, lanes)
+    edged.compute_at(denoised, x).vectorize(edged.args()[0], lanes)
+    totals.compute_at(denoised, x).vectorize(x, lanes)
+    totals.update().reorder(x, y, search.x, search.y).vectorize(x, lanes)
+    down.compute_at(totals, search.x).vectorize(x, lanes)
+    return denoised
+
+
+def optical_flow(photo, rows, lanes, stored):
+    def window(at):
+        return at(-2) + at(-1) + at(0) + at(1) + at(2)
+
+    edged = repeat_edge(photo)
+    mean = define((x, y), (edged[x, y, 0] + edged[x, y, 1]) * 0.5)
+    change = edged[x, y, 1] - edged[x, y, 0]
+    slopes = define((x, y), (mean[x + 1, y] - mean[x - 1, y], mean[x, y + 1] - mean[x, y - 1], change))
+    dx, dy, dt = (slopes[x, y][at] for at in range(3))
+    products = define((x, y), (dx * dx, dx * dy, dy * dy, dx * dt, dy * dt))
+    down = define((x, y), tuple(window(lambda step: products[x, y + step][at]) for at in range(5)))
+    xx, xy, yy, xt, yt = (window(lambda step: down[x + step, y][at]) for at in range(5))
+    flow = define((x, y, c), hl.select(c == 0, xy * yt - yy * xt, xy * xt - xx * yt) / (xx * yy - xy * xy + 1 / 64))
+
+    flow.bound(c, 0, 2).split(y, y, yi, rows).reorder(c, x, yi, y).unroll(c).parallel(y).vectorize(x, lanes)
+    for stage in (mean, products if stored == "products" else slopes, down):
+        stage.store_at(flow, y).compute_at(flow, yi).vectorize(x, lanes)
+    return flow
+
+
 def with_edges(build):
     return lambda photo, **settings: build(repeat_edge(photo), **settings)
 
@@ -281,6 +350,15 @@ TWINS = {
     "bilateral-grid": (bilateral_grid, [{}]),
     "local-laplacian": (local_laplacian, [dict(stored_rows=True), dict(stored_rows=False)]),
     "resize": (resize, [{}]),
+    "demosaic": (demosaic, [dict(rows=64, lanes=lanes, stored=stored) for lanes in (16, 32) for stored in (1, 2, 3)]),
+    "non-local-means": (
+        non_local_means,
+        [dict(columns=columns, rows=rows, lanes=lanes) for columns, rows in ((64, 16), (128, 8), (640, 4)) for lanes in (8, 16)],
+    ),
+    "optical-flow": (
+        optical_flow,
+        [dict(rows=120, lanes=lanes, stored=stored) for stored in ("products", "slopes") for lanes in (8, 16)],
+    ),
     "matrix-product": (matrix_product, [dict(columns=16, rows=4), dict(columns=16, rows=6), dict(columns=32, rows=3)]),
     "convolution": (convolution, [dict(channels=16, columns=4), dict(channels=32, columns=2), dict(channels=16, columns=6)]),
 }
