@@ -30,12 +30,17 @@ function printMeans(title, rows) {
 }
 
 function runRows(title, names) {
-  const rows = names.filter((name) => wanted.length === 0 || wanted.includes(name)).map((name) => {
-    const row = measure('measure-auto.js', name);
-    const cells = [row.autoWasm, row.autoNative, row.halide].flatMap((time, at) => [shown(time, 2), shown(ratios[at](row), 2, 'x')]);
-    printLine(name, cells, faultsOf(row));
-    return row;
-  });
+  const rows = names
+    .filter((name) => wanted.length === 0 || wanted.includes(name))
+    .map((name) => {
+      const row = measure('measure-auto.js', name);
+      const cells = [row.autoWasm, row.autoNative, row.halide].flatMap((time, at) => [
+        shown(time, 2),
+        shown(ratios[at](row), 2, 'x'),
+      ]);
+      printLine(name, cells, faultsOf(row));
+      return row;
+    });
   printMeans(title, rows);
   console.log();
   return rows;

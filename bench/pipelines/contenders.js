@@ -38,4 +38,3 @@ export async function bestOfRaces(contenders) {
     Object.keys(contenders).map((name) => [name, Math.min(...races.map((race) => race[name]))]),
   );
 }
-

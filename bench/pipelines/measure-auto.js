@@ -25,7 +25,9 @@ const [autoWasm, autoNative] = onBothTargets(open, hand);
 const row = await withHalide(name, hand.inputs, hand.target, async (halide) => {
   const times = await bestOfRaces({ handWasm, autoWasm, handNative, autoNative, halide });
   const expected = hand.expected?.() ?? handNative.target.data;
-  const wrong = [handWasm, autoWasm, handNative, autoNative].some(({ target }) => !bytesOf(expected).equals(bytesOf(target.data)));
+  const wrong = [handWasm, autoWasm, handNative, autoNative].some(
+    ({ target }) => !bytesOf(expected).equals(bytesOf(target.data)),
+  );
   // JSON has no NaN.
   return { ...times, wrong, error: String(relativeError(expected, await halide.result())) };
 });

@@ -66,18 +66,38 @@ export function nonLocalMeans() {
 /** The optical flow from one plane to the next, over 5 × 5 windows (Lucas and Kanade, 1981). */
 export function opticalFlow() {
   const photo = repeatEdge(input('photo', f32, 3));
-  const mean = func('mean', [x, y], photo.at(x, y, 0).add(photo.at(x, y, 1)).mul(0.5));
+  const mean = func(
+    'mean',
+    [x, y],
+    photo
+      .at(x, y, 0)
+      .add(photo.at(x, y, 1))
+      .mul(0.5),
+  );
   const slopeX = func('slopeX', [x, y], mean.at(x.add(1), y).sub(mean.at(x.sub(1), y)));
   const slopeY = func('slopeY', [x, y], mean.at(x, y.add(1)).sub(mean.at(x, y.sub(1))));
   const change = func('change', [x, y], photo.at(x, y, 1).sub(photo.at(x, y, 0)));
   const window = (at) => [-1, 0, 1, 2].reduce((total, step) => total.add(at(step)), at(-2));
-  const pairs = { xx: [slopeX, slopeX], xy: [slopeX, slopeY], yy: [slopeY, slopeY], xt: [slopeX, change], yt: [slopeY, change] };
+  const pairs = {
+    xx: [slopeX, slopeX],
+    xy: [slopeX, slopeY],
+    yy: [slopeY, slopeY],
+    xt: [slopeX, change],
+    yt: [slopeY, change],
+  };
   const downs = Object.entries(pairs).map(([name, [a, b]]) => {
     const product = func(name, [x, y], a.at(x, y).mul(b.at(x, y)));
-    return func(`${name}Down`, [x, y], window((step) => product.at(x, y.add(step))));
+    return func(
+      `${name}Down`,
+      [x, y],
+      window((step) => product.at(x, y.add(step))),
+    );
   });
   const [xx, xy, yy, xt, yt] = downs.map((down) => window((step) => down.at(x.add(step), y)));
-  const determinant = xx.mul(yy).sub(xy.mul(xy)).add(1 / 64);
+  const determinant = xx
+    .mul(yy)
+    .sub(xy.mul(xy))
+    .add(1 / 64);
   const motion = select(c.eq(0), xy.mul(yt).sub(yy.mul(xt)), xy.mul(xt).sub(xx.mul(yt)));
   const flow = func('flow', [x, y, c], motion.div(determinant));
 

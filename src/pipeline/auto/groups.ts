@@ -1,34 +1,23 @@
 /**
- * A group is a stage at the root with the funcs that are computed in its loops. This finds its best shape and what that
- * costs: the work of each member over the regions that the loops ask of it, so with all that is computed twice.
+ * Finds the best shape for a group and what that costs: the work of each member over the regions that the loops ask of it,
+ * so with all that is computed twice.
  */
 
 import type { Machine } from '../../loops/machine.ts';
-import { channelLimit } from '../lower/loop-plan.ts';
-import { extentsOf, product, reach, type Span } from './coordinates.ts';
+import { extentsOf, product } from './coordinates.ts';
+import { descend, knobsOf } from './knobs.ts';
+import { axesOver, isPureIn, layoutOf, layoutsOf, regionsFor, scans, transposes, type Group } from './members.ts';
 import { cyclesPerInstruction, nestCycles } from './nest-cost.ts';
 import { Nest } from './nest.ts';
-import { callLimit, type Loads, type Point } from './point.ts';
-import { descend, knobsOf } from './knobs.ts';
+import { callLimit, type Point } from './point.ts';
 import { levelsOf, loopsOf, plainShape, type PlannedLoop, type Shape } from './shapes.ts';
 import type { Layout } from './survey.ts';
 import { missShare, streamed, trafficCycles, writeFactor } from './traffic.ts';
-
-/** A func in a group: a point for each of its stages. */
-export type Member = readonly Point[];
-
-export interface Group {
-  readonly host: Point;
-  /** Each before those that it calls. */
-  readonly members: readonly Member[];
-}
 
 export interface MemberPlan {
   readonly stages: readonly { readonly point: Point; readonly shape: Shape; readonly extents: readonly number[] }[];
   /** It is stored one loop further out than it is computed. */
   readonly slides: boolean;
-  /** It shares its loops, and so its loads, with the member before it. */
-  readonly isJoined: boolean;
 }
 
 export interface GroupPlan {
@@ -47,84 +36,10 @@ const placeCost = 60;
 const codeCycles = 300;
 /** How much of the shorter of computing and fetching hides behind the longer. */
 const overlap = 0.4;
-/** The most calls of two funcs that share loops. */
-const joinedSize = 32;
 /** Of a task: how long a thread is idle on average at the end of a parallel loop, even when the tasks divide evenly. */
 const idleShare = 0.25;
 
 const together = (busy: number, waiting: number) => busy + waiting - overlap * Math.min(busy, waiting);
-
-const layoutOf = ([{ store }]: Member): Layout => store.layout;
-
-/** The stage's axes, when its func is wanted over a box. */
-function axesOver({ stage: { axes } }: Point, box: Span): Span {
-  return {
-    lows: axes.map(({ dimension, min }) => (dimension < 0 ? min : box.lows[dimension])),
-    highs: axes.map(({ dimension, min, extent }) => (dimension < 0 ? min + extent - 1 : box.highs[dimension])),
-  };
-}
-
-/** Whether every stage computes each point of a dimension from the same point of the stage before. */
-const isPureIn = (member: Member, at: number) =>
-  !member[0].stage.func.schedule.bounds.has(at) &&
-  member.every(({ stage }) => stage.axes.some(({ dimension }) => dimension === at));
-
-/** Such a member is computed along all of a dimension at once, which only some shapes suit. */
-const scans = (member: Member) => layoutOf(member).extents.some((_, at) => !isPureIn(member, at));
-
-/** Whether it reads an array across the direction in which it writes. */
-function transposes({ store, loads }: Point): boolean {
-  const along = ({ coordinates, layout }: Loads) =>
-    coordinates[layout.order.find((it) => layout.extents[it] > channelLimit) ?? 0];
-  const own = along(store)?.mask ?? 0;
-  return loads.some((it) => it.mask & own && !(along(it).mask & own));
-}
-
-interface Region extends Span {
-  /** Where its consumers start to read. That moves even in a dimension which is computed whole. */
-  readonly starts: readonly number[];
-}
-
-/** What is wanted of each member for a box in the middle of the host, `shift` points along from there. */
-function regionsFor({ host, members }: Group, covered: readonly number[], axis = -1, shift = 0): Region[] {
-  const lows = host.stage.axes.map(
-    ({ min, extent }, at) => min + Math.floor((extent - covered[at]) / 2) + (at === axis ? shift : 0),
-  );
-  const boxes = new Map(members.map((it): [Layout, Span] => [layoutOf(it), { lows: [], highs: [] }]));
-  const request = ({ loads, store }: Point, axes: Span) => {
-    for (const { layout, coordinates } of loads) {
-      const box = layout === store.layout ? undefined : boxes.get(layout);
-      if (box) reach(coordinates, axes, box);
-    }
-  };
-  request(host, { lows, highs: lows.map((low, at) => low + covered[at] - 1) });
-  return members.map((member) => {
-    const { mins, extents } = layoutOf(member);
-    const box = boxes.get(layoutOf(member)) as Span;
-    const starts = [...box.lows];
-    extents.forEach((extent, at) => {
-      if (!isPureIn(member, at) || !(box.highs[at] - box.lows[at] < extent))
-        [box.lows[at], box.highs[at]] = [mins[at], mins[at] + extent - 1];
-    });
-    for (const point of member) request(point, axesOver(point, box));
-    return { ...box, starts };
-  });
-}
-
-/** Whether two pure funcs have the same loops, and read one array alike. Neighbours in a group need no third between them. */
-function mayJoin([a, ...more]: MemberPlan['stages'], [b, ...further]: MemberPlan['stages']): boolean {
-  const variablesOf = ({ stage }: Point) => stage.axes.map(({ name }) => name.id).join();
-  const reads = ({ loads }: Point, layout: Layout) => loads.some((it) => it.layout === layout);
-  return (
-    more.length + further.length === 0 &&
-    a.shape.vector >= 0 &&
-    JSON.stringify(a.shape) === JSON.stringify(b.shape) &&
-    variablesOf(a.point) === variablesOf(b.point) &&
-    !reads(a.point, b.point.store.layout) &&
-    a.point.size + b.point.size <= joinedSize &&
-    a.point.loads.some(({ layout }) => reads(b.point, layout))
-  );
-}
 
 export class GroupModel {
   /** Nests that have been weighed. */
@@ -180,7 +95,7 @@ export class GroupModel {
       loops,
       host.stage.axes.map(({ extent }) => extent),
     );
-    const near = new Set(members.map(layoutOf));
+    const near = new Set(members.flatMap(layoutsOf));
     let cycles = this.cyclesOf(nest, near);
     const plans: MemberPlan[] = [];
     if (members.length > 0) {
@@ -241,10 +156,7 @@ export class GroupModel {
         slides && along >= 0 ? Math.min(all[along], 2 ** Math.ceil(Math.log2(window[along]))) / window[along] : 1;
       held += product(window) * ring * bytes;
       passed += times * product(slides ? all : window) * bytes * (writeFactor + member.length);
-      const before = plans.at(-1);
-      const isAlike = before?.slides === slides && JSON.stringify(now[at]) === JSON.stringify(now[at - 1]);
-      const isJoined = isAlike && !before.isJoined && mayJoin(before.stages, stages);
-      plans.push({ stages, slides, isJoined });
+      plans.push({ stages, slides });
     });
     for (const cache of streamed(machine))
       cycles += (missShare(held, cache) * passed * cache.lineCost) / machine.lineBytes;

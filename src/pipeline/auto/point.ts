@@ -32,6 +32,8 @@ export interface Loads extends Bundle {
 
 export interface Point {
   readonly stage: StageFacts;
+  /** Of other funcs, which are computed in the same loops. */
+  readonly partners: readonly StageFacts[];
   readonly operations: readonly Operations[];
   readonly loads: readonly Loads[];
   readonly store: Loads;
@@ -85,7 +87,12 @@ function gather<More>(into: Map<string, Bundle & More>, name: string, mask: Mask
   }));
 }
 
-export function pointOf(survey: Survey, stage: StageFacts, isInlined: (func: FuncDefinition) => boolean): Point {
+export function pointOf(
+  survey: Survey,
+  stages: readonly StageFacts[],
+  isInlined: (func: FuncDefinition) => boolean,
+): Point {
+  const [stage, ...partners] = stages;
   const count = stage.axes.length;
   const [operations, loads] = [new Map<string, Operations>(), new Map<string, Loads>()];
   const seen = new Set<string>();
@@ -133,14 +140,16 @@ export function pointOf(survey: Survey, stage: StageFacts, isInlined: (func: Fun
   }
 
   const prints = stage.axes.map((_, at) => scrambled(at + 1, 0));
-  visit(stage, { coordinates: axisCoordinates(count), prints, repeat: 1, via: undefined, depth: 0 });
+  for (const it of stages)
+    visit(it, { coordinates: axisCoordinates(count), prints, repeat: 1, via: undefined, depth: 0 });
   const { layout, coordinates } = stage.write;
   const rhythm = { mask: maskOfAll(coordinates), repeat: 1, via: undefined };
   return {
     stage,
+    partners,
     operations: [...operations.values()],
     loads: [...loads.values()],
-    store: { ...rhythm, layout, coordinates, count: stage.func.types.length },
+    store: { ...rhythm, layout, coordinates, count: stages.flatMap(({ func }) => func.types).length },
     waits,
     size: size > callLimit ? Infinity : size,
   };

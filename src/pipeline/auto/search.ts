@@ -7,7 +7,9 @@ import type { Machine } from '../../loops/machine.ts';
 import type { FuncDefinition } from '../definitions.ts';
 import { bitOf, hashOf, scrambled } from './coordinates.ts';
 import { isPointwise, type Standing } from './freedom.ts';
-import { GroupModel, type Group, type GroupPlan, type Member } from './groups.ts';
+import { GroupModel, type GroupPlan } from './groups.ts';
+import { withJoins } from './joins.ts';
+import type { Group, Member } from './members.ts';
 import { callLimit, pointOf, type Point } from './point.ts';
 import type { StageFacts, Survey } from './survey.ts';
 
@@ -59,7 +61,7 @@ export class Search {
   private readonly funcs: readonly FuncDefinition[];
   private readonly choices = new Map<FuncDefinition, Choice>();
   /** For each stage, the points that have been worked out, with what each takes to be inlined and what not. */
-  private readonly points = new Map<StageFacts, { point: Point; asked: [FuncDefinition, boolean][] }[]>();
+  private readonly points = new Map<string, { point: Point; asked: [FuncDefinition, boolean][] }[]>();
   private readonly ids = new Map<Point, number>();
   private readonly plans = new Map<string, GroupPlan>();
   private looks = 0;
@@ -79,7 +81,7 @@ export class Search {
         const first = this.choices.get(func) as Choice;
         let kept = first;
         for (const choice of this.optionsFor(func)) {
-          if (choice === first || this.model.steps + this.looks / 4 > stepLimit) continue;
+          if (choice === first || this.steps > stepLimit) continue;
           this.choices.set(func, choice);
           const trial = this.solution(false);
           const before = new Set(best.plans);
@@ -90,6 +92,10 @@ export class Search {
       }
     }
     return this.solution(true);
+  }
+
+  private get steps(): number {
+    return this.model.steps + this.looks / 4;
   }
 
   private optionsFor(func: FuncDefinition): Choice[] {
@@ -126,14 +132,15 @@ export class Search {
     }
   }
 
-  private pointFor(stage: StageFacts): Point {
+  private pointFor(stages: readonly StageFacts[]): Point {
+    const key = stages.map(({ write, position }) => `${write.layout.id} ${position}`).join();
     const isInlined = (func: FuncDefinition) => this.choices.get(func) === 'inlined';
-    const known = this.points.get(stage) ?? [];
+    const known = this.points.get(key) ?? [];
     const found = known.find(({ asked }) => asked.every(([func, was]) => isInlined(func) === was));
     if (found) return found.point;
     const asked = new Map<FuncDefinition, boolean>();
-    const point = pointOf(this.problem.survey, stage, (func) => asked.set(func, isInlined(func)).get(func) as boolean);
-    this.points.set(stage, [...known, { point, asked: [...asked] }]);
+    const point = pointOf(this.problem.survey, stages, (func) => asked.set(func, isInlined(func)).get(func) as boolean);
+    this.points.set(key, [...known, { point, asked: [...asked] }]);
     this.ids.set(point, this.ids.size);
     this.looks += Math.min(point.size, callLimit);
     return point;
@@ -146,7 +153,7 @@ export class Search {
     for (const func of this.funcs) {
       const choice = this.choices.get(func);
       if (choice === 'inlined') continue;
-      const points = (this.problem.survey.stages.get(func) ?? []).map((it) => this.pointFor(it));
+      const points = (this.problem.survey.stages.get(func) ?? []).map((it) => this.pointFor([it]));
       const reader = choice === 'fused' ? readers.get(func) : undefined;
       const isOpen = typeof reader === 'object' && this.problem.standings.get(reader.host.stage.func) === 'free';
       const joined = isOpen && reader.members.length < memberLimit ? reader : undefined;
@@ -162,15 +169,17 @@ export class Search {
     return groups;
   }
 
-  private planFor(group: Group, isThorough: boolean): GroupPlan {
-    const points = [group.host, ...group.members.flat()];
+  private planFor(given: Group, isThorough: boolean): GroupPlan {
+    const points = [given.host, ...given.members.flat()];
     const key = points.map((it) => this.ids.get(it)).join();
     let plan = this.plans.get(key);
+    const isSpent = this.steps > 1.5 * stepLimit;
     const oversized = points.filter(({ size }) => size === Infinity).length;
-    if (oversized > 0 || this.model.steps + this.looks / 4 > 1.5 * stepLimit) {
-      plan ??= this.model.weigh(group, this.model.firstShape(group));
-      if (oversized > 0) plan = { ...plan, cycles: oversized * tooLarge };
-    } else if (!plan || isThorough) plan = this.model.plan(group, plan?.shape, isThorough);
+    if (plan && (!isThorough || isSpent || oversized > 0)) return plan;
+    const group = withJoins(given, (stages) => this.pointFor(stages));
+    if (oversized > 0 || isSpent) plan = this.model.weigh(group, this.model.firstShape(group));
+    else plan = this.model.plan(group, plan?.shape, isThorough);
+    if (oversized > 0) plan = { ...plan, cycles: oversized * tooLarge };
     this.plans.set(key, plan);
     return plan;
   }

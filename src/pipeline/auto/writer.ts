@@ -3,14 +3,13 @@
 import type { Variable } from '../../loops/ir.ts';
 import type { Machine } from '../../loops/machine.ts';
 import type { FuncDefinition, Pipeline } from '../definitions.ts';
+import { variablesFor } from '../funcs/wrappers.ts';
 import { bitOf } from './coordinates.ts';
 import type { GroupPlan } from './groups.ts';
 import { Nest } from './nest.ts';
-import type { Point } from './point.ts';
 import type { Argument, ScheduleCall, VariableName } from './schedule.ts';
 import { loopsOf, type PlannedLoop, type Shape } from './shapes.ts';
-import { storageOrderFor, type Access } from './survey.ts';
-import { variablesFor } from '../funcs/wrappers.ts';
+import { storageOrderFor, type Access, type StageFacts } from './survey.ts';
 
 /** `stem`, with a number if need be. */
 export function unused(stem: string, taken: Iterable<string>): string {
@@ -47,26 +46,36 @@ export class Writer {
     const { func, axes } = host.stage;
     if (this.begun.size < this.begun.add(func).size && !this.pipeline.outputs.includes(func)) {
       this.root(func);
-      this.storage(host);
+      this.storage(host.stage);
     }
     const extents = axes.map(({ extent }) => extent);
-    const names = this.stage(host, shape, loops, extents);
+    const names = this.stage(host.stage, shape, loops, extents);
     const nest = new Nest(host, shape, loops, extents);
     for (const via of new Set(host.loads.map((it) => it.via)))
       if (nest.isPacked(via)) this.pack(func, via, shape, names[nest.packLevel]);
 
-    for (const [at, { stages, slides, isJoined }] of members.entries()) {
-      const [{ point: first }] = stages;
-      const member = first.stage.func;
-      const outer = names.at(level + 1);
-      if (slides && outer) this.add(member, 0, 'storeAt', { func: func.name }, outer);
-      else if (slides) this.add(member, 0, 'storeRoot');
-      this.add(member, 0, 'computeAt', { func: func.name }, names[level]);
-      this.storage(first);
-      for (const it of stages) this.stage(it.point, it.shape, loopsOf(it.point, it.shape, false), it.extents);
-      if (!isJoined) continue;
-      const along = this.nameOf(first.stage.axes[stages[0].shape.vector].name);
-      this.add(member, 0, 'computeWith', { func: members[at - 1].stages[0].point.stage.func.name }, along);
+    for (const { stages, slides } of members) {
+      const [{ point: first, shape: shared }] = stages;
+      for (const own of [first.stage, ...first.partners]) {
+        const outer = names.at(level + 1);
+        if (slides && outer) this.add(own.func, 0, 'storeAt', { func: func.name }, outer);
+        else if (slides) this.add(own.func, 0, 'storeRoot');
+        this.add(own.func, 0, 'computeAt', { func: func.name }, names[level]);
+        this.storage(own);
+        for (const [at, it] of stages.entries()) {
+          const loops = loopsOf(it.point, it.shape, false);
+          const inner = this.stage(at === 0 ? own : it.point.stage, it.shape, loops, it.extents);
+          const innermost =
+            inner[
+              Math.max(
+                0,
+                loops.findIndex(({ axis }) => axis === shared.vector),
+              )
+            ];
+          if (own !== first.stage && innermost)
+            this.add(own.func, 0, 'computeWith', { func: first.stage.func.name }, innermost);
+        }
+      }
     }
   }
 
@@ -74,14 +83,14 @@ export class Writer {
     this.calls.push({ on: name, stage, method, args });
   }
 
-  private storage({ stage: { func }, store }: Point): void {
-    const order = storageOrderFor(store.layout.extents);
+  private storage({ func, write }: StageFacts): void {
+    const order = storageOrderFor(write.layout.extents);
     if (order[0] > 0) this.add(func, 0, 'reorderStorage', ...order.map((it) => this.nameOf(func.variables[it])));
   }
 
   /** Returns the name of each loop. */
   private stage(
-    { stage }: Point,
+    stage: StageFacts,
     shape: Shape,
     loops: readonly PlannedLoop[],
     extents: readonly number[],
