@@ -46,7 +46,7 @@ function typicalValues(
   return values;
 }
 
-function scheduleFor(
+export function scheduleFor(
   job: Job,
   assumptions: Assumptions,
   numbers: readonly number[],

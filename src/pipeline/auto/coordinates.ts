@@ -22,6 +22,8 @@ export interface Coordinate {
   /** The axes that it depends on, and those along which it does not move by a fixed step. */
   readonly mask: Mask;
   readonly irregular: Mask;
+  /** It does move by a fixed step over so many points, as `x / 2` does over 2. Infinite if there is no such count. */
+  readonly period: number;
 }
 
 /** For each axis or dimension, its first and last point. */
@@ -50,6 +52,7 @@ export const axisCoordinates = (count: number): Coordinate[] =>
     high: 0,
     mask: bitOf(axis),
     irregular: 0,
+    period: 1,
   }));
 
 /** The axes that a mask of a callee's axes comes to, when those have the values `bound`. */
@@ -63,7 +66,7 @@ export function maskThrough(mask: Mask, bound: readonly Coordinate[]): Mask {
 export function composed(own: Coordinate, bound: readonly Coordinate[], count: number): Coordinate {
   const slopes = Array<number>(count).fill(0);
   let { low, high } = own;
-  let irregular = 0;
+  let [irregular, period] = [0, 1];
   for (let at = 0; at < bound.length; at++) {
     if (!(own.mask & bitOf(at))) continue;
     const [slope, it] = [own.slopes[at], bound[at]];
@@ -71,8 +74,9 @@ export function composed(own: Coordinate, bound: readonly Coordinate[], count: n
     low += slope * (slope > 0 ? it.low : it.high);
     high += slope * (slope > 0 ? it.high : it.low);
     irregular |= own.irregular & bitOf(at) ? it.mask : it.irregular;
+    period = Math.max(period, own.period * it.period);
   }
-  return { slopes, low, high, mask: maskThrough(own.mask, bound), irregular };
+  return { slopes, low, high, mask: maskThrough(own.mask, bound), irregular, period };
 }
 
 /** Widens `into` to hold the coordinates at every point of `axes`. */

@@ -107,7 +107,7 @@ export class GroupModel {
       cycles = Math.min(cycles, (cycles * (Math.ceil(tasks / machine.threads) + idleShare)) / tasks + machine.forkCost);
     }
     for (const it of [{ point: host, shape }, ...plans.flatMap(({ stages }) => stages)])
-      cycles += codeCycles * (10 + Math.min(it.point.size, 2 * callLimit) * it.shape.jam);
+      cycles += codeCycles * (10 + Math.min(it.point.size, 2 * callLimit) * it.shape.jam * it.shape.phases);
     return { host, shape, loops, level, members: plans, cycles: cycles * this.bias(host, shape, members.length) };
   }
 

@@ -20,7 +20,7 @@ export type Knob = (shape: Shape) => Shape[];
 
 /** The most calls in the unrolled rows of a stencil. */
 const jammedSize = 100;
-const tileSide = 64;
+const [tileSide, mostPhases] = [64, 4];
 
 const powersFrom = (least: number, below: number, ratio: number) =>
   Array.from({ length: 6 }, (_, at) => least * ratio ** at).filter((it) => it < below);
@@ -36,7 +36,8 @@ export function knobsOf(point: Point, machine: Machine, { isRoot, hasMembers, ha
   const isSum = commutes && axes[0].isOrdered && !(point.store.mask & bitOf(0));
   const isFree = ({ vector }: Shape) => vector >= 0 && !axes[vector].isOrdered;
   const isBlock = ({ jam }: Shape) => reduces && jam > 1;
-  const lanesOf = ({ vector, width }: Shape) => laneChoices(point, vector, machine).filter((it) => it <= width);
+  const lanesOf = ({ vector, width, phases }: Shape) =>
+    laneChoices(point, vector, machine).filter((it) => it * phases <= width);
   const rowsOf = ({ vector }: Shape) => long.filter((it) => it !== vector);
 
   const vector: Knob = (shape) =>
@@ -58,11 +59,14 @@ export function knobsOf(point: Point, machine: Machine, { isRoot, hasMembers, ha
   const width: Knob = (shape) => {
     if (!isFree(shape) || isBlock(shape)) return [];
     const widths = powersFrom(reduces ? 32 : 64, axes[shape.vector].extent, shape.row < 0 && !reduces ? 4 : 2);
-    return each(shape, 'width', [...widths.filter((it) => it >= shape.lanes), Infinity]);
+    return each(shape, 'width', [...widths.filter((it) => it >= shape.lanes * shape.phases), Infinity]);
   };
   /** The width and the height of a tile pay only together. */
   const tiles: Knob = (shape) =>
-    isFree(shape) && !isBlock(shape) && [shape.vector, shape.row].every((it) => axes[it]?.extent > tileSide)
+    isFree(shape) &&
+    !isBlock(shape) &&
+    shape.phases === 1 &&
+    [shape.vector, shape.row].every((it) => axes[it]?.extent > tileSide)
       ? [8, 16, 32, tileSide].map((width) => ({
           ...shape,
           lanes: Math.min(shape.lanes, width),
@@ -70,6 +74,15 @@ export function knobsOf(point: Point, machine: Machine, { isRoot, hasMembers, ha
           height: tileSide,
         }))
       : [];
+  const phases: Knob = (shape) => {
+    const periods = point.loads.flatMap(({ coordinates }) =>
+      coordinates.flatMap(({ irregular, period }) =>
+        irregular & bitOf(shape.vector) && period <= mostPhases ? period : [],
+      ),
+    );
+    const fits = (it: number) => it * shape.lanes < Math.min(shape.width, axes[shape.vector].extent);
+    return isFree(shape) && !isBlock(shape) ? each(shape, 'phases', [...new Set(periods)].filter(fits)) : [];
+  };
   /** Members that are computed for a whole strip, as scans and transposed reads have to be. */
   const strips: Knob = (shape) =>
     [16, 32, tileSide].flatMap((height) => {
@@ -81,7 +94,14 @@ export function knobsOf(point: Point, machine: Machine, { isRoot, hasMembers, ha
   /** Sums for several rows and vectors stay in registers. */
   const blocks: Knob = (shape) => {
     if (!isFree(shape)) return [];
-    const block = { ...shape, reduction: 'inner', width: Infinity, height: Infinity, packs: mayPack } as const;
+    const block = {
+      ...shape,
+      reduction: 'inner',
+      phases: 1,
+      width: Infinity,
+      height: Infinity,
+      packs: mayPack,
+    } as const;
     const room = (machine.registers * machine.registerBytes) / point.store.layout.bytes;
     const sizes = lanesOf(block).flatMap((lanes) =>
       [2, 3, 4, 6, 8].flatMap((jam) => (jam * lanes < room ? { lanes, width: lanes, jam } : [])),
@@ -110,6 +130,7 @@ export function knobsOf(point: Point, machine: Machine, { isRoot, hasMembers, ha
     [channels, axes.some(isChannel), true],
     [blocks, reduces && hasRows],
     [packs, mayPack],
+    [phases, point.loads.some(({ coordinates }) => coordinates.some(({ irregular }) => irregular)), true],
     [lanes, true],
     [jam, position === 0 && isRoot, true],
     [row, long.length > 2],

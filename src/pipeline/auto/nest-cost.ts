@@ -4,6 +4,7 @@ import type { Machine } from '../../loops/machine.ts';
 import { bitOf, type Mask } from './coordinates.ts';
 import type { Nest } from './nest.ts';
 import type { Loads } from './point.ts';
+import type { Shape } from './shapes.ts';
 
 export const cyclesPerInstruction = 0.35;
 /** The rest are in instructions. For each step of a loop, each start of one, and each start of a row of vectors. */
@@ -25,13 +26,13 @@ const jammedFactor = 1.08;
 const raggedFactor = 3;
 
 /** In elements, from one lane to the next. Infinite if that varies. */
-function strideOf({ coordinates, layout }: Loads, axis: number): number {
+function strideOf({ coordinates, layout }: Loads, { vector: axis, phases }: Shape): number {
   let stride = 0;
   for (let at = 0; at < coordinates.length; at++) {
-    const { slopes, mask, irregular } = coordinates[at];
+    const { slopes, mask, irregular, period } = coordinates[at];
     if (!(mask & bitOf(axis))) continue;
-    if (irregular & bitOf(axis)) return Infinity;
-    stride += Math.max(1, Math.abs(slopes[axis])) * layout.strides[at];
+    if (irregular & bitOf(axis) && period > phases) return Infinity;
+    stride += Math.max(1, Math.abs(slopes[axis]) * phases) * layout.strides[at];
   }
   return stride;
 }
@@ -63,10 +64,10 @@ function instructionsOf(nest: Nest, lanes: number, machine: Machine): number {
     total += nest.runsOf(it) * it.count * nest.shareOf(it) * (it.mask & along ? onLanes + apart * lanes : scalar);
   }
   for (const it of [point.store, ...point.loads]) {
-    const stride = it.mask & along ? strideOf(it, shape.vector) : 0;
+    const stride = it.mask & along ? strideOf(it, shape) : 0;
     const dense = stride === 0 ? 1 : registers(it.layout.bytes);
     const apart = lanes * (stride < Infinity ? stridedCost : gatheredCost * (1 + crowding * (registers(4) - 1)));
-    const each = stride <= 1 ? dense : stride <= shuffledStride ? dense * (stride + 1) : apart;
+    const each = stride <= 1 ? dense : stride <= shuffledStride ? dense * (stride / shape.phases + 1) : apart;
     const count = it.count * nest.shareOf(it);
     total += nest.runsOf(it) * count * each * (it === point.store ? storeCost : 1);
     const reads = nest.runsOf({ mask: it.mask, repeat: 1, via: undefined }) * count * dense;

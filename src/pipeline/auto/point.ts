@@ -75,7 +75,7 @@ interface Place {
 function gather<More>(into: Map<string, Bundle & More>, name: string, mask: Mask, place: Place, more: More): void {
   const { coordinates, via } = place;
   const repeat = mask & innerBit ? place.repeat : 1;
-  const motion = coordinates.map(({ slopes, irregular }) => `${slopes.join()}/${irregular}`).join();
+  const motion = coordinates.map(({ slopes, irregular, period }) => `${slopes.join()}/${irregular}/${period}`).join();
   const key = `${name} ${mask} ${repeat} ${via?.layout.id} ${motion}`;
   const known = into.get(key);
   if (!known) return void into.set(key, { mask, repeat, via, coordinates, count: 1, ...more });
@@ -104,7 +104,14 @@ export function pointOf(
       const coordinates = inner.axes.map(({ dimension, min, extent }): Coordinate => {
         if (dimension >= 0) return place.coordinates[dimension];
         trips *= extent;
-        return { slopes: stage.axes.map(() => 0), low: min, high: min + extent - 1, mask: innerBit, irregular: 0 };
+        return {
+          slopes: stage.axes.map(() => 0),
+          low: min,
+          high: min + extent - 1,
+          mask: innerBit,
+          irregular: 0,
+          period: 1,
+        };
       });
       const prints = inner.axes.map(({ dimension }) => place.prints[dimension] ?? scrambled(size++, 1));
       const repeat = place.repeat * trips;

@@ -14,6 +14,8 @@ import type { Axis } from './survey.ts';
 export interface Shape {
   readonly vector: number;
   readonly lanes: number;
+  /** So many neighbours along `vector` are unrolled, so that lanes read `x / 2` side by side. */
+  readonly phases: number;
   readonly row: number;
   readonly width: number;
   readonly height: number;
@@ -92,7 +94,7 @@ export function withVector(point: Point, shape: Shape, vector: number, machine: 
   const lanes = vector < 0 ? 1 : (laneChoices(point, vector, machine).findLast((it) => it <= wanted) ?? 4);
   const rest = longAxes(axes).filter((it) => it !== vector);
   const row = rest.reduce((best, it) => (axes[it].extent > axes[best].extent ? it : best), rest[0] ?? -1);
-  return { ...shape, vector, lanes, row, width: Infinity, height: Infinity, jam: 1, packs: false };
+  return { ...shape, vector, lanes, phases: 1, row, width: Infinity, height: Infinity, jam: 1, packs: false };
 }
 
 /** Lanes along what is stored innermost, and nothing split. */

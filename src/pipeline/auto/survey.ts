@@ -10,7 +10,7 @@ import { obstacleTo } from '../funcs/legality.ts';
 import { operatorsOf } from '../funcs/operators.ts';
 import { racyVariables } from '../funcs/races.ts';
 import { Bounds } from '../lower/bounds.ts';
-import { pointAt } from '../lower/intervals.ts';
+import { divisorOf, pointAt } from '../lower/intervals.ts';
 import { channelLimit } from '../lower/loop-plan.ts';
 import { bitOf, type Coordinate, type Mask } from './coordinates.ts';
 import { workByMask, type Work } from './work.ts';
@@ -110,19 +110,22 @@ function layoutOf(source: Source, id: number, box: readonly Interval[], image: B
   return { ...facts, order, strides };
 }
 
-/** Whether an index moves by fixed steps wherever no boundary condition acts. */
-function isRegular(e: Expr, isAxis: (e: Expr) => boolean): boolean {
-  return sumOf(e).terms.every(({ factors }) => {
-    if (factors.length !== 1) return factors.length === 0;
-    const [atom] = factors;
+/** Over how many points an index moves by a fixed step, wherever no boundary condition acts. Only powers of two count. */
+function periodOf(e: Expr, isAxis: (e: Expr) => boolean): number {
+  const ofAtom = (atom: Expr): number => {
+    const operation = operationOf(atom) ?? '';
+    const [first, second] = atom.operands;
     const moving = atom.operands.filter(({ kind }) => kind !== 'constant');
-    if (/^(smin|smax|within)$/.test(operationOf(atom) ?? ''))
-      return moving.length === 1 && isRegular(moving[0], isAxis);
-    return (
-      isAxis(atom) ||
-      (operationOf(atom) === 'select' && atom.operands[1].kind !== 'constant' && isRegular(atom.operands[1], isAxis))
-    );
-  });
+    if (operation === 'select') return second.kind === 'constant' ? Infinity : periodOf(second, isAxis);
+    if (moving.length !== 1) return isAxis(atom) ? 1 : Infinity;
+    if (/^(smin|smax|within)$/.test(operation)) return periodOf(moving[0], isAxis);
+    const size = operation === 'and' ? second.range.max + 1 : divisorOf(atom)?.range.max;
+    return size && moving[0] === first && Number.isInteger(Math.log2(size)) ? size * periodOf(first, isAxis) : Infinity;
+  };
+  return Math.max(
+    1,
+    ...sumOf(e).terms.map(({ factors }) => (factors.length > 1 ? Infinity : factors[0] ? ofAtom(factors[0]) : 1)),
+  );
 }
 
 function factsOf(
@@ -183,9 +186,10 @@ function factsOf(
       return (middle(there.min) + middle(there.max) - middle(min) - middle(max)) / 2 / steps[at];
     });
     const shift = slopes.reduce((sum, slope, at) => sum + slope * centre[at], 0);
-    const irregular = isRegular(index, (e) => own.isAxis(e)) ? 0 : mask;
+    const period = periodOf(index, (e) => own.isAxis(e));
+    const irregular = period === 1 ? 0 : mask;
     if (irregular) roots.set(written, 32);
-    const result = { slopes, low: min.range.min - shift, high: max.range.max - shift, mask, irregular };
+    const result = { slopes, low: min.range.min - shift, high: max.range.max - shift, mask, irregular, period };
     known.set(written, result);
     return result;
   };

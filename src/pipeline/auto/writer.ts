@@ -100,15 +100,24 @@ export class Writer {
     const taken = [...axes.map(({ name }) => name), ...func.variables].map(({ name }) => name);
     const names = loops.map(({ axis }) => this.nameOf(axes[axis].name));
     const order = [...axes.keys()].flatMap((axis) => [...loops.keys()].filter((at) => loops[at].axis === axis));
+    const phase = shape.phases > 1 ? [innerNameFor(axes[shape.vector].name, taken)] : [];
+    for (const it of phase) {
+      const whole = this.nameOf(axes[shape.vector].name);
+      taken.push(it);
+      add('split', whole, whole, it, shape.phases);
+    }
     // The outermost loop of an axis keeps its name, and gives up the others from the inside out.
     for (const at of order.filter((it) => loops[it].span < Infinity)) {
       const { axis, span } = loops[at];
-      const inner = loops.findLast((it, other) => other < at && it.axis === axis)?.span ?? 1;
+      const inner =
+        loops.findLast((it, other) => other < at && it.axis === axis)?.span ??
+        (axis === shape.vector ? shape.phases : 1);
       const whole = names[at];
       taken.push((names[at] = innerNameFor(axes[axis].name, taken)));
       add('split', whole, whole, names[at], span / inner);
     }
-    if (order.some((it, at) => it !== at)) add('reorder', ...names);
+    if (order.some((it, at) => it !== at) || (phase.length > 0 && loops[0].axis !== shape.vector))
+      add('reorder', ...phase, ...names);
 
     for (const [at, { axis, span, kind }] of [...loops.entries()].toReversed()) {
       if (kind === 'parallel') add('parallel', names[at]);
@@ -116,9 +125,10 @@ export class Writer {
       else if (kind !== 'vectorized') continue;
       else if (axes[axis].isOrdered)
         for (const method of ['atomic', 'vectorize'] as const) add(method, ...(method === 'atomic' ? [] : [names[at]]));
-      else if (span === shape.lanes) add('vectorize', names[at]);
-      else add('vectorize', names[at], this.countFor(shape.lanes, Math.min(span, extents[axis])));
+      else if (span === shape.lanes * shape.phases) add('vectorize', names[at]);
+      else add('vectorize', names[at], this.countFor(shape.lanes, Math.min(span, extents[axis]) / shape.phases));
     }
+    for (const it of phase) add('unroll', it);
     return names;
   }
 
