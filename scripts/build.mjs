@@ -94,7 +94,7 @@ const scriptLoader = {
     import { loadScript } from './src/host/cached-script.ts';
     export { loadScript };
     export const runtime = loadScript(new URL('runtime.cjs', import.meta.url), { createRequire });
-    export const { imports } = runtime.exports;`,
+    export const imports = { ...runtime.exports.imports, createRequire };`,
   resolveDir: root,
 };
 const generated = {
@@ -143,6 +143,7 @@ const script = {
   lineLimit: 200,
   outExtension: { '.js': '.cjs' },
   plugins: [withoutRuntime],
+  define: { ...node.define, 'import.meta.url': 'scriptUrl' },
 };
 
 // A program has one heap and one pool: those of the runtime's script, or under a bundler, of the chunk that the entries
@@ -158,7 +159,6 @@ const results = await Promise.all([
     outdir: undefined,
     outfile: join(dist, 'runtime.cjs'),
     plugins: [],
-    define: { ...node.define, 'import.meta.url': 'scriptUrl' },
   }),
   buildInTwoParts(script, ['compiler', scripts.compiler], ['passes', passes]),
   build({ ...script, entryPoints: { pipeline: scripts.pipeline } }),

@@ -54,7 +54,7 @@ function problemWith(file, specifier) {
       ? `only ${nodeOnlyLayers.join(', ')} may import ${specifier}, which browsers lack`
       : undefined;
   }
-  const to = specifier === '#host' ? 'host' : layerOf(posix.join(posix.dirname(file), specifier));
+  const to = ['#host', '#webgpu'].includes(specifier) ? 'host' : layerOf(posix.join(posix.dirname(file), specifier));
   return reachableFrom(from).includes(to) ? undefined : `${from} may not import ${to ?? specifier}`;
 }
 
