@@ -5,6 +5,8 @@
 
 import { copyBytes } from '#host';
 import { typedArrayLength } from '../js/arrays.ts';
+import { strays } from '../js/lessons.ts';
+import { bufferOf, isShared, isTypedArray } from '../runtime/views.ts';
 import type { Compiled } from './compile-region.ts';
 
 export type Undo = () => void;
@@ -38,6 +40,13 @@ function undoneIn(version: Compiled, values: readonly unknown[]): Uint8Array[] {
 const sizeOf = (parts: readonly Uint8Array[]) => parts.reduce((sum, { length }) => sum + length, 0);
 
 export const keptBytes = (version: Compiled, values: readonly unknown[]): number => sizeOf(undoneIn(version, values));
+
+export const isSharedArray = (value: unknown): boolean => isTypedArray(value) && isShared(bufferOf(value));
+
+/** Undoing a run would also undo what other threads wrote meanwhile, which an index out of range is no reason for. */
+export const hopesOnShared = ({ exits, arrays }: Compiled, values: readonly unknown[]): boolean =>
+  exits.some((exit) => exit.kind === 'bail' && exit.lesson === strays) &&
+  arrays.some(({ written, position }) => written && isSharedArray(values[position]));
 
 export class ColdPaths {
   private runs = 0;

@@ -19,8 +19,10 @@ import type { Body, Procedure, Variable } from '../loops/ir.ts';
 import { dischargeAssertions, type Discharged } from '../loops/passes/discharge-assertions.ts';
 import { threadLimit } from '../loops/passes/parallelize.ts';
 import { simplify } from '../loops/passes/simplify.ts';
+import { serialSites } from '../loops/serial-sites.ts';
 import { reconciled } from '../polyhedral/remarks.ts';
 import { structure } from '../structure/structure.ts';
+import { isSharedArray } from './cold-paths.ts';
 import type { Engine, Runnable } from './engine.ts';
 import { inFrame } from './frame.ts';
 import { loopPasses } from './loop-passes.ts';
@@ -90,6 +92,8 @@ export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<nu
       const { procedure, context, threads } = toLoops(job, lowered, (site) => guardAll || lessons.guarded.has(site));
       const discharged = dischargeAssertions(procedure.body, context);
       for (const site of discharged.failed) lessons.guarded.add(site);
+      if (discharged.failed.size > 0 && mayHope(lowered, lessons))
+        for (const site of serialSites(procedure.body, discharged.failed, context)) lessons.hopeful.add(site);
       if (discharged.failed.size === 0)
         return finish(job, lowered, { ...procedure, ...discharged, threads }, context, lessons);
     } catch (error) {
@@ -122,6 +126,11 @@ function learnFromLowering({ table, written, sites }: LoweredRegion, lessons: Le
   if (guardAll) for (const site of sites.keys()) lessons.guarded.add(site);
   return isWritten || count() > before;
 }
+
+/** Whether an access that is out of range may be a cold path. */
+const mayHope = ({ table, written }: LoweredRegion, lessons: Lessons) =>
+  !lessons.knows('strays', '') &&
+  !table.arrays.some(({ buffer, position }) => written.has(buffer) && isSharedArray(table.values[position]));
 
 function toLoops({ settings, engine }: Job, { fn, table, sites }: LoweredRegion, refuted: (site: number) => boolean) {
   for (const pass of ssaPasses) {

@@ -52,7 +52,7 @@ export function inFrame({ table, results, resultCount, written }: Signature, opt
     const value = whole ? (isBool(type) ? applyTo('ne', whole, 0) : whole) : toWidth(number, type.bits);
     return [
       { kind: 'load', variable: number, ...at(slot) },
-      { kind: 'let', variable: parameter, value, location: nowhere },
+      { kind: 'let', variable: parameter, value, pinned: value !== number, location: nowhere },
     ];
   };
   const write = (slot: number, value: Expr): Statement => {

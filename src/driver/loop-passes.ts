@@ -11,6 +11,7 @@ import { shortenRecurrences } from '../loops/passes/shorten-recurrences.ts';
 import { simplify } from '../loops/passes/simplify.ts';
 import { sinkStores } from '../loops/passes/sink-stores.ts';
 import { skipQuiet } from '../loops/passes/skip-quiet.ts';
+import { storeAlways } from '../loops/passes/store-always.ts';
 import { vectorize } from '../loops/passes/vectorize.ts';
 
 /** These carry out the vector plans, so a kernel's work is estimated before them. */
@@ -24,6 +25,7 @@ export const loopPasses: readonly Pass[] = [
   sinkStores,
   hoistAccesses,
   carryStores,
+  storeAlways,
   shortenRecurrences,
   expandFastMath,
 ];

@@ -2,6 +2,7 @@
 
 import { Declined, remark, type Location, type Remark } from '../core/diagnostics.ts';
 import { InputGuard } from '../js/input-guard.ts';
+import { strays } from '../js/lessons.ts';
 import type { Outcome, RegionHandle } from '../js/rebuild.ts';
 import { withoutSizes, type Precision } from '../js/specialization.ts';
 import type { Bail } from '../js/lower-storage.ts';
@@ -13,7 +14,7 @@ import { availableThreads, whyOneThread } from '../runtime/pool.ts';
 import { regionCacheFor, type Occasion, type RegionCache } from './cache/region-cache.ts';
 import { compileRegion, type Compiled, type Job, type Version } from './compile-region.ts';
 import { retreat, Unavailable } from './native-fallback.ts';
-import { ColdPaths, keptBytes, type Undo } from './cold-paths.ts';
+import { ColdPaths, hopesOnShared, keptBytes, type Undo } from './cold-paths.ts';
 import { explainRefusal, meetsProxy, outcomeOf } from './outcomes.ts';
 import { Tiering } from './tiering.ts';
 
@@ -173,6 +174,12 @@ export class RegionRunner implements RegionHandle {
       if (this.isLeaf) this.owner.refused(this, found.reason);
       this.rest(longPause);
       return undefined;
+    }
+    if (hopesOnShared(found, values)) {
+      found.runnable.release?.();
+      this.lessons.add(strays);
+      this.versions.splice(this.versions.indexOf(found), 1);
+      return this.choose(roots, threads, synchronous);
     }
     if (meetsProxy(found, values)) {
       const at = this.job.analysis.source.locate(this.job.region);

@@ -45,6 +45,8 @@ export type Topic =
   | 'linked'
   /** The inlined call with this number calls itself, at the place in the detail. */
   | 'recursive'
+  /** An access of the region has been out of range. */
+  | 'strays'
   /** The literal at this site has the detail assigned, or has to lie in memory. */
   | 'mutable'
   | 'stored';
@@ -52,6 +54,8 @@ export type Topic =
 /** A lesson as text, in which form a cold path can carry it. */
 export const lesson = (topic: Topic, subject: string | number, detail = ''): string =>
   `${topic}\0${subject}\0${detail}`;
+
+export const strays = lesson('strays', '');
 
 /** How an input is reached, in terms that hold in every attempt. */
 export interface Route extends Pick<Input, 'root' | 'key' | 'trusted' | 'aspect'> {
@@ -62,6 +66,8 @@ export interface Route extends Pick<Input, 'root' | 'key' | 'trusted' | 'aspect'
 export class Lessons {
   /** The sites of the accesses that may be out of range. */
   readonly guarded: Set<number>;
+  /** Those of them where that is a cold path. */
+  readonly hopeful = new Set<number>();
   /** The paths of the properties that are assigned. */
   readonly fields: string[] = [];
   /** The arms of conditions that cannot be compiled, and why. */

@@ -9,7 +9,7 @@ import type { Block, Value } from '../ssa/ir.ts';
 import { RangeAnalysis } from '../ssa/range-analysis.ts';
 import { arrayKindWithTag } from './arrays.ts';
 import type { Environment } from './environment.ts';
-import { StartAgain } from './lessons.ts';
+import { StartAgain, strays } from './lessons.ts';
 import type { Storage } from './lower-storage.ts';
 import { excerpt } from './supported.ts';
 import {
@@ -162,8 +162,10 @@ export class ElementLowering {
     const text = () => excerpt(code.source, node.type === 'ForOfStatement' ? node.right : node);
     this.sites.set(site, { location, text });
     const present = builder.apply('and', this.storage.isCount(key), builder.apply('flt', key.number, length));
-    if (environment.lessons.guarded.has(site)) return { present, site };
-    builder.append({ kind: 'assert', site }, bool, [present]);
+    const { lessons } = environment;
+    if (!lessons.guarded.has(site)) builder.append({ kind: 'assert', site }, bool, [present]);
+    else if (!lessons.hopeful.has(site) || lessons.knows('strays', '')) return { present, site };
+    else this.storage.require(present, node, 'is out of range', '', { lesson: strays });
     return { present: builder.fn.constant(bool, 1), site };
   }
 

@@ -26,7 +26,10 @@ export interface Bail {
 }
 
 /** What would mend a failed test. */
-type Remedy = { readonly topic: InputTopic; readonly of: ArrayValue } | { readonly enlarges: ArrayValue };
+type Remedy =
+  | { readonly topic: InputTopic; readonly of: ArrayValue }
+  | { readonly enlarges: ArrayValue }
+  | { readonly lesson: string };
 
 /** The slots of the table `top`. */
 const top = { count: 0, used: 1 } as const;
@@ -54,11 +57,13 @@ export class Storage {
     const message = () => `${environment.quote(node)} ${what}`;
     if (yes.length === 0) {
       if (remedy && 'topic' in remedy) lessons.learn(remedy.topic, table.pathOf(remedy.of));
+      if (remedy && 'lesson' in remedy) lessons.learn('strays', '');
       throw environment.decline(node, message(), help);
     }
     if (state.join(no)) {
       const reason = remark('declined', environment.locate(node), message(), help);
       if (!remedy) this.bail({ kind: 'bail', reason });
+      else if ('lesson' in remedy) this.bail({ kind: 'bail', reason, lesson: remedy.lesson });
       else if ('topic' in remedy)
         this.bail({ kind: 'bail', reason, lesson: lesson(remedy.topic, table.pathOf(remedy.of)) });
       else this.bail({ kind: 'bail', reason, enlarges: remedy.enlarges.position });

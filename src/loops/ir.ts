@@ -92,7 +92,7 @@ export type Let = At & {
   readonly kind: 'let';
   readonly variable: Variable;
   readonly value: Expr;
-  /** It was hoisted out of a loop with branches, and a back end should see that it stays out. */
+  /** It was computed before a loop with branches, and a back end should see that it stays out. */
   readonly pinned?: boolean;
   /** Nothing uses the variable. A back end should compute the value here, and not put that off. */
   readonly forced?: boolean;

@@ -4,7 +4,7 @@ import { defined, InternalError } from '../../core/diagnostics.ts';
 
 import { i32, isBool, type Buffer } from '../../core/types.ts';
 import { apply, applyTo, isTrue, nodesOf, operationOf } from '../../loops/expressions.ts';
-import type { Body, Expr, For, Label, Let, Local, Statement, Store, Variable } from '../../loops/ir.ts';
+import type { Body, Expr, For, If, Label, Let, Local, Statement, Store, Variable } from '../../loops/ir.ts';
 import { resize } from '../../loops/reductions.ts';
 import { expressionsOf, freeVariables, statementsIn } from '../../loops/traversal.ts';
 import { Accesses, areInterleaved } from './accesses.ts';
@@ -28,6 +28,14 @@ export interface Unit {
 
 const word = valueTypes.i32;
 const add32 = 0x6a;
+
+/** Whether it joins tests, and so few that each can have a branch. Conditions share their parts, and may be huge as trees. */
+function isLogical(e: Expr): boolean {
+  let left = 16;
+  const isConnective = (it: Expr) => ['and', 'or', 'not'].includes(operationOf(it) ?? '');
+  const fits = (it: Expr): boolean => left-- > 0 && (!isConnective(it) || it.operands.every(fits));
+  return isConnective(e) && fits(e);
+}
 
 export class FunctionEmitter {
   private readonly unit: Unit;
@@ -136,14 +144,7 @@ export class FunctionEmitter {
         return values.shuffler.registers(bytes).forEach((register, at) => code.get(register).set(registers[at]));
       }
       case 'if':
-        scalars.push(s.condition);
-        if (s.then.length === 1 && s.then[0].kind === 'exit' && s.otherwise.length === 0)
-          return code.with(op.brIf, this.depthOf(s.then[0].label));
-        return this.nested(op.if, undefined, () => {
-          values.scoped(() => this.emit(s.then));
-          if (s.otherwise.length > 0) code.emit(op.else);
-          this.emit(s.otherwise);
-        });
+        return this.emitIf(s);
       case 'block':
         return this.nested(op.block, s.label, () => this.emit(s.body));
       case 'exit':
@@ -164,6 +165,50 @@ export class FunctionEmitter {
       case 'barrier':
         throw new InternalError(`a statement of the kind ${s.kind} was left for the back end`);
     }
+  }
+
+  private emitIf({ condition, then, otherwise }: If): void {
+    // What the tests compute may serve later statements. V8 puts off the rest until it is needed.
+    const parts = new Set([condition]);
+    for (const part of parts) {
+      if (isLogical(part)) for (const operand of part.operands) parts.add(operand);
+      else this.scalars.localOf(part);
+    }
+    const [first] = then;
+    if (first?.kind === 'exit' && otherwise.length === 0) return this.branch(condition, true, first.label);
+    const [done, failed]: Label[] = [{ name: 'done' }, { name: 'failed' }];
+    const emitThen = () =>
+      this.nested(op.block, failed, () => {
+        this.branch(condition, false, failed);
+        this.emit(then);
+        if (otherwise.length > 0) this.code.with(op.br, this.depthOf(done));
+      });
+    if (otherwise.length === 0) return emitThen();
+    this.nested(op.block, done, () => {
+      emitThen();
+      this.emit(otherwise);
+    });
+  }
+
+  /** Goes to the label if the condition is as `when` says. V8 would make a number of each test, to combine them. */
+  private branch(condition: Expr, when: boolean, label: Label): void {
+    const operation = isLogical(condition) && operationOf(condition);
+    const [a, b] = condition.operands;
+    if (operation === 'not') return this.branch(a, !when, label);
+    if (operation === (when ? 'or' : 'and')) {
+      this.branch(a, when, label);
+      return this.branch(b, when, label);
+    }
+    if (operation) {
+      const settled: Label = { name: 'settled' };
+      return this.nested(op.block, settled, () => {
+        this.branch(a, !when, settled);
+        this.branch(b, when, label);
+      });
+    }
+    this.scalars.push(condition);
+    if (!when) this.code.emit(op.i32Eqz);
+    this.code.with(op.brIf, this.depthOf(label));
   }
 
   /**

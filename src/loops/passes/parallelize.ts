@@ -24,7 +24,7 @@ import {
   variable,
   variableFinder,
 } from '../expressions.ts';
-import { factsOf } from '../facts.ts';
+import { factsOf, type Facts } from '../facts.ts';
 import type { Interval } from '../footprints.ts';
 import type { Body, Expr, For, Local, Statement, Variable } from '../ir.ts';
 import { difference, expressionOf, sumOf } from '../polynomials.ts';
@@ -52,10 +52,39 @@ const copyPadding = 64;
 /** A scheduler has weighed the cost of a fork, and knows when the threads are still awake from the last one. */
 const leastWorkOf = (loop: For) => (loop.schedule ? leastWork / 4 : leastWork);
 
-export function parallelize(root: Body, context: PassContext): Body {
-  const known = factsOf(root);
+/** Iterations are independent where the condition holds, once each thread has its own copy of these arrays. */
+interface Independence {
+  readonly condition: Expr;
+  readonly histograms: ReadonlySet<Buffer>;
+  readonly scratches: ReadonlyMap<Buffer, Scratch>;
+  readonly lengths: ReadonlyMap<Buffer, Expr>;
+}
+
+export function independenceOf(
+  loop: For,
+  known: ReadonlyMap<Statement, Facts>,
+  context: PassContext,
+): Independence | Obstacle {
   const lengths = new Map(context.lengths);
   for (const s of known.keys()) if (s.kind === 'allocate') lengths.set(s.buffer, s.length);
+  const histograms = new Set<Buffer>();
+  const scratches = new Map<Buffer, Scratch>();
+  let verdict = analyzeDependences(loop, known, context, {});
+  while (!verdict.independent) {
+    const { buffer } = verdict.earlier;
+    const length = lengths.get(buffer);
+    const scratch = length && scratchOf(loop, known.get(loop)?.loops ?? [], buffer, length, context);
+    if (scratch) scratches.set(buffer, scratch);
+    else if (length && isHistogram(buffer, loop.body)) histograms.add(buffer);
+    else return [describeDependence(verdict, context), dependenceHelp];
+    verdict = analyzeDependences(loop, known, context, { ignored: new Set([...histograms, ...scratches.keys()]) });
+  }
+  const condition = allOf([verdict.condition, ...Array.from(scratches.values(), (it) => it.condition)]);
+  return { condition, histograms, scratches, lengths };
+}
+
+export function parallelize(root: Body, context: PassContext): Body {
+  const known = factsOf(root);
   const note = (loop: Statement, [message, help]: Obstacle) =>
     context.remarks.push(remark('serial', loop.location, `this loop runs on one thread: ${message}`, help));
 
@@ -68,29 +97,15 @@ export function parallelize(root: Body, context: PassContext): Body {
     const likely = sampler(context, known.get(loop)?.loops)(work);
     if (!context.eager && !loop.schedule && (work.range.max < leastWork || (nested && likely < leastWork / 2)))
       return ['it has too little work to share', ''];
-    const histograms = new Set<Buffer>();
-    const scratches = new Map<Buffer, Scratch>();
-    let verdict = analyzeDependences(loop, known, context, {});
-    while (!verdict.independent) {
-      const { buffer } = verdict.earlier;
-      const length = lengths.get(buffer);
-      const scratch = length && scratchOf(loop, known.get(loop)?.loops ?? [], buffer, length, context);
-      if (scratch) scratches.set(buffer, scratch);
-      else if (length && isHistogram(buffer, loop.body)) histograms.add(buffer);
-      else return [describeDependence(verdict, context), dependenceHelp];
-      verdict = analyzeDependences(loop, known, context, { ignored: new Set([...histograms, ...scratches.keys()]) });
-    }
-    const condition = allOf([verdict.condition, ...Array.from(scratches.values(), (it) => it.condition)]);
+    const independence = independenceOf(loop, known, context);
+    if (!('condition' in independence)) return independence;
+    const { histograms, scratches } = independence;
     const copies = [...histograms, ...scratches.keys()]
       .map((buffer) => `; each has its own copy of \`${buffer.name}\``)
       .join('');
     const small = likely < leastWorkOf(loop) && !context.eager ? ', in calls with more work than this one' : '';
     context.remarks.push(remark('parallel', loop.location, `this loop is shared among threads${small}${copies}`));
-    return split(
-      loop,
-      { threads, work, condition, reductions: found.reductions, histograms, scratches, lengths },
-      context,
-    );
+    return split(loop, { ...independence, threads, work, reductions: found.reductions }, context);
   }
 
   const visit = (body: Body, nested: boolean, inVector: boolean): Body =>
@@ -142,14 +157,10 @@ function isHistogram(buffer: Buffer, body: Body): boolean {
   );
 }
 
-interface Sharing {
+interface Sharing extends Independence {
   readonly threads: Variable;
   readonly work: Expr;
-  readonly condition: Expr;
   readonly reductions: readonly Reduction[];
-  readonly histograms: ReadonlySet<Buffer>;
-  readonly scratches: ReadonlyMap<Buffer, Scratch>;
-  readonly lengths: ReadonlyMap<Buffer, Expr>;
 }
 
 const access = (buffer: Buffer, at: Expr, location: Location) => ({

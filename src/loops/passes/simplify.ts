@@ -19,12 +19,23 @@ import {
 } from '../expressions.ts';
 import type { Body, Expr, If, Local, Statement, Variable } from '../ir.ts';
 import { difference, normalized } from '../polynomials.ts';
-import { assignedIn, bodiesOf, isLoop, mapBodies, mapExpressions, readInto, statementsIn } from '../traversal.ts';
+import {
+  alwaysExits,
+  assignedIn,
+  bodiesOf,
+  isLoop,
+  mapBodies,
+  mapExpressions,
+  readInto,
+  statementsIn,
+} from '../traversal.ts';
 import { removeDeadCode } from './remove-dead-code.ts';
 import { tidyExits } from './tidy-exits.ts';
 
 /** The most operations to compute for an arm that may not be taken. */
 const speculationLimit = 12;
+
+const isOrder = (operation: string | undefined) => operation === 'slt' || operation === 'sle';
 
 /** What is known of locals and elements at a point. */
 class Contents {
@@ -44,6 +55,7 @@ class Contents {
     for (const [part, value] of known) {
       const operation = operationOf(part);
       if (operation === 'not') known.set(part.operands[0], !value);
+      else if (isOrder(operation)) known.set(apply('not', part), !value);
       if (operation === (value ? 'and' : 'or')) for (const operand of part.operands) known.set(operand, value);
     }
     // Operands are older than their users, so nothing older than these can hold one of them.
@@ -176,6 +188,7 @@ function forward(root: Body): Body {
     } else {
       result.push({ ...s, then: arms[0], otherwise: arms[1] });
       known.forget(arms.flat());
+      if (arms[1].length === 0 && alwaysExits(arms[0])) known.learn(condition, false);
     }
     result.push(...run(stores, known));
   }
