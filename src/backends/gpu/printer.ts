@@ -124,9 +124,12 @@ export class Printer {
     return this.texts.set(e, this.define(e.type, text));
   }
 
+  /** A literal is spelt anew, because glslang leaves one unsigned in spite of `asint`. */
   private signed(text: string): string {
-    const literal = /^\d+u$/.test(text) ? Number.parseInt(text) : Infinity;
-    return literal < 2 ** 31 ? String(literal) : this.dialect.reinterpret(this.dialect.types.signed, bare(text));
+    const { dialect } = this;
+    if (!/^\d+u$/.test(text)) return dialect.reinterpret(dialect.types.signed, bare(text));
+    const value = Number.parseInt(text) | 0;
+    return value >= 0 ? String(value) : value === -(2 ** 31) ? '(-2147483647 - 1)' : `(${value})`;
   }
 
   private operation(operation: NativeOperation, type: Type, operands: readonly string[]): string {
@@ -147,7 +150,7 @@ export class Printer {
       case 'fneg':
         return `(-${a})`;
       case 'ashr':
-        return unsigned(`${dialect.reinterpret(types.signed, bare(a))} >> ${b}`);
+        return unsigned(`${this.signed(a)} >> ${b}`);
       case 'smin':
       case 'smax':
       case 'abs':
