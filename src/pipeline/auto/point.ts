@@ -52,7 +52,9 @@ export const maskOfAll = (coordinates: readonly Coordinate[]): Mask =>
   coordinates.reduce((all, it) => all | it.mask, 0);
 
 /** A reduction reads such a call again for every point of some axis that the call does not depend on. */
-function isReused({ axes, reads, func }: StageFacts, read: Access): boolean {
+function isReused({ stages }: Survey, { axes, func }: StageFacts, read: Access): boolean {
+  // A copy stands in for the source in every stage of the func.
+  const reads = (stages.get(func) ?? []).flatMap((it) => it.reads);
   return (
     axes.some(({ isOrdered }) => isOrdered) &&
     maskOfAll(read.coordinates) !== 2 ** axes.length - 1 &&
@@ -139,7 +141,7 @@ export function pointOf(
       if (seen.size === seen.add(key).size) continue;
       size++;
       const coordinates = read.coordinates.map((it) => composed(it, place.coordinates, count));
-      const via = depth === 0 && isReused(stage, read) ? read : place.via;
+      const via = depth === 0 && isReused(survey, stage, read) ? read : place.via;
       const there = { coordinates, prints, repeat, via, depth: depth + 1 };
       if (isInline) inline(source, there);
       else gather(loads, `${layout.id}`, maskOfAll(coordinates), there, { layout });

@@ -205,8 +205,13 @@ export class Intervals {
         const negated = (it: Expr) => expressionOf(sumOf(it).times(-1n));
         return { min: [min, negated(max), integer(0)].reduce(greatest), max: greatest(max, negated(min)) };
       }
-      case 'within':
-        return this.of(a);
+      case 'within': {
+        const inner = this.of(a);
+        // The two terms of a remainder cancel only if its divisor is fixed and positive.
+        const hasDivisor = [...nodesOf([a])].some((it) => (divisorOf(it)?.kind ?? 'constant') !== 'constant');
+        if (!hasDivisor) return inner;
+        return { min: greatest(inner.min, this.of(b).min), max: least(inner.max, this.of(c).max) };
+      }
       case 'or':
       case 'xor': {
         // Changing low bits keeps a value within its aligned block, as in the `x ^ 1` of a Bayer pattern or a butterfly.

@@ -13,3 +13,8 @@ test.each([
   expect(results.flatMap(({ fault }) => fault ?? [])).toEqual([]);
   expect(results.flatMap(({ calls }) => calls).length).toBeGreaterThan(3 * all.length);
 });
+
+test('so do automatic schedules, alone and around parts of random ones', { timeout: 240_000 }, () => {
+  const results = [...seeds(201, 16), 9100000, 9100016].map((seed) => checkSeed(seed, 'wasm', undefined, true));
+  expect(results.flatMap(({ fault }) => fault ?? [])).toEqual([]);
+});

@@ -43,6 +43,15 @@ describe.each([
     expect(() => compile(out)).toThrow(/^out: nothing bounds index 0 of its access to near/);
   });
 
+  test.each([false, true])('a remainder is bounded by a divisor that varies or may be 0, stored: %s', (isStored) => {
+    const place = func('place', [x], places.at(x).mod(x.mod(12)));
+    const out = func('out', [x], source.at(place.at(x)));
+    if (isStored) place.computeRoot();
+    const run = compile(out);
+    expect(run.inputBounds({}, [far.length]).source.mins).toEqual([0]);
+    expect(run(args, [far.length]).data).toEqual(far.map((it, i) => values[i && modulo(it, i)]));
+  });
+
   test.each([false, true])('a where condition keeps a filter inside its input, scheduled: %s', (isScheduled) => {
     const r = rdom([[-2, 5]]);
     const at = x.add(r.x);
