@@ -35,11 +35,31 @@ const longestInline = 70;
 const longestName = 40;
 
 const infix = {
-  ...{ add: '+', sub: '-', mul: '*', udiv: '/', urem: '%', shl: '<<', lshr: '>>', eq: '==', ne: '!=', ult: '<' },
-  ...{ ule: '<=', fadd: '+', fsub: '-', fmul: '*', fdiv: '/', feq: '==', flt: '<', fle: '<=' },
+  add: '+',
+  sub: '-',
+  mul: '*',
+  udiv: '/',
+  urem: '%',
+  shl: '<<',
+  lshr: '>>',
+  eq: '==',
+  ne: '!=',
+  ult: '<',
+  ule: '<=',
+  fadd: '+',
+  fsub: '-',
+  fmul: '*',
+  fdiv: '/',
+  feq: '==',
+  flt: '<',
+  fle: '<=',
 };
 const renamed: Partial<Record<NativeOperation, string>> = {
-  ...{ umin: 'min', umax: 'max', fabs: 'abs', ftrunc: 'trunc', roundEven: 'round' },
+  umin: 'min',
+  umax: 'max',
+  fabs: 'abs',
+  ftrunc: 'trunc',
+  roundEven: 'round',
 };
 
 const bare = (text: string) => (text.startsWith('(') ? text.slice(1, -1) : text);

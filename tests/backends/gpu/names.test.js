@@ -41,32 +41,11 @@ function inBothArms(storage) {
   });
 }
 
-const awkward = [
-  ...'float int uint half matrix register sample linear point line triangle in out inout cbuffer groupshared'.split(
-    ' ',
-  ),
-  ...'var let fn loop struct array atomic f32 u32 vec3 select min bitcast override filter self target ref'.split(' '),
-  ...'main group thread uniforms Uniforms found old t0 t1 first_block_x asuint InterlockedAdd workgroupBarrier'.split(
-    ' ',
-  ),
-  ...[
-    '_',
-    '__x',
-    '__LINE__',
-    'gl_Position',
-    'x',
-    'x_',
-    'x_1',
-    'x.1',
-    '1st',
-    '$',
-    '',
-    'größe',
-    '高さ',
-    'x'.repeat(2000),
-  ],
-  ...['a; } fn b() {', '*/ #include "x"\n', '\0'],
-];
+const reserved = `float int uint half matrix register sample linear point line triangle in out inout cbuffer groupshared
+  var let fn loop struct array atomic f32 u32 vec3 select min bitcast override filter self target ref
+  main group thread uniforms Uniforms found old t0 t1 first_block_x asuint InterlockedAdd workgroupBarrier
+  _ __x __LINE__ gl_Position x x_ x_1 x.1 1st $ größe 高さ`;
+const awkward = [...reserved.split(/\s+/), '', 'x'.repeat(2000), 'a; } fn b() {', '*/ #include "x"\n', '\0'];
 
 /** Each name is that of a parameter, a workgroup array, a local and a loaded value, and four are those of buffers. */
 const named = kernelOf([2, 1, 1], (_x, _y, _z, thread) => {

@@ -23,11 +23,30 @@ const seesAnyFloat = new Set(['toInt32', 'select', 'frem']);
 const absolute = 2 ** -11;
 /** Relative and absolute error. All others are exact. */
 const tolerances = {
-  ...{ fdiv: [2 ** -21], sqrt: [2 ** -21], hypot: [2 ** -20], exp: [2e-5], expm1: [2e-5], pow: [1e-4], cbrt: [1e-5] },
-  ...{ sinh: [2e-5], cosh: [2e-5], tanh: [1e-5], asinh: [1e-5], acosh: [1e-5], atanh: [1e-5], log1p: [1e-5] },
-  ...{ log: [2 ** -20, 2 ** -21], log2: [2 ** -20, 2 ** -21], log10: [2 ** -20, 2 ** -21], tan: [2e-3, absolute] },
-  ...{ sin: [0, absolute], cos: [0, absolute], asin: [0, absolute], acos: [0, absolute] },
-  ...{ atan: [absolute], atan2: [absolute] },
+  fdiv: [2 ** -21],
+  sqrt: [2 ** -21],
+  hypot: [2 ** -20],
+  exp: [2e-5],
+  expm1: [2e-5],
+  pow: [1e-4],
+  cbrt: [1e-5],
+  sinh: [2e-5],
+  cosh: [2e-5],
+  tanh: [1e-5],
+  asinh: [1e-5],
+  acosh: [1e-5],
+  atanh: [1e-5],
+  log1p: [1e-5],
+  log: [2 ** -20, 2 ** -21],
+  log2: [2 ** -20, 2 ** -21],
+  log10: [2 ** -20, 2 ** -21],
+  tan: [2e-3, absolute],
+  sin: [0, absolute],
+  cos: [0, absolute],
+  asin: [0, absolute],
+  acos: [0, absolute],
+  atan: [absolute],
+  atan2: [absolute],
 };
 const domains = { sin: Math.PI, cos: Math.PI, tan: 1.2 };
 
