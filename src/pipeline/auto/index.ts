@@ -7,6 +7,7 @@ import type { FuncDefinition, Pipeline } from '../definitions.ts';
 import { endlessFuncsOf, mayBeUnbounded } from '../lower/index.ts';
 import { factorReductions } from './factoring.ts';
 import { standingsOf, type Standing } from './freedom.ts';
+import { nest } from './nesting.ts';
 import { scheduled, variableNamer, type Schedule, type ScheduleCall } from './schedule.ts';
 import { Search } from './search.ts';
 import { boundTo, survey } from './survey.ts';
@@ -56,6 +57,7 @@ export function autoschedule(written: Pipeline, situation: Situation): Schedule 
   const standings = new Map(pipeline.funcs.map((it) => [it, standingOf(it)]));
   const { plans } = new Search({ survey: facts, standings, outputs: pipeline.outputs, machine, variations }).run();
   const writer = new Writer(pipeline, machine, nameOf);
-  for (const plan of plans) if (standingOf(plan.host.stage.func) === 'free') writer.group(plan);
+  const isFree = (func: FuncDefinition) => standingOf(func) === 'free';
+  for (const plan of nest(plans, isFree, pipeline.outputs)) if (isFree(plan.host.stage.func)) writer.group(plan);
   return [...calls, ...writer.calls];
 }

@@ -5,8 +5,8 @@ import type { Machine } from '../../loops/machine.ts';
 import type { FuncDefinition, Pipeline } from '../definitions.ts';
 import { variablesFor } from '../funcs/wrappers.ts';
 import { bitOf } from './coordinates.ts';
-import type { GroupPlan } from './groups.ts';
 import { Nest } from './nest.ts';
+import type { PlacedPlan } from './nesting.ts';
 import type { Argument, ScheduleCall, VariableName } from './schedule.ts';
 import { loopsOf, type PlannedLoop, type Shape } from './shapes.ts';
 import { storageOrderFor, type Access, type StageFacts } from './survey.ts';
@@ -29,7 +29,8 @@ export class Writer {
   private readonly pipeline: Pipeline;
   private readonly machine: Machine;
   private readonly nameOf: (variable: Variable) => VariableName;
-  private readonly begun = new Set<FuncDefinition>();
+  /** Of each func that has been written, the outermost loop. */
+  private readonly outermost = new Map<FuncDefinition, VariableName | undefined>();
 
   constructor(pipeline: Pipeline, machine: Machine, nameOf: (variable: Variable) => VariableName) {
     this.pipeline = pipeline;
@@ -37,19 +38,17 @@ export class Writer {
     this.nameOf = nameOf;
   }
 
-  root(func: FuncDefinition): void {
-    if (!this.pipeline.outputs.includes(func)) this.add(func, 0, 'computeRoot');
-  }
-
   /** The plans of one func's stages come in order. */
-  group({ host, shape, loops, level, members }: GroupPlan): void {
+  group({ host, shape, loops, level, members, inside }: PlacedPlan): void {
     const { func, axes } = host.stage;
-    if (this.begun.size < this.begun.add(func).size && !this.pipeline.outputs.includes(func)) {
-      this.root(func);
+    if (!this.outermost.has(func) && !this.pipeline.outputs.includes(func)) {
+      if (inside) this.add(func, 0, 'computeAt', { func: inside.name }, this.outermost.get(inside) as VariableName);
+      else this.add(func, 0, 'computeRoot');
       this.storage(host.stage);
     }
     const extents = axes.map(({ extent }) => extent);
     const names = this.stage(host.stage, shape, loops, extents);
+    this.outermost.set(func, names.at(-1));
     const nest = new Nest(host, shape, loops, extents);
     for (const via of new Set(host.loads.map((it) => it.via)))
       if (nest.isPacked(via)) this.pack(func, via, shape, names[nest.packLevel]);

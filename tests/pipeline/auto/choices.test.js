@@ -183,3 +183,34 @@ test('funcsOf finds each func behind an output, and tells namesakes apart', () =
   expect(found).toHaveLength(3);
   for (const it of [first, second, both]) expect(found).toContain(it);
 });
+
+test('a weighted sum with a stage of its own is computed in the rows of the division that follows', () => {
+  const photo = repeatEdge(input('photo', i32, 2));
+  const [dx, dy] = vars('dx', 'dy');
+  const [patch, search] = [
+    rdom([[-4, 9]]),
+    rdom([
+      [-3, 7],
+      [-3, 7],
+    ]),
+  ];
+  const gap = photo.at(x, y.add(patch.x)).sub(photo.at(x.add(dx), y.add(patch.x).add(dy)));
+  const columns = func('columns', [x, y, dx, dy], library.sum(gap.mul(gap)));
+  const weight = [-2, -1, 1, 2].reduce((sum, at) => sum.add(columns.at(x.add(at), y, search.x, search.y)), i32(0));
+  const totals = func('totals', [x, y], i32(0));
+  totals.update([x, y], totals.at(x, y).add(weight.div(64).mul(search.x)));
+  const scaled = func('scaled', [x, y], totals.at(x, y).div(7));
+  const { schedule } = forFrames(scaled);
+  expect(schedule).toMatch(/totals\.computeAt\(scaled, y\)/);
+  expect(schedule).toMatch(/\.computeAt\(totals, /);
+
+  paste(schedule, { scaled });
+  const [width, height] = [37, 21];
+  const edged = (a, b) => pixel(Math.min(Math.max(a, 0), width - 1), Math.min(Math.max(b, 0), height - 1));
+  const over = (steps, at) => steps.reduce((sum, step) => sum + at(step), 0);
+  const around = (reach) => Array.from({ length: 2 * reach + 1 }, (_, at) => at - reach);
+  const column = (a, b, u, v) => over(around(4), (down) => (edged(a, b + down) - edged(a + u, b + down + v)) ** 2);
+  const term = (a, b, u, v) => u * Math.floor(over([-2, -1, 1, 2], (at) => column(a + at, b, u, v)) / 64);
+  const result = compile(scaled)({ photo: imageOf(Int32Array, [width, height], pixel) }, [width, height]);
+  expectValues(result, (a, b) => Math.floor(over(around(3), (u) => over(around(3), (v) => term(a, b, u, v))) / 7) + 0);
+});
