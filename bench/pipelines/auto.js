@@ -2,12 +2,12 @@
 // and beside hand-scheduled Halide. Then it times the search.
 
 import { availableParallelism, cpus } from 'node:os';
-import { furtherCases, mainCases, unseenCases } from './cases.js';
+import { furtherCases, mainCases, moreCases, unseenCases } from './cases.js';
 import { hasHalide } from './halide.js';
 import { faultsOf, meanOf, measure, printLine, shown } from './table.js';
 
 const wanted = process.argv.slice(2);
-const [known, unseen] = [{ ...mainCases, ...furtherCases }, unseenCases].map(Object.keys);
+const [known, unseen] = [{ ...mainCases, ...furtherCases, ...moreCases }, unseenCases].map(Object.keys);
 const unknown = wanted.find((name) => ![...known, ...unseen].includes(name));
 if (unknown || !hasHalide()) {
   console.error(

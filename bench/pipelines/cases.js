@@ -2,8 +2,9 @@
 
 import { alloc } from 'polyloom';
 import { f32, func, image, input, repeatEdge, u16, vars } from 'polyloom/pipeline';
+import { demosaic, nonLocalMeans, opticalFlow } from './more.js';
 import { isUnscheduled } from './unscheduled.js';
-import { demosaic, nonLocalMeans, opticalFlow } from './unseen.js';
+import { canny, guidedFilter, pullPush } from './unseen.js';
 
 export const [width, height] = [2560, 1920];
 
@@ -97,16 +98,22 @@ export const furtherCases = {
 };
 
 /** These have no reference in JavaScript. Their twins in Halide stand in for one. */
-const unseenCase = (build, Type, planes, outputPlanes) => () => ({
+const twinnedCase = (build, Type, planes, outputPlanes) => () => ({
   output: build(),
   inputs: { photo: photo(Type, planes) },
   target: blank(Type, [width, height, ...outputPlanes]),
 });
 
+export const moreCases = {
+  demosaic: twinnedCase(demosaic, Uint8Array, 1, [3]),
+  'non-local-means': twinnedCase(nonLocalMeans, Float32Array, 1, []),
+  'optical-flow': twinnedCase(opticalFlow, Float32Array, 2, [2]),
+};
+
 export const unseenCases = {
-  demosaic: unseenCase(demosaic, Uint8Array, 1, [3]),
-  'non-local-means': unseenCase(nonLocalMeans, Float32Array, 1, []),
-  'optical-flow': unseenCase(opticalFlow, Float32Array, 2, [2]),
+  'guided-filter': twinnedCase(guidedFilter, Float32Array, 1, []),
+  canny: twinnedCase(canny, Uint8Array, 1, []),
+  'pull-push': twinnedCase(pullPush, Float32Array, 2, []),
 };
 
 const [x, y] = vars('x', 'y');

@@ -27,7 +27,9 @@ export async function withHalide(name, inputs, output, use) {
   const described = Object.entries(inputs).map(([key, value]) => [key, value.data ? saved(key, value) : value]);
   const job = { name, inputs: Object.fromEntries(described), output: saved('output', output) };
 
-  const env = { ...process.env, HL_NUM_THREADS: availableParallelism() };
+  // By default glibc gives large intermediates back to the system, and each run then pays for their page faults.
+  const keepingMemory = { MALLOC_MMAP_MAX_: 0, MALLOC_TRIM_THRESHOLD_: 2 ** 32 };
+  const env = { ...process.env, ...keepingMemory, HL_NUM_THREADS: availableParallelism() };
   const child = spawn(python, ['-B', pathOf('serve.py'), JSON.stringify(job)], {
     env,
     stdio: ['pipe', 'pipe', 'inherit'],

@@ -3,7 +3,7 @@
 import { compile } from 'polyloom/pipeline';
 import { bytesOf } from '../contender.js';
 import '../no-disk-cache.js';
-import { furtherCases, mainCases, unseenCases } from './cases.js';
+import { furtherCases, mainCases, moreCases, unseenCases } from './cases.js';
 import { bestOfRaces, compiledNatively, relativeError, timed } from './contenders.js';
 import { withHalide } from './halide.js';
 import { withoutSchedules } from './unscheduled.js';
@@ -17,7 +17,7 @@ function onBothTargets(benchmark, { inputs, target }) {
 }
 
 const [name] = process.argv.slice(2);
-const build = { ...mainCases, ...furtherCases, ...unseenCases }[name];
+const build = { ...mainCases, ...furtherCases, ...moreCases, ...unseenCases }[name];
 const [hand, open] = [await build(), await withoutSchedules(build)];
 const [handWasm, handNative] = onBothTargets(hand, hand);
 const [autoWasm, autoNative] = onBothTargets(open, hand);

@@ -315,6 +315,86 @@ def optical_flow(photo, rows, lanes, stored):
     return flow
 
 
+def guided_filter(photo, rows, lanes, stored_edges):
+    def window(at):
+        return at(-2) + at(-1) + at(0) + at(1) + at(2)
+
+    def means(first, second):
+        down = define((x, y), tuple(window(lambda step: it(x, y + step)) for it in (first, second)))
+        return down, [window(lambda step: down[x + step, y][at]) * (1 / 32) for at in range(2)]
+
+    edged = repeat_edge(photo)
+    sums, (level, energy) = means(lambda *at: edged[at], lambda *at: edged[at] * edged[at])
+    variance = energy - level * level
+    gain = variance / (variance + 1 / 64)
+    line = define((x, y), (gain, level - gain * level))
+    line_sums, (mean_gain, mean_offset) = means(lambda *at: line[at][0], lambda *at: line[at][1])
+    smoothed = define((x, y), mean_gain * edged[x, y] + mean_offset)
+
+    smoothed.split(y, y, yi, rows).parallel(y).vectorize(x, lanes)
+    for stage in (sums, line, line_sums, edged)[: 3 + stored_edges]:
+        stage.store_at(smoothed, y).compute_at(smoothed, yi).vectorize(stage.args()[0], lanes)
+    return smoothed
+
+
+def bell(at):
+    return at(-1) + at(0) * 2 + at(1)
+
+
+def canny(photo, lanes, stored_tallest):
+    edged = repeat_edge(photo)
+    rows = define((x, y), bell(lambda step: hl.i16(edged[x, y + step])))
+    smooth = define((x, y), bell(lambda step: rows[x + step, y]) / 16)
+    across = bell(lambda step: smooth[x + 1, y + step] - smooth[x - 1, y + step])
+    down = bell(lambda step: smooth[x + step, y + 1] - smooth[x + step, y - 1])
+    slopes = define((x, y), (across, down, hl.i16(hl.abs(across)) + hl.i16(hl.abs(down))))
+    across, down, own = (slopes[x, y][at] for at in range(3))
+    wide, tall = hl.i16(hl.abs(across)), hl.i16(hl.abs(down))
+
+    def beside(dx, dy):
+        return hl.max(slopes[x + dx, y + dy][2], slopes[x - dx, y - dy][2])
+
+    diagonal = hl.select((across < 0) == (down < 0), beside(1, 1), beside(1, -1))
+    rival = hl.select(tall * 5 < wide * 2, beside(1, 0), wide * 5 < tall * 2, beside(0, 1), diagonal)
+    ridge = define((x, y), hl.u8(hl.select(own >= rival, hl.min(own, 255), 0)))
+    tallest = define((x, y), hl.max(ridge[x, y - 1], ridge[x, y], ridge[x, y + 1]))
+    nearest = hl.max(tallest[x - 1, y], tallest[x, y], tallest[x + 1, y])
+    edges = define((x, y), hl.select((ridge[x, y] >= 40) & (nearest >= 90), hl.u8(255), hl.u8(0)))
+
+    edges.split(y, y, yi, 120).parallel(y).vectorize(x, 2 * lanes)
+    for stage in (rows, smooth, slopes, ridge, tallest)[: 4 + stored_tallest]:
+        stage.store_at(edges, y).compute_at(edges, yi).vectorize(x, lanes)
+    return edges
+
+
+def pull_push(photo, lanes, phases, stored_rows):
+    edged = repeat_edge(photo, [(photo.dim(at).min(), photo.dim(at).extent()) for at in range(2)])
+    levels = [define((x, y, c), hl.select(c == 0, edged[x, y, 0] * edged[x, y, 1], edged[x, y, 1]))]
+    for level in range(5):
+        half = define((x, y, c), bell(lambda step: levels[-1][x, y * 2 + step, c]) * 0.25)
+        pulled = define((x, y, c), bell(lambda step: half[x * 2 + step, y, c]) * 0.25)
+        pulled.compute_root().bound(c, 0, 2).split(y, y, yi, 16).reorder(x, c, yi, y).parallel(y).vectorize(x, lanes)
+        half.compute_at(pulled, yi).reorder(c, x, y).unroll(c).vectorize(x, lanes)
+        if level == 0 and stored_rows:
+            rows = levels[0].in_(half).store_at(pulled, y).compute_at(pulled, yi)
+            rows.reorder(c, x, y).unroll(c).vectorize(x, lanes)
+        levels.append(pulled)
+
+    pushed = levels.pop()
+    while levels:
+        finer = levels.pop()
+        wide = define((x, y, c), pushed[x / 2, y, c] + pushed[(x + 1) / 2, y, c])
+        around = (wide[x, y / 2, c] + wide[x, (y + 1) / 2, c]) * 0.25
+        pushed = define((x, y, c), finer[x, y, c] + (1 - finer[x, y, 1]) * around)
+        host = pushed.compute_root().reorder(x, c, y) if levels else define((x, y), pushed[x, y, 0] / pushed[x, y, 1])
+        host.split(y, y, yi, 32).parallel(y).vectorize(x, lanes)
+        wide.store_at(host, y).compute_at(host, yi).fold_storage(y, 4).align_bounds(x, 2)
+        if phases:
+            wide.split(x, x, xi, 2, hl.TailStrategy.RoundUp).unroll(xi)
+        wide.vectorize(x, lanes)
+    return host
+
+
 def with_edges(build):
     return lambda photo, **settings: build(repeat_edge(photo), **settings)
 
@@ -358,6 +438,12 @@ TWINS = {
     "optical-flow": (
         optical_flow,
         [dict(rows=120, lanes=lanes, stored=stored) for stored in ("products", "slopes") for lanes in (8, 16)],
+    ),
+    "guided-filter": (guided_filter, [dict(rows=120, lanes=n, stored_edges=on) for n in (8, 16) for on in (0, 1)]),
+    "canny": (canny, [dict(lanes=n, stored_tallest=on) for n in (16, 32) for on in (0, 1)]),
+    "pull-push": (
+        pull_push,
+        [dict(lanes=n, phases=phases, stored_rows=rows) for n in (8, 16) for phases in (0, 1) for rows in (0, 1)],
     ),
     "matrix-product": (matrix_product, [dict(columns=16, rows=4), dict(columns=16, rows=6), dict(columns=32, rows=3)]),
     "convolution": (convolution, [dict(channels=16, columns=4), dict(channels=32, columns=2), dict(channels=16, columns=6)]),

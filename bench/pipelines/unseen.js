@@ -1,109 +1,129 @@
 // Pipelines that were written after the autoscheduler's cost model was fixed, and have had no part in it. Each has the
 // fastest hand schedule of several that were tried.
 
-import { abs, clamp, f32, func, i16, input, max, rdom, repeatEdge, select, sum, u8, vars } from 'polyloom/pipeline';
+import { abs, f32, func, i16, input, max, min, repeatEdge, select, u8, vars } from 'polyloom/pipeline';
 
-const [x, y, c, xi, yi, dx, dy] = vars('x', 'y', 'c', 'xi', 'yi', 'dx', 'dy');
+const [x, y, c, xi, yi] = vars('x', 'y', 'c', 'xi', 'yi');
 
-/** Colour from a Bayer mosaic. Green is interpolated along edges, and red and blue as differences from it. */
-export function demosaic() {
-  const photo = repeatEdge(input('photo', u8, 2));
-  const raw = (x, y) => i16(photo.at(x, y));
-  const [left, right, up, down] = [raw(x.sub(1), y), raw(x.add(1), y), raw(x, y.sub(1)), raw(x, y.add(1))];
-  const along = select(abs(left.sub(right)).lt(abs(up.sub(down))), left.add(right), up.add(down)).div(2);
-  const [isEvenColumn, isEvenRow] = [x.mod(2).eq(0), y.mod(2).eq(0)];
-  const green = func('green', [x, y], select(isEvenColumn.eq(isEvenRow), raw(x, y), along));
-  const tint = func('tint', [x, y], raw(x, y).sub(green.at(x, y)));
-  const across = func('across', [x, y], tint.at(x.sub(1), y).add(tint.at(x.add(1), y)));
-  const vertical = tint.at(x, y.sub(1)).add(tint.at(x, y.add(1)));
-  const diagonal = across.at(x, y.sub(1)).add(across.at(x, y.add(1)));
-  const colour = (isOwnColumn, isOwnRow) =>
-    select(
-      isOwnRow,
-      select(isOwnColumn, tint.at(x, y), across.at(x, y).div(2)),
-      select(isOwnColumn, vertical.div(2), diagonal.div(4)),
-    );
-  const [red, blue] = [colour(isEvenColumn.not(), isEvenRow), colour(isEvenColumn, isEvenRow.not())];
-  const value = green.at(x, y).add(select(c.eq(0), red, select(c.eq(1), i16(0), blue)));
-  const coloured = func('coloured', [x, y, c], u8(clamp(value, 0, 255)));
-
-  coloured.bound(c, 0, 3).split(y, y, yi, 120).reorder(c, x, yi, y).unroll(c).parallel(y).vectorize(x, 16);
-  for (const stage of [green, tint]) stage.storeAt(coloured, y).computeAt(coloured, yi).vectorize(x, 16);
-  return coloured;
-}
-
-/** Non-local means (Buades, Coll and Morel, 2005): 5 × 5 neighbours, each weighted by how alike their 3 × 3 patches are. */
-export function nonLocalMeans() {
+/** The guided filter (He, Sun and Tang, 2010), with the photo as its own guide and windows of 5 × 5. */
+export function guidedFilter() {
   const photo = repeatEdge(input('photo', f32, 2));
-  const [patch, search] = [
-    rdom([[-1, 3]]),
-    rdom([
-      [-2, 5],
-      [-2, 5],
-    ]),
-  ];
-  const at = [x, y, dx, dy];
-  const gap = photo.at(x, y).sub(photo.at(x.add(dx), y.add(dy)));
-  const squared = func('squared', at, gap.mul(gap));
-  const columns = func('columns', at, sum(squared.at(x, y.add(patch.x), dx, dy)));
-  const distance = func('distance', at, sum(columns.at(x.add(patch.x), y, dx, dy)));
-  const nearness = max(f32(1).sub(distance.at(x, y, search.x, search.y).mul(4)), 0);
-  const weight = nearness.mul(nearness);
-  const totals = func('totals', [x, y], [f32(0), f32(0)]);
-  const [values, weights] = totals.at(x, y);
-  const neighbour = photo.at(x.add(search.x), y.add(search.y));
-  const gather = totals.update([x, y], [values.add(weight.mul(neighbour)), weights.add(weight)]);
-  const denoised = func('denoised', [x, y], values.div(weights));
-
-  denoised.tile(x, y, xi, yi, 640, 4).parallel(y).vectorize(xi, 8);
-  photo.computeAt(denoised, x).vectorize(x, 8);
-  totals.computeAt(denoised, x).vectorize(x, 8);
-  gather.reorder(x, y, search.x, search.y).vectorize(x, 8);
-  columns.computeAt(totals, y).vectorize(x, 8);
-  return denoised;
-}
-
-/** The optical flow from one plane to the next, over 5 × 5 windows (Lucas and Kanade, 1981). */
-export function opticalFlow() {
-  const photo = repeatEdge(input('photo', f32, 3));
-  const mean = func(
-    'mean',
-    [x, y],
-    photo
-      .at(x, y, 0)
-      .add(photo.at(x, y, 1))
-      .mul(0.5),
-  );
-  const slopeX = func('slopeX', [x, y], mean.at(x.add(1), y).sub(mean.at(x.sub(1), y)));
-  const slopeY = func('slopeY', [x, y], mean.at(x, y.add(1)).sub(mean.at(x, y.sub(1))));
-  const change = func('change', [x, y], photo.at(x, y, 1).sub(photo.at(x, y, 0)));
   const window = (at) => [-1, 0, 1, 2].reduce((total, step) => total.add(at(step)), at(-2));
-  const pairs = {
-    xx: [slopeX, slopeX],
-    xy: [slopeX, slopeY],
-    yy: [slopeY, slopeY],
-    xt: [slopeX, change],
-    yt: [slopeY, change],
-  };
-  const downs = Object.entries(pairs).map(([name, [a, b]]) => {
-    const product = func(name, [x, y], a.at(x, y).mul(b.at(x, y)));
-    return func(
+  const columns = [];
+  const mean = (name, source) => {
+    const down = func(
       `${name}Down`,
       [x, y],
-      window((step) => product.at(x, y.add(step))),
+      window((step) => source.at(x, y.add(step))),
     );
-  });
-  const [xx, xy, yy, xt, yt] = downs.map((down) => window((step) => down.at(x.add(step), y)));
-  const determinant = xx
-    .mul(yy)
-    .sub(xy.mul(xy))
-    .add(1 / 64);
-  const motion = select(c.eq(0), xy.mul(yt).sub(yy.mul(xt)), xy.mul(xt).sub(xx.mul(yt)));
-  const flow = func('flow', [x, y, c], motion.div(determinant));
+    columns.push(down);
+    return func(name, [x, y], window((step) => down.at(x.add(step), y)).mul(1 / 32));
+  };
+  const squared = func('squared', [x, y], photo.at(x, y).mul(photo.at(x, y)));
+  const [level, energy] = [mean('level', photo).at(x, y), mean('energy', squared).at(x, y)];
+  const variance = energy.sub(level.mul(level));
+  const gain = func('gain', [x, y], variance.div(variance.add(1 / 64)));
+  const offset = func('offset', [x, y], level.sub(gain.at(x, y).mul(level)));
+  const [meanGain, meanOffset] = [mean('meanGain', gain), mean('meanOffset', offset)];
+  const smoothed = func('smoothed', [x, y], meanGain.at(x, y).mul(photo.at(x, y)).add(meanOffset.at(x, y)));
 
-  flow.bound(c, 0, 2).split(y, y, yi, 120).reorder(c, x, yi, y).unroll(c).parallel(y).vectorize(x, 8);
-  for (const stage of [mean, slopeX, slopeY, change]) stage.storeAt(flow, y).computeAt(flow, yi).vectorize(x, 8);
-  for (const down of downs) down.computeAt(flow, yi).vectorize(x, 4);
-  for (const down of downs.slice(1)) down.computeWith(downs[0], x);
-  return flow;
+  smoothed.split(y, y, yi, 120).parallel(y).vectorize(x, 8);
+  for (const stage of [gain, offset, ...columns]) stage.storeAt(smoothed, y).computeAt(smoothed, yi).vectorize(x, 8);
+  for (const at of [0, 2]) columns[at + 1].computeWith(columns[at], x);
+  return smoothed;
+}
+
+/** Canny's edge detector (1986) on bytes, up to one round of hysteresis. */
+export function canny() {
+  const photo = repeatEdge(input('photo', u8, 2));
+  const bell = (at) => at(-1).add(at(0).mul(2)).add(at(1));
+  const rows = func(
+    'rows',
+    [x, y],
+    bell((step) => i16(photo.at(x, y.add(step)))),
+  );
+  const smooth = func('smooth', [x, y], bell((step) => rows.at(x.add(step), y)).div(16));
+  const slopeX = bell((step) => smooth.at(x.add(1), y.add(step)).sub(smooth.at(x.sub(1), y.add(step))));
+  const slopeY = bell((step) => smooth.at(x.add(step), y.add(1)).sub(smooth.at(x.add(step), y.sub(1))));
+  const [across, down] = [func('across', [x, y], slopeX), func('down', [x, y], slopeY)];
+  const [wide, tall] = [across, down].map((it) => i16(abs(it.at(x, y))));
+  const strength = func('strength', [x, y], wide.add(tall));
+  const beside = (dx, dy) => max(strength.at(x.add(dx), y.add(dy)), strength.at(x.sub(dx), y.sub(dy)));
+  const isRising = across.at(x, y).lt(0).eq(down.at(x, y).lt(0));
+  const diagonal = select(isRising, beside(1, 1), beside(1, -1));
+  const rival = select(
+    tall.mul(5).lt(wide.mul(2)),
+    beside(1, 0),
+    select(wide.mul(5).lt(tall.mul(2)), beside(0, 1), diagonal),
+  );
+  const own = strength.at(x, y);
+  const ridge = func('ridge', [x, y], u8(select(own.ge(rival), min(own, 255), i16(0))));
+  const tallest = func('tallest', [x, y], max(ridge.at(x, y.sub(1)), max(ridge.at(x, y), ridge.at(x, y.add(1)))));
+  const nearest = max(tallest.at(x.sub(1), y), max(tallest.at(x, y), tallest.at(x.add(1), y)));
+  const edges = func('edges', [x, y], select(ridge.at(x, y).ge(40).and(nearest.ge(90)), u8(255), u8(0)));
+
+  edges.split(y, y, yi, 120).parallel(y).vectorize(x, 16);
+  for (const stage of [rows, smooth, across, down, strength, ridge])
+    stage.storeAt(edges, y).computeAt(edges, yi).vectorize(x, 16);
+  down.computeWith(across, x);
+  return edges;
+}
+
+/** Fills the holes of a picture by pull and push (Gortler and others, 1996). Its planes are a value and a weight. */
+export function pullPush() {
+  const photo = repeatEdge(input('photo', f32, 3));
+  const weight = photo.at(x, y, 1);
+  const levels = [func('weighted', [x, y, c], select(c.eq(0), photo.at(x, y, 0).mul(weight), weight))];
+  const bell = (at) => at(-1).add(at(0).mul(2)).add(at(1)).mul(0.25);
+  const halves = [];
+  for (let level = 1; level < 6; level++) {
+    const finer = levels.at(-1);
+    const half = func(
+      `half${level}`,
+      [x, y, c],
+      bell((step) => finer.at(x, y.mul(2).add(step), c)),
+    );
+    halves.push(half);
+    levels.push(
+      func(
+        `pulled${level}`,
+        [x, y, c],
+        bell((step) => half.at(x.mul(2).add(step), y, c)),
+      ),
+    );
+  }
+  const [pushes, widened] = [[], []];
+  const whole = levels.reduceRight((coarser, finer, level) => {
+    const wide = func(`wide${level}`, [x, y, c], coarser.at(x.div(2), y, c).add(coarser.at(x.add(1).div(2), y, c)));
+    const around = wide
+      .at(x, y.div(2), c)
+      .add(wide.at(x, y.add(1).div(2), c))
+      .mul(0.25);
+    widened.push(wide);
+    pushes.push(
+      func(
+        `pushed${level}`,
+        [x, y, c],
+        finer.at(x, y, c).add(
+          f32(1)
+            .sub(finer.at(x, y, 1))
+            .mul(around),
+        ),
+      ),
+    );
+    return pushes.at(-1);
+  });
+  const filled = func('filled', [x, y], whole.at(x, y, 0).div(whole.at(x, y, 1)));
+
+  halves.forEach((half, at) => {
+    const pulled = levels[at + 1].computeRoot().reorder(x, c, y).parallel(y).vectorize(x, 8);
+    half.computeAt(pulled, y).vectorize(x, 8);
+  });
+  widened.forEach((wide, at) => {
+    const pushed = at < pushes.length - 1 ? pushes[at].computeRoot().reorder(x, c, y) : filled;
+    pushed.split(y, y, yi, 32).parallel(y).vectorize(x, 8);
+    wide.storeAt(pushed, y).computeAt(pushed, yi);
+    wide.split(x, x, xi, 2).unroll(xi).vectorize(x, 4);
+  });
+  return filled;
 }
