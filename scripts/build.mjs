@@ -64,6 +64,12 @@ const passes = {
   'src/backends/wasm/module.ts': ['compileModule'],
   'src/backends/c/library.ts': ['compileLibrary'],
 };
+// Nor does a pipeline that stays on the CPU need anything of the GPU.
+const onGpu = {
+  'src/driver/pipeline/gpu/runner.ts': ['gpuRunner'],
+  'src/driver/pipeline/gpu/emit.ts': ['emit', 'dispatchPlan'],
+  'src/driver/pipeline/gpu/kept.ts': ['keptOutputs', 'toGpu'],
+};
 // The SPIR-V optimizer is such a script too. It needs no runtime, and serves both its entry and the command line.
 const spirvFiles = ['flags', 'module', 'optimize', 'format/assemble', 'format/binary', 'format/disassemble'];
 const spirv = {
@@ -161,7 +167,7 @@ const results = await Promise.all([
     plugins: [],
   }),
   buildInTwoParts(script, ['compiler', scripts.compiler], ['passes', passes]),
-  build({ ...script, entryPoints: { pipeline: scripts.pipeline } }),
+  buildInTwoParts(script, ['pipeline', scripts.pipeline], ['pipeline-gpu', onGpu]),
   build({ ...script, stdin: spirv, outdir: undefined, outfile: join(dist, 'spirv.cjs') }),
   build({ ...node, entryPoints: worker }),
   build({ ...browser, entryPoints: entries, splitting: true }),

@@ -82,6 +82,8 @@ export interface LoopSchedule {
   readonly chunking?: Chunking;
   /** Its iterations update the same elements, and each element is always reached by the same index. */
   readonly accumulates?: boolean;
+  /** It is to run on a GPU's blocks, or on the threads of one, and has at most so many iterations. */
+  readonly grid?: { readonly role: 'block' | 'thread'; readonly most: number; readonly stage: string };
 }
 
 interface At {

@@ -33,7 +33,7 @@ export interface Domain {
   readonly predicate: Expr;
 }
 
-export type LoopKind = 'serial' | 'parallel' | 'vectorized' | 'unrolled';
+export type LoopKind = 'serial' | 'parallel' | 'vectorized' | 'unrolled' | 'gpuBlocks' | 'gpuThreads';
 
 export interface Loop {
   /** What it runs over: a variable of the stage, or one that a split or a fusion made, which is never used twice. */
@@ -43,7 +43,7 @@ export interface Loop {
   readonly kind: LoopKind;
   /** It was made from a reduction variable that is not proved free of races. Only a snapshot sets this and the next. */
   readonly isReduction: boolean;
-  /** It is such a loop, and parallel or vectorized, which only an atomic stage allows. */
+  /** It is such a loop, and its iterations run at once, which only an atomic stage allows. */
   readonly isRacy: boolean;
 }
 
@@ -143,6 +143,8 @@ export interface Pipeline {
 
 export const stageName = (func: FuncDefinition, stage: number): string =>
   stage === 0 ? func.name : `${func.name}.update(${stage - 1})`;
+
+export const isOnGpu = ({ kind }: Pick<Loop, 'kind'>): boolean => kind === 'gpuBlocks' || kind === 'gpuThreads';
 
 export const isPure = (func: FuncDefinition, stage: StageDefinition, dimension: number): boolean =>
   stage.indexes[dimension] === func.variables[dimension];

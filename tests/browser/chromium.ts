@@ -26,6 +26,7 @@ const flags = [
   '--disable-quic',
   '--no-first-run',
   '--js-flags=--expose-gc',
+  '--enable-unsafe-webgpu',
 ];
 
 let browser: Browser | undefined;
@@ -57,10 +58,15 @@ const workerScript = `import('/test.js').then((module) => module.default()).then
 
 /**
  * Runs `body` as an async function, under a Content Security Policy that allows WebAssembly and forbids `eval`.
- * It can import the build's files from `/polyloom/`.
+ * It can import the build's files from `/polyloom/`, and `modules` by their paths.
  */
-export async function runInChromium(body: string, setting: Setting): Promise<{ value: unknown; warnings: string[] }> {
+export async function runInChromium(
+  body: string,
+  setting: Setting,
+  modules: Record<string, string> = {},
+): Promise<{ value: unknown; warnings: string[] }> {
   const files: Record<string, string> = {
+    ...modules,
     '/': '<!doctype html><link rel="icon" href="data:,"><script type="module" src="/page.js"></script>',
     '/page.js': setting.inWorker ? pageScriptForWorker : pageScript,
     '/user-worker.js': workerScript,

@@ -2,16 +2,18 @@
 
 import type { Scalar } from '../../core/types.ts';
 import type { FuncDefinition, InputDefinition, ParameterDefinition, Source } from '../../pipeline/definitions.ts';
+import { Func, type AnyFunc } from '../../pipeline/funcs/func.ts';
 import type { ScalarType } from '../../pipeline/scalar-types.ts';
 import { classOf, isTypedArray, viewTypes } from '../../runtime/views.ts';
 import { show } from '../options.ts';
 import { rankOf } from './assumptions.ts';
-import { checkImage, checkLayout, checkLength, Image } from './image.ts';
+import { GpuImage, type KeptImage } from './gpu-image.ts';
+import { checkImage, checkLayout, checkLength, hasData, Image } from './image.ts';
 import { Misuse } from './misuse.ts';
 import { isRecord } from './options.ts';
-import { denseLayout, describeRegion, overlapsItself, type Layout } from './region.ts';
+import { denseLayout, describeRegion, overlapsItself, spanOf, type Layout } from './region.ts';
 import { areSame } from './runner.ts';
-import { elementNameOf } from './storage.ts';
+import { bytesPerElement, elementNameOf } from './storage.ts';
 
 export interface Signature {
   readonly inputs: readonly InputDefinition[];
@@ -19,6 +21,8 @@ export interface Signature {
   readonly outputs: readonly FuncDefinition[];
   /** The outputs were given as a list, so that the results are one too. */
   readonly isList: boolean;
+  /** It may be given images that lie on a GPU. */
+  readonly isOnGpu?: boolean;
 }
 
 export interface Arguments {
@@ -33,6 +37,15 @@ export interface Arguments {
 export type Need = 'data' | 'sizes' | 'nothing';
 
 const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export function checkFuncs(given: unknown, caller: string): AnyFunc[] {
+  const list: unknown[] = Array.isArray(given) ? given : [given];
+  if (list.length === 0) throw new Misuse(caller, 'the list of outputs is empty');
+  return list.map((it) => {
+    if (it instanceof Func) return it;
+    throw new Misuse(caller, `expected a func, but got ${show(it)}`, 'make one with func(name, vars, value)');
+  });
+}
 
 export function checkArguments(signature: Signature, args: unknown, outputs: unknown, need: Need): Arguments {
   const { inputs, parameters } = signature;
@@ -56,11 +69,21 @@ export function checkArguments(signature: Signature, args: unknown, outputs: unk
     throw new Misuse(name, `this ${kind === 'input' ? 'input' : 'param'} of ${subject} is missing`, legal());
   };
   const present = need === 'nothing' ? inputs.filter(({ name }) => lookUp(name) !== undefined) : inputs;
-  return {
+  const checked = {
     inputs: new Map(present.map((input) => [input, checkInput(input, required(input), need)])),
     parameters: new Map(parameters.map((parameter) => [parameter, checkParameter(parameter, required(parameter))])),
     outputs: checkOutputs(signature, outputs),
   };
+  if (need !== 'data' || signature.isOnGpu) return checked;
+  const stray =
+    inputs.find((it) => checked.inputs.get(it) instanceof GpuImage) ??
+    signature.outputs.find((_, at) => checked.outputs[at].some((it) => it instanceof GpuImage));
+  if (!stray) return checked;
+  throw new Misuse(
+    stray.name,
+    'its image lies on a GPU',
+    "compile with target: 'webgpu', or read the image back first",
+  );
 }
 
 export function checkParameter({ name, type }: ParameterDefinition, value: unknown): Scalar {
@@ -83,7 +106,7 @@ export function checkParameter({ name, type }: ParameterDefinition, value: unkno
 
 function checkInput(input: InputDefinition, value: unknown, need: Need): Layout {
   const layout = isTypedArray(value) ? undefined : layoutOf(input, input.types[0], value);
-  if (layout && (need !== 'data' || layout instanceof Image)) return layout;
+  if (layout && (need !== 'data' || hasData(layout))) return layout;
   const what = isTypedArray(value) ? `a bare ${classOf(value)}` : Array.isArray(value) ? 'an array' : show(value);
   throw new Misuse(input.name, `this input must be an image, not ${what}`, 'pass image(data, extents)');
 }
@@ -95,6 +118,8 @@ function layoutOf(source: Source, type: ScalarType, value: unknown): Layout | un
   if (value instanceof Image) {
     // Its buffer may have been detached or shrunk since.
     checkLength(name, value.data, (layout = value));
+  } else if (value instanceof GpuImage) {
+    layout = value;
   } else if (Array.isArray(value)) {
     layout = checkLayout(name, { extents: value });
   } else if (isRecord(value) && 'extents' in value) {
@@ -108,7 +133,16 @@ function layoutOf(source: Source, type: ScalarType, value: unknown): Layout | un
     throw new Misuse(name, problem, `give it ${counted(rank, 'extent')}`);
   }
   if (layout instanceof Image) checkElements(name, type, classOf(layout.data));
+  if (layout instanceof GpuImage) checkBuffer(name, type, layout);
   return layout;
+}
+
+/** Shaders read and write whole words. */
+function checkBuffer(name: string, type: ScalarType, image: GpuImage & Partial<KeptImage>): void {
+  if (image.arrayType) checkElements(name, type, image.arrayType);
+  const bytes = Math.ceil((spanOf(image).end * bytesPerElement(type)) / 4) * 4;
+  if (image.data.size < bytes)
+    throw new Misuse(name, `its image of ${type.name} needs ${bytes} bytes, and the GPUBuffer has ${image.data.size}`);
 }
 
 function checkElements(name: string, type: ScalarType, found: string | undefined): void {
@@ -145,7 +179,7 @@ function checkOutput(func: FuncDefinition, given: unknown): Layout[] {
     const part = parts[isShared ? 0 : at];
     const layout = layoutOf(func, type, part);
     if (!layout) throw refuse(`the output cannot be ${isTypedArray(part) ? `a bare ${classOf(part)}` : show(part)}`);
-    if (!(layout instanceof Image)) return denseLayout(layout);
+    if (!hasData(layout)) return denseLayout(layout);
     if (overlapsItself(layout)) {
       const shape = `extents [${layout.extents.join(', ')}] and strides [${layout.strides.join(', ')}]`;
       throw new Misuse(name, `its image overlaps itself, with ${shape}`, 'give each coordinate an element of its own');

@@ -1,21 +1,23 @@
 /** `compile`: takes a pipeline as it stands, and checks it. Code is made at the first call, for arguments like its own. */
 
 import { CallSite } from '../../pipeline/errors.ts';
-import { Func, type AnyFunc } from '../../pipeline/funcs/func.ts';
+import type { AnyFunc, Func } from '../../pipeline/funcs/func.ts';
 import type { Value } from '../../pipeline/language/value.ts';
 import type { TypeName } from '../../pipeline/scalar-types.ts';
 import type { Engine } from '../engine.ts';
 import { show } from '../options.ts';
 import { engineFor } from '../targets.ts';
-import { checkArguments, type Need } from './arguments.ts';
+import { checkArguments, checkFuncs, type Need } from './arguments.ts';
 import { explanationOf, type PipelineExplanation } from './explain.ts';
 import type { ParamValue } from './external.ts';
+import type { GpuImage, KeptImage } from './gpu-image.ts';
+import { keptOutputs } from './gpu/kept.ts';
 import { Graph } from './graph.ts';
 import type { ArrayOf, Image } from './image.ts';
 import { Invocation } from './invocation.ts';
 import { located, Misuse, withinStack, withSite } from './misuse.ts';
 import { checkEstimates, nominalCall } from './nominal.ts';
-import { settingsOf, type PipelineOptions } from './options.ts';
+import { isRecord, settingsOf, type PipelineOptions } from './options.ts';
 import type { Region } from './region.ts';
 import { checkTuning } from './scheduling.ts';
 import { finishLater, finishNow } from './steps.ts';
@@ -24,19 +26,23 @@ import { finishLater, finishNow } from './steps.ts';
 export type Size = readonly number[] | { readonly extents: readonly number[]; readonly mins?: readonly number[] };
 
 /** What to compute: a size, or an image to fill. A tuple takes a list of images, and several outputs a list of these. */
-export type Outputs = Size | Image | readonly Outputs[];
+export type Outputs = Size | Image | GpuImage | readonly Outputs[];
 
-export type Args<Given = Image> = Readonly<Record<string, Given | ParamValue>>;
+export type Args<Given = Image | GpuImage> = Readonly<Record<string, Given | ParamValue>>;
 
 export interface CompiledPipeline<Result = Image> {
   (args?: Args, outputs?: Outputs): Result;
   /** Leaves the calling thread free. Calls run in order, and their images are not to be touched until they settle. */
   async(args?: Args, outputs?: Outputs): Promise<Result>;
+  /** For the target 'webgpu': the images that the call makes stay on the device. */
+  async(args: Args | undefined, outputs: Outputs | undefined, options: { readonly keep: true }): Promise<Kept<Result>>;
   /** The loop nest for such a call. Without arguments, for the last call or else for typical sizes. Nothing is run. */
-  explain(args?: Args<Image | Size>, outputs?: Outputs): PipelineExplanation;
+  explain(args?: Args<Image | GpuImage | Size>, outputs?: Outputs): PipelineExplanation;
   /** The region that such a call reads of each input. An input may be left out unless that depends on its size. */
-  inputBounds(args?: Args<Image | Size>, outputs?: Outputs): Record<string, Region>;
+  inputBounds(args?: Args<Image | GpuImage | Size>, outputs?: Outputs): Record<string, Region>;
 }
+
+type Kept<Result> = Result extends Image<infer Data> ? KeptImage<Data> : { [At in keyof Result]: Kept<Result[At]> };
 
 /** An image for each value, in lists like those of the outputs and their tuples. */
 export type ResultOf<Given> = Given extends readonly unknown[]
@@ -60,10 +66,13 @@ export function compileOn<Result>(
   options: unknown,
 ): CompiledPipeline<Result> {
   const settings = settingsOf(options);
-  const engine = typeof choice === 'function' ? choice(settings) : choice;
-  const funcs = checkFuncs(given);
+  const engine =
+    typeof choice === 'function'
+      ? choice({ ...settings, target: settings.target === 'native' ? 'native' : 'wasm' })
+      : choice;
+  const funcs = checkFuncs(given, 'compile');
   const graph = withinStack(funcs, () => new Graph(engine, settings, funcs, Array.isArray(given)));
-  const { signature } = graph;
+  const signature = { ...graph.signature, isOnGpu: settings.target === 'webgpu' };
   checkEstimates(signature, settings);
   for (const runner of graph.runners) withinStack(funcs, () => runner.validate(nominalCall(runner.pipeline, settings)));
   withinStack(funcs, () => checkTuning(graph.runners, settings));
@@ -77,13 +86,20 @@ export function compileOn<Result>(
   let queue: Promise<unknown> = Promise.resolve();
 
   const run = (args?: unknown, outputs?: unknown) =>
-    located(() => shaped(finishNow(begin(args, outputs, 'data').run(false))));
+    located(() => {
+      if (signature.isOnGpu) throw new Misuse(funcs[0].name, 'a GPU cannot be waited for', 'call it with .async');
+      return shaped(finishNow(begin(args, outputs, 'data').run(false)));
+    });
 
-  async function async(args?: unknown, outputs?: unknown): Promise<Result> {
+  async function async(args?: unknown, outputs?: unknown, callOptions?: unknown): Promise<Result> {
     const site = new CallSite();
     try {
-      const invocation = begin(args, outputs, 'data');
-      const results = queue.then(() => finishLater(invocation.run(true)));
+      const keeps = keepsOnGpu(callOptions, signature.isOnGpu);
+      const checked = checkArguments(signature, args, outputs, 'data');
+      const results = queue.then(async () => {
+        const wanted = keeps ? await keptOutputs(settings.device, signature.outputs, checked.outputs) : checked.outputs;
+        return finishLater(new Invocation(graph, { ...checked, outputs: wanted }).run(true));
+      });
       queue = results.then(ignore, ignore);
       return shaped(await results);
     } catch (error) {
@@ -104,16 +120,15 @@ export function compileOn<Result>(
   const inputBounds = (args?: unknown, outputs?: unknown) =>
     located(() => begin(args, outputs, 'nothing').inputBounds());
 
-  return Object.assign(run, { async, explain, inputBounds });
+  return Object.assign(run, { async, explain, inputBounds }) as CompiledPipeline<Result>;
 }
 
-function checkFuncs(given: unknown): AnyFunc[] {
-  const list: unknown[] = Array.isArray(given) ? given : [given];
-  if (list.length === 0) throw new Misuse('compile', 'the list of outputs is empty');
-  return list.map((it) => {
-    if (it instanceof Func) return it;
-    throw new Misuse('compile', `expected a func, but got ${show(it)}`, 'make one with func(name, vars, value)');
-  });
+function keepsOnGpu(options: unknown = {}, isOnGpu: boolean): boolean {
+  if (!isRecord(options) || Object.entries(options).some(([name, it]) => name !== 'keep' || typeof it !== 'boolean'))
+    throw new Misuse('async', `its third argument must be { keep: true }, not ${show(options)}`);
+  if (options.keep && !isOnGpu)
+    throw new Misuse('async', 'keep is for results on a GPU', "compile with target: 'webgpu'");
+  return options.keep === true;
 }
 
 function ignore(): void {}

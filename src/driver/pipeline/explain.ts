@@ -2,18 +2,20 @@
 
 import type { Remark } from '../../core/diagnostics.ts';
 import type { Explanation } from '../explain.ts';
+import type { Settings } from './options.ts';
 import type { Version } from './version.ts';
 
 const format = ({ line, kind, message, help }: Remark) =>
   `${line > 0 ? `line ${line} ` : ''}${kind}: ${message}${help && `\n  help: ${help}`}`;
 
-export interface PipelineExplanation extends Explanation {
+export interface PipelineExplanation extends Omit<Explanation, 'target'> {
+  readonly target: Settings['target'];
   /** What the autoscheduler chose, as TypeScript to paste. Empty if it chose nothing. */
   readonly schedule: string;
 }
 
 /** There is a version for each part of the pipeline. */
-export function explanationOf(wanted: Explanation['target'], versions: readonly Version[]): PipelineExplanation {
+export function explanationOf(wanted: Settings['target'], versions: readonly Version[]): PipelineExplanation {
   const distinct = new Map(versions.flatMap((version) => version.remarks).map((it) => [JSON.stringify(it), it]));
   const remarks = [...distinct.values()].toSorted((a, b) => a.line - b.line || a.column - b.column);
   const loopNest = versions.map((version) => version.loopNest).join('\n');
@@ -24,8 +26,8 @@ export function explanationOf(wanted: Explanation['target'], versions: readonly 
     remarks.map(format).join('\n'),
   ];
   const text = () => sections().filter(Boolean).join('\n\n');
-  const target: Explanation['target'] =
-    wanted === 'native' && versions.every((version) => version.load().target) ? wanted : 'wasm';
+  const isOnTarget = (version: Version) => (wanted === 'native' ? version.load() : version).target === wanted;
+  const target: Settings['target'] = versions.every(isOnTarget) ? wanted : 'wasm';
   const explanation = { compiled: versions.length > 0, target, remarks, loopNest, schedule };
   return Object.defineProperty(explanation, 'toString', { value: text });
 }

@@ -15,6 +15,7 @@ import { checkPlaces } from '../../pipeline/lower/index.ts';
 import type { Engine } from '../engine.ts';
 import type { Signature } from './arguments.ts';
 import { externalOf, type ExternalDefinition } from './external.ts';
+import { gpuRunner } from './gpu/runner.ts';
 import { Memo } from './memo.ts';
 import { Misuse } from './misuse.ts';
 import type { Settings } from './options.ts';
@@ -94,13 +95,10 @@ export class Graph {
 
   private newRunner(written: Pipeline, isAuto: boolean): Runner {
     const { settings, engine } = this;
-    if (!isAuto) return new Runner({ pipeline: written, settings, engine });
-    return new Runner({
-      pipeline: barelyScheduled(written, settings.math === 'fast'),
-      open: written,
-      settings,
-      engine,
-    });
+    const job = isAuto
+      ? { pipeline: barelyScheduled(written, settings.math === 'fast'), open: written, settings, engine }
+      : { pipeline: written, settings, engine };
+    return settings.target === 'webgpu' ? gpuRunner(job) : new Runner(job);
   }
 
   private runnerOf(outputs: readonly AnyFunc[]): Runner {

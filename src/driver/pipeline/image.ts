@@ -1,8 +1,11 @@
 /** `image`: a typed array seen as a box of elements. */
 
 import type { TypeName } from '../../pipeline/scalar-types.ts';
+import { usageBits } from '../../runtime/gpu/buffer-pool.ts';
+import { isGpuBuffer } from '../../runtime/gpu/handles.ts';
 import { isTypedArray, lengthOf, type NumericArray } from '../../runtime/views.ts';
 import { show } from '../options.ts';
+import { GpuImage } from './gpu-image.ts';
 import { Misuse, located } from './misuse.ts';
 import { covers, denseLayout, describeRegion, forEachIndex, indexOf, spanOf } from './region.ts';
 import type { Layout, Region } from './region.ts';
@@ -101,22 +104,32 @@ export class Image<Data extends TypedArray = TypedArray> implements Layout {
   }
 }
 
+export const hasData = (layout: Layout): layout is Image | GpuImage =>
+  layout instanceof Image || layout instanceof GpuImage;
+
 /** A view of a typed array. Nothing is copied. */
 export function image<Data extends TypedArray>(
   data: Data,
   extents: readonly number[],
-  options: ImageOptions = {},
-): Image<Data> {
+  options?: ImageOptions,
+): Image<Data>;
+/** A view of a buffer on the device of a pipeline with the target 'webgpu'. */
+export function image(data: GPUBuffer, extents: readonly number[], options?: ImageOptions): GpuImage;
+export function image(data: unknown, extents: readonly number[], options: ImageOptions = {}): Image | GpuImage {
   return located(() => {
     if (typeof options !== 'object' || options === null || Array.isArray(options))
       throw new Misuse('image', `the options must be an object such as { mins, strides }, not ${show(options)}`);
     const unknown = Object.keys(options).find((name) => name !== 'mins' && name !== 'strides');
     if (unknown) throw new Misuse('image', `there is no option ${show(unknown)}`, 'the options are mins and strides');
-    return checkImage('image', data, checkLayout('image', { ...options, extents })) as Image<Data>;
+    return checkImage('image', data, checkLayout('image', { ...options, extents }));
   });
 }
 
-export function checkImage(subject: string, data: unknown, layout: Layout): Image {
+export function checkImage(subject: string, data: unknown, layout: Layout): Image | GpuImage {
+  if (isGpuBuffer(data)) {
+    if (data.usage & usageBits.STORAGE) return new GpuImage(data, layout);
+    throw new Misuse(subject, 'no shader can use this GPUBuffer', 'create it with the usage STORAGE');
+  }
   if (!isTypedArray(data))
     throw new Misuse(subject, `the data must be a typed array, not ${show(data)}`, 'make one with `Float32Array.from`');
   checkLength(subject, data, layout);

@@ -12,7 +12,7 @@ import type { Call } from './assumptions.ts';
 import { readersOf, tooSmall } from './demands.ts';
 import type { ParamValue } from './external.ts';
 import type { Graph, Part } from './graph.ts';
-import { checkLayout, Image } from './image.ts';
+import { checkLayout, hasData, Image } from './image.ts';
 import type { Key } from './memo.ts';
 import { Misuse } from './misuse.ts';
 import { isRecord } from './options.ts';
@@ -64,7 +64,7 @@ export class Invocation {
     return this.main ? [...earlier, prepare(this.main, this.wanted)] : [];
   }
 
-  /** Returns an image for each value of each output. */
+  /** Returns an image for each value of each output. One that lies on a GPU is passed on like any other. */
   *run(isAsync: boolean): Steps<Image[][]> {
     const { graph, given, main } = this;
     this.checkParts();
@@ -73,7 +73,7 @@ export class Invocation {
     const results = given.outputs.map((layouts, at) => {
       const { name, types } = graph.signature.outputs[at];
       return layouts.map((it, component) =>
-        it instanceof Image ? it : newImage(name, types[component], it, 'any', graph.settings.target),
+        hasData(it) ? (it as Image) : newImage(name, types[component], it, 'any', graph.settings.target),
       );
     });
     const outputs = results.filter(([it]) => !isEmpty(it));
@@ -177,7 +177,9 @@ export class Invocation {
       input.types.map((type) => newImage(input.name, type, region, contents, this.graph.settings.target));
     if (isEmpty(region)) return make('any');
     if (part.kind === 'external') return [yield* this.runExternal(input, part, make('zero')[0], isAsync)];
-    const key = part.memo && this.keyOf(region, part);
+    // What lies on a GPU cannot be compared with the inputs of an earlier call.
+    const isComparable = this.graph.argumentsOf(part).inputs.every((it) => this.given.inputs.get(it) instanceof Image);
+    const key = isComparable && part.memo && this.keyOf(region, part);
     const known = key && part.memo.find(key);
     if (known) return known;
     const images = make('any');
@@ -204,6 +206,8 @@ export class Invocation {
     for (const [at, input] of part.inputs.entries()) {
       const source = this.graph.parts.get(input);
       for (const [component, whole] of (yield* this.imagesOf(input, isAsync)).entries()) {
+        if (!(whole instanceof Image))
+          throw new Misuse(name, `it runs on the CPU, and ${input.name} lies on a GPU`, 'read that image back first');
         const view = whole.crop(requests[at].mins, requests[at].extents);
         // A stray write to what a cache holds would spoil later calls too.
         images.push(source?.kind === 'compiled' && source.memo ? copyOf(view, input.types[component]) : view);

@@ -1,33 +1,47 @@
 /** The options of `compile`, checked and with their defaults filled in. */
 
+import { isDevice } from '../../runtime/gpu/handles.ts';
 import { show, type KernelOptions } from '../options.ts';
 import { isTuningOption, Tuning } from '../tuning/tuning.ts';
 import { Misuse } from './misuse.ts';
 
-export interface PipelineOptions extends Pick<KernelOptions, 'target' | 'threads' | 'tuning'> {
+export interface PipelineOptions extends Pick<KernelOptions, 'threads' | 'tuning'> {
+  /** Where it runs. 'native' needs a C compiler, and 'webgpu' offers only `.async`. */
+  readonly target?: 'wasm' | 'native' | 'webgpu';
+  /** For 'webgpu': a device of the caller's own, in place of the one that Polyloom opens. */
+  readonly device?: GPUDevice;
   /** 'exact' rounds each float operation in the written order. 'fast' allows reordered sums and vector functions. */
   readonly math?: 'exact' | 'fast';
   /** 'auto' schedules the funcs that have no schedule. It is the default when none has one. */
   readonly schedule?: 'manual' | 'auto';
-  /** When 'native' has no working C compiler: say so once and run as WebAssembly, do that quietly, or throw. */
+  /** When it cannot run on its target: say so once and run as WebAssembly, do that quietly, or throw. */
   readonly fallback?: KernelOptions['fallback'];
   /** By name, typical extents of inputs and outputs and typical values of params. They never change a result. */
   readonly estimates?: Readonly<Record<string, readonly number[] | number | bigint | boolean>>;
 }
 
-export type Settings = Required<Omit<PipelineOptions, 'schedule' | 'tuning'>> &
-  Pick<PipelineOptions, 'schedule'> & { readonly tuning?: Tuning };
+export type Settings = Required<Omit<PipelineOptions, 'schedule' | 'tuning' | 'device'>> &
+  Pick<PipelineOptions, 'schedule' | 'device'> & { readonly tuning?: Tuning };
 
 const choices = {
-  target: ['wasm', 'native'],
+  target: ['wasm', 'native', 'webgpu'],
   math: ['exact', 'fast'],
   schedule: ['manual', 'auto'],
   fallback: ['warn', 'silent', 'throw'],
 } as const;
-const names = ['target', 'threads', 'math', 'schedule', 'estimates', 'fallback', 'tuning'];
+const names = ['target', 'threads', 'math', 'schedule', 'estimates', 'fallback', 'tuning', 'device'];
 
 export const isRecord = (value: unknown): value is Readonly<Record<string, unknown>> =>
   typeof value === 'object' && value !== null && !Array.isArray(value) && !ArrayBuffer.isView(value);
+
+export function checkDevice(subject: string, device: unknown): GPUDevice | undefined {
+  if (device === undefined || isDevice(device)) return device;
+  throw new Misuse(
+    subject,
+    `device must be a GPUDevice, not ${show(device)}`,
+    'pass what adapter.requestDevice() resolves to',
+  );
+}
 
 export function settingsOf(options: unknown = {}): Settings {
   if (!isRecord(options)) throw new Misuse('compile', `the options must be an object, not ${show(options)}`);
@@ -43,7 +57,15 @@ export function settingsOf(options: unknown = {}): Settings {
     fallback = 'warn',
     tuning,
   } = options as PipelineOptions;
-  const settings = { target, threads, math, schedule, estimates, fallback };
+  const settings = {
+    target,
+    threads,
+    math,
+    schedule,
+    estimates,
+    fallback,
+    device: checkDevice('compile', options.device),
+  };
   for (const name of ['target', 'math', 'schedule', 'fallback'] as const) {
     const [value, allowed]: [string | undefined, readonly string[]] = [settings[name], choices[name]];
     if (value === undefined || allowed.includes(value)) continue;

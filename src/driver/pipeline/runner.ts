@@ -30,7 +30,7 @@ const unknownLimit = 2 ** 24;
 /** For each input. Undefined where nothing is read. */
 export type Demanded = readonly (Region | undefined)[];
 
-interface Prepared {
+export interface Prepared {
   readonly numbers: readonly number[];
   readonly version: Version;
   readonly demanded: Demanded;
@@ -42,10 +42,10 @@ export const areSame = (a: readonly unknown[], b: readonly unknown[]): boolean =
 export class Runner {
   readonly pipeline: Pipeline;
   readonly open: Job['open'];
-  private job: Job;
+  protected job: Job;
   /** Why it left the native target, if it did. */
   private retreated: Remark | undefined;
-  private readonly versions: Version[] = [];
+  protected readonly versions: Version[] = [];
   private readonly exactVersions: Version[] = [];
   private last: Prepared | undefined;
   private lastQuery: { readonly key: readonly unknown[]; readonly demanded: Demanded } | undefined;
@@ -109,14 +109,14 @@ export class Runner {
     if (this.last && areSame(this.last.numbers, numbers)) return this.last;
     const fits = (version: Version) => admits(version, numbers);
     let version = this.exactVersions.find(fits) ?? this.versions.find(fits) ?? this.addVersion(numbers);
-    let verdict = version && this.judge(version, call, numbers);
+    let verdict = version && judge(this.pipeline, version, call, numbers);
     if (!version || !verdict || verdict instanceof Error) {
       // Over a whole bucket an index may seem to wrap when for these numbers it does not, so they have the last word.
       const exact = assume(this.pipeline, exactly(numbers));
-      verdict = this.judge(this.boundsUnder(exact), call, numbers);
+      verdict = judge(this.pipeline, this.boundsUnder(exact), call, numbers);
       if (verdict instanceof Error) throw verdict;
       version = this.compile(exact, numbers);
-      verdict = this.judge(version, call, numbers);
+      verdict = judge(this.pipeline, version, call, numbers);
       if (verdict instanceof Error) throw verdict;
       if (this.exactVersions.push(version) > exactVersionLimit) this.exactVersions.shift();
     }
@@ -148,7 +148,7 @@ export class Runner {
     );
   }
 
-  private get name(): string {
+  protected get name(): string {
     return this.pipeline.outputs.map(({ name }) => name).join(', ');
   }
 
@@ -187,19 +187,28 @@ export class Runner {
 
   /** Undefined if the accesses have no bounds over the ranges that the version would assume. */
   private addVersion(numbers: readonly number[]): Version | undefined {
-    const { versions } = this;
-    const policy = versions.length < specialVersionLimit ? inBuckets(numbers) : generally(numbers, versions);
-    const assumptions = assume(this.pipeline, policy);
+    const assumptions = assume(this.pipeline, this.policyFor(numbers));
     try {
-      versions.push(this.compile(assumptions, numbers));
-      return versions.at(-1);
+      const version = this.compile(assumptions, numbers);
+      if (!this.isWorthKeeping(version, numbers)) return undefined;
+      this.versions.push(version);
+      return version;
     } catch (error) {
       if (error instanceof PipelineError && !this.isBounded(assumptions)) return undefined;
       throw error;
     }
   }
 
-  private compile(assumptions: Assumptions, numbers: readonly number[]): Version {
+  protected policyFor(numbers: readonly number[]): Policy {
+    return this.versions.length < specialVersionLimit ? inBuckets(numbers) : generally(numbers, this.versions);
+  }
+
+  /** If not, the call gets a version for its very numbers. */
+  protected isWorthKeeping(_version: Version, _numbers: readonly number[]): boolean {
+    return true;
+  }
+
+  protected compile(assumptions: Assumptions, numbers: readonly number[]): Version {
     // Written so, the test lets a bundler drop the cache from the build for browsers.
     const make = typeof POLYLOOM_BUILD === 'string' ? cachedVersion : compileVersion;
     return this.onTarget(() => make(this.job, assumptions, numbers));
@@ -232,18 +241,18 @@ export class Runner {
   private boundsUnder(assumptions: Assumptions): Bounds {
     return { ...assumptions, ...inferBounds(this.pipeline, assumptions.binding) };
   }
+}
 
-  private judge(bounds: Bounds, call: Call, numbers: readonly number[]): Demanded | Error {
-    const valueOf = valuation(bounds, numbers);
-    const failed = bounds.checks.find(({ condition }) => !valueOf(condition));
-    if (failed) return failed.error(valueOf);
-    const { inputs } = this.pipeline;
-    const demanded = inputs.map((input) => regionOf(bounds.demands.get(input), valueOf));
-    for (const [at, region] of demanded.entries()) {
-      const [given] = call.inputs[at];
-      if (region && !covers(given, region))
-        return tooSmall(inputs[at], given, region, readersOf(this.pipeline, inputs[at]));
-    }
-    return demanded;
+/** What a call reads, or why it may not run. */
+export function judge(pipeline: Pipeline, bounds: Bounds, call: Call, numbers: readonly number[]): Demanded | Error {
+  const valueOf = valuation(bounds, numbers);
+  const failed = bounds.checks.find(({ condition }) => !valueOf(condition));
+  if (failed) return failed.error(valueOf);
+  const { inputs } = pipeline;
+  const demanded = inputs.map((input) => regionOf(bounds.demands.get(input), valueOf));
+  for (const [at, region] of demanded.entries()) {
+    const [given] = call.inputs[at];
+    if (region && !covers(given, region)) return tooSmall(inputs[at], given, region, readersOf(pipeline, inputs[at]));
   }
+  return demanded;
 }

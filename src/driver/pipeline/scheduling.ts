@@ -19,7 +19,7 @@ import type { Settings } from './options.ts';
 import type { Job, Version } from './version.ts';
 
 /** An estimate counts as far as the version's ranges allow, so one that is far off does little harm. */
-function typicalValues(
+export function typicalValues(
   { pipeline, settings }: Job,
   assumptions: Assumptions,
   numbers: readonly number[],
@@ -97,7 +97,8 @@ export function checkTuning(parts: readonly Pick<Job, 'pipeline' | 'open'>[], se
   if (!tuning) return;
   const name = nameOf(parts[parts.length - 1].pipeline);
   const programs = parts.flatMap(({ open }) => (open ? pipelineFingerprint(open) : []));
-  if (programs.length > 0) tuning.expect(name, programs, settings);
+  if (settings.target === 'webgpu') tuning.ignore(`${name} runs on the GPU`, 'only code for the CPU can be tuned');
+  else if (programs.length > 0) tuning.expect(name, programs, settings);
   else tuning.ignore(`${name} is scheduled by hand`, "only what is left to schedule: 'auto' can be tuned");
 }
 

@@ -35,6 +35,8 @@ export interface Version extends Bounds {
    * Its one result is 1 if there was no memory for an intermediate.
    */
   load(): Runnable;
+  /** One for a GPU cannot be loaded so. */
+  readonly target?: 'webgpu';
   readonly isParallel: boolean;
   readonly loopNest: string;
   /** The automatic schedule as TypeScript, or nothing. */

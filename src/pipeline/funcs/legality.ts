@@ -1,7 +1,7 @@
 /** Refuses the schedules of a stage that would change its result, and freezes the others. */
 
 import type { Variable } from '../../loops/ir.ts';
-import { stageName, type Loop } from '../definitions.ts';
+import { isOnGpu, stageName, type Loop } from '../definitions.ts';
 import { PipelineError, type CallSite } from '../errors.ts';
 import {
   definitionOf,
@@ -20,7 +20,22 @@ export const fastMathHelp = "compile with math: 'fast'";
 export const associativeOperations =
   'that is known of add, sub, mul, min, max, and, or and xor, when the update reads only the element that it writes';
 
-const runsAtOnce = ({ kind }: Loop) => kind === 'parallel' || kind === 'vectorized';
+const runsAtOnce = ({ kind }: Loop) => kind !== 'serial' && kind !== 'unrolled';
+
+const wordFor = (loop: Loop) => (isOnGpu(loop) ? `in ${loop.kind}` : loop.kind);
+
+/** A GPU's grid has three dimensions, and its threads lie inside its blocks. */
+function checkGrid(subject: string, loops: readonly DraftLoop[]): void {
+  const [blocks, threads] = ['gpuBlocks', 'gpuThreads'].map((kind) => loops.filter((it) => it.kind === kind));
+  for (const some of [blocks, threads].filter(({ length }) => length > 3)) {
+    const problem = `${listed(some.map(({ name }) => name))} are all ${wordFor(some[0])}, and the limit is three loops`;
+    throw new PipelineError(subject, problem, 'fuse two of them', some[0].site);
+  }
+  const [block, thread] = [blocks.at(0), threads.at(-1)];
+  if (!block || !thread || loops.indexOf(thread) < loops.indexOf(block)) return;
+  const problem = `the loop over blocks, ${block.name.name}, lies inside the loop over threads, ${thread.name.name}`;
+  throw new PipelineError(subject, problem, `reorder(${thread.name.name}, ${block.name.name})`, block.site);
+}
 
 /** Why the points of an update cannot run in any order. */
 export function obstacleTo(
@@ -57,6 +72,7 @@ export function checkedLoops(
   if (stage.needsFastMath && !fastMath) {
     throw new PipelineError(subject, stage.needsFastMath.problem, fastMathHelp, stage.needsFastMath.site);
   }
+  checkGrid(subject, schedule.loops);
   const racy = racyVariables(func, stage);
   const ordered = madeFrom(racy, schedule.transformations);
   const isRacy = (loop: DraftLoop) => ordered.has(loop.axis) && runsAtOnce(loop);
@@ -64,7 +80,7 @@ export function checkedLoops(
   if (race && !schedule.isAtomic) {
     const free = schedule.loops.filter(({ axis }) => !ordered.has(axis)).map(({ name }) => name);
     const origins = [...racy].filter((variable) => madeFrom([variable], schedule.transformations).has(race.axis));
-    const problem = `${race.name.name} cannot be ${race.kind}: points that differ in ${listed(origins)} may touch the same element of ${func.name}`;
+    const problem = `${race.name.name} cannot be ${wordFor(race)}: points that differ in ${listed(origins)} may touch the same element of ${func.name}`;
     const others = free.length > 0 ? `use ${listed(free)} instead, or ` : '';
     const help = `${others}call atomic() or rfactor(…) if the update is associative`;
     throw new PipelineError(subject, problem, help, race.site);
@@ -72,7 +88,7 @@ export function checkedLoops(
   if (race || !keepsOrder(racy, schedule)) {
     const obstacle = obstacleTo(operatorsOf(func, stage), fastMath);
     if (obstacle && race) {
-      const problem = `${race.name.name} cannot be ${race.kind} even under atomic(): ${obstacle[0]}`;
+      const problem = `${race.name.name} cannot be ${wordFor(race)} even under atomic(): ${obstacle[0]}`;
       throw new PipelineError(subject, problem, obstacle[1], race.site);
     }
     if (obstacle) {

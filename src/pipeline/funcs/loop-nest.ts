@@ -29,7 +29,14 @@ const tails = [
 /** What Halide does where a factor does not divide an extent. Here the last iteration is always cut short. */
 export type Tail = (typeof tails)[number];
 
-const kindsByStrength: readonly LoopKind[] = ['serial', 'unrolled', 'vectorized', 'parallel'];
+const kindsByStrength: readonly LoopKind[] = [
+  'serial',
+  'unrolled',
+  'vectorized',
+  'parallel',
+  'gpuThreads',
+  'gpuBlocks',
+];
 
 const axisNamed = ({ name }: Variable): Variable => variable(name, scalarTypes.i32.value, scalarTypes.i32.range);
 
@@ -163,7 +170,46 @@ export abstract class LoopNest {
     return this.markInnerHalf(v, 'unrolled', factor, tail);
   }
 
-  /** Lets reduction variables be parallel or vectorized, if the update is associative and commutative. */
+  /** Gives each iteration of up to three loops to a block of a GPU. On a CPU, the outermost is parallel. */
+  gpuBlocks(...loops: Vars): this {
+    return this.markAll(loops, 'gpuBlocks');
+  }
+
+  /** Gives each iteration of up to three loops to a thread of a block. On a CPU they are serial. */
+  gpuThreads(...loops: Vars): this {
+    return this.markAll(loops, 'gpuThreads');
+  }
+
+  /** Tiles one to three variables, with the outer halves on blocks and the inner ones on threads. */
+  gpuTile(x: Var, xo: Var, xi: Var, size: Operand, tail?: Tail): this;
+  gpuTile(x: Var, xi: Var, size: Operand, tail?: Tail): this;
+  gpuTile(x: Var, y: Var, xo: Var, yo: Var, xi: Var, yi: Var, width: Operand, height: Operand, tail?: Tail): this;
+  gpuTile(x: Var, y: Var, xi: Var, yi: Var, width: Operand, height: Operand, tail?: Tail): this;
+  gpuTile(...given: [...Three<Var>, ...Three<Var>, ...Three<Var>, ...Three<Operand>, tail?: Tail]): this;
+  gpuTile(...given: [...Three<Var>, ...Three<Var>, ...Three<Operand>, tail?: Tail]): this;
+  gpuTile(...given: unknown[]): this {
+    const last = given.at(-1);
+    const rest = last === undefined || typeof last === 'string' ? given.slice(0, -1) : given;
+    const count = rest.findLastIndex((it) => it instanceof Var) + 1;
+    const rank = rest.length - count;
+    if (rank < 1 || rank > 3 || (count !== 2 * rank && count !== 3 * rank)) {
+      const help = 'write gpuTile(x, y, xo, yo, xi, yi, width, height), or the like for one or three variables';
+      throw new PipelineError(this.name, 'the arguments of gpuTile fit none of its forms', help);
+    }
+    const from = (start: number) => rest.slice(start, start + rank) as Var[];
+    const [outers, inners] = [from(count - 2 * rank), from(count - rank)];
+    return this.edit(() => {
+      this.tile(from(0), outers, inners, from(count), given[rest.length] as Tail | undefined);
+      this.gpuBlocks(...outers).gpuThreads(...inners);
+    });
+  }
+
+  /** A hint, which changes nothing: a stage whose points have to run in order gets one thread by itself. */
+  gpuSingleThread(): this {
+    return this.edit(() => undefined);
+  }
+
+  /** Lets reduction variables be parallel, vectorized or on a GPU's threads, if the update is associative and commutative. */
   atomic(): this {
     return this.edit(() => (this.schedule.isAtomic = true));
   }
@@ -285,6 +331,13 @@ export abstract class LoopNest {
     return this.edit(() => (this.schedule.loops = loops.with(at, { ...loops[at], kind, site: new CallSite() })));
   }
 
+  private markAll(loops: Vars, kind: LoopKind): this {
+    if (loops.length < 1 || loops.length > 3)
+      throw new PipelineError(this.name, `${kind} was given ${loops.length} loops`, 'name one, two or three');
+    this.distinctPlaces(loops, kind);
+    return loops.reduce((nest, v) => nest.mark(v, kind), this);
+  }
+
   private markInnerHalf(v: Var, kind: LoopKind, factor: Operand | undefined, tail: Tail | undefined): this {
     if (factor === undefined) return this.mark(v, kind);
     if (this.factorOf(factor).kind !== 'constant') {
@@ -302,3 +355,4 @@ export abstract class LoopNest {
 }
 
 type Vars = readonly Var[];
+type Three<Item> = [Item, Item, Item];

@@ -15,8 +15,12 @@ export interface Realization {
   elementAt(coordinates: readonly Expr[], component: number): { readonly buffer: Buffer; readonly index: Expr };
 }
 
+/** Who runs a point of the nest: the host, all the threads of a GPU's block together, or each of them alone. */
+export type Scope = 'host' | 'block' | 'thread';
+
 export interface Frame {
   readonly parent: Frame | undefined;
+  readonly scope: Scope;
   /** The loop whose body it is. A stage also has a frame around its outermost loop, with none. */
   readonly place: Place | undefined;
   /** One iteration ends before the next starts. */

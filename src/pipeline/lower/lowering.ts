@@ -1,5 +1,6 @@
 /** Builds a pipeline's loop nest from the outside in. At each loop it computes the funcs that are placed there. */
 
+import type { Remark } from '../../core/diagnostics.ts';
 import type { Buffer } from '../../core/types.ts';
 import { accessesIn } from '../../loops/dependence.ts';
 import { allOf, always, apply, applyTo, counter, isFalse, isTrue, variable } from '../../loops/expressions.ts';
@@ -12,6 +13,7 @@ import type { FuncDefinition, Pipeline, Source, StageSchedule } from '../definit
 import type { Bounds, Region, Requests } from './bounds.ts';
 import { groupsOf, merged, sharedDepth, type Member } from './compute-with.ts';
 import { realizationIn, type Frame, type Realization } from './frames.ts';
+import { Grid, spread } from './grid.ts';
 import { guarded } from './guards.ts';
 import { spanOf } from './intervals.ts';
 import { Outline } from './outline.ts';
@@ -21,6 +23,8 @@ import { imageRealization, Storage, type Allocation } from './storage.ts';
 
 export interface LoweringOptions {
   readonly machine: Machine;
+  /** Given for a GPU, whose loops over blocks and threads are then marked. It takes remarks on what runs serially. */
+  readonly gpu?: { readonly remarks: Remark[] };
   /** Runs when there is no room on the heap. */
   readonly failure: Body;
   /** Applied to each nest at the root, apart from the others. `lengths` are those of the funcs' buffers. */
@@ -42,6 +46,7 @@ export class Lowering {
   readonly bounds: Bounds;
   readonly binding: Binding;
   readonly machine: Machine;
+  readonly grid: Grid | undefined;
   readonly places: Places;
   readonly storage: Storage;
   readonly outline = new Outline();
@@ -55,7 +60,8 @@ export class Lowering {
     this.bounds = bounds;
     this.options = options;
     this.places = new Places(pipeline);
-    this.storage = new Storage(options.failure);
+    this.grid = options.gpu && new Grid(pipeline, options.gpu.remarks);
+    this.storage = new Storage(options.failure, this.grid !== undefined);
   }
 
   realizationOf(source: Source, frame: Frame): Realization | undefined {
@@ -76,6 +82,7 @@ export class Lowering {
     const { bounds, pipeline, binding } = this;
     const frame: Frame = {
       parent: undefined,
+      scope: 'host',
       place: undefined,
       isSerial: true,
       variables: [],
@@ -97,12 +104,12 @@ export class Lowering {
       // An output that is needed outside its image is computed apart, so that nothing is written there.
       const direct = outputs.find(isExact);
       const condition = bounds.conditionOf(func);
-      const allocation = direct ? undefined : this.storage.allocate(func, region.storage, condition, true);
+      const allocation = direct ? undefined : this.storage.allocate(func, region.storage, condition, 'root');
       const realization = allocation ?? imageRealization(direct as BoundImage[], region.storage);
       frame.realizations.set(func, realization);
       productions.set(func, { region, condition, allocation, note: allocation ? ` (${allocation.description})` : '' });
       for (const images of outputs)
-        if (images !== direct) copies.push(...this.optimized(copyOf(func, realization, images)));
+        if (images !== direct) copies.push(...this.optimized(copyOf(func, realization, images, this.grid)));
     }
     return this.produce(frame, productions, () => copies);
   }
@@ -113,7 +120,7 @@ export class Lowering {
 
   /** The body of a loop: the funcs that are computed in it, and then what `rest` builds. `request` says what that reads. */
   level(
-    own: Pick<Frame, 'parent' | 'place' | 'isSerial' | 'variables'>,
+    own: Pick<Frame, 'parent' | 'scope' | 'place' | 'isSerial' | 'variables'>,
     request: () => Requests,
     rest: (frame: Frame) => Body,
   ): Body {
@@ -144,7 +151,7 @@ export class Lowering {
     const condition = bounds.conditionOf(func);
     const whole = bounds.regionOf(func, wanted);
     const window = storage.slide(func, whole, frame, condition);
-    const allocation = window?.allocation ?? storage.allocate(func, whole.storage, condition, false);
+    const allocation = window?.allocation ?? storage.allocate(func, whole.storage, condition, frame.scope);
     frame.realizations.set(func, allocation);
     const region = bounds.regionOf(func, window ? wanted.with(window.dimension, window.fresh) : wanted, requests);
     if (!window) return { region, condition, allocation, note: ` (${allocation.description})` };
@@ -160,7 +167,7 @@ export class Lowering {
     const groups = groupsOf([...productions.keys()]);
     const bodies = groups.map((group) => {
       const nests = group.map((member) => this.stage(member, productions.get(member.func) as Production, frame));
-      const nest = merged(nests, sharedDepth(group));
+      const nest = merged(nests, this.grid ? 0 : sharedDepth(group));
       return isRoot ? this.optimized(nest) : nest;
     });
     let body = rest();
@@ -186,7 +193,7 @@ export class Lowering {
     const build = (schedule: StageSchedule, first = 0): Body => {
       const branch = schedule.specializations[first];
       const box = region.stages[stage];
-      if (!branch) return schedule.failure ? [] : new StageNest(this, func, stage, schedule, box).emit(frame);
+      if (!branch) return schedule.failure ? [] : new StageNest(this, func, stage, schedule, box, frame).emit();
       const applies = bounds.bind(branch.condition);
       if (applies.kind === 'constant') return isTrue(applies) ? build(branch.schedule) : build(schedule, first + 1);
       const special = outline.nested(`if specialization ${first + 1} applies`, () => build(branch.schedule));
@@ -210,7 +217,7 @@ export class Lowering {
   }
 }
 
-function copyOf(func: FuncDefinition, from: Realization, images: readonly BoundImage[]): Body {
+function copyOf(func: FuncDefinition, from: Realization, images: readonly BoundImage[], grid: Grid | undefined): Body {
   const { location } = func.stages[0].site;
   const box = boxOf(images[0]);
   const loops = box.map(({ min, max }, at) => {
@@ -225,6 +232,7 @@ function copyOf(func: FuncDefinition, from: Realization, images: readonly BoundI
       { kind: 'store', value, ...imageRealization(images, box).elementAt(coordinates, at), ...access },
     ];
   });
+  if (grid) return spread(loops, point, func.name, location);
   return loops.reduce<Body>(
     (body, loop, at) => [{ kind: 'for', ...loop, schedule: { lanes: at === 0 }, body, location }],
     point,

@@ -15,15 +15,18 @@ import {
 } from '../../loops/expressions.ts';
 import type { Body, Expr, For } from '../../loops/ir.ts';
 import { laneCountsOf, type Machine } from '../../loops/machine.ts';
-import { expressionOf, normalized, sumOf, type Sum } from '../../loops/polynomials.ts';
+import { difference, expressionOf, normalized, sumOf, type Sum } from '../../loops/polynomials.ts';
 import { hasLoop, when } from '../../loops/traversal.ts';
 import { index } from '../../core/types.ts';
 import type { Box, Interval } from '../binding.ts';
 import { callOf, nodesUnder, rewriter } from '../calls.ts';
-import { isPure, type FuncDefinition, type Loop, type StageSchedule, type Transformation } from '../definitions.ts';
+import { isOnGpu, isPure, stageName } from '../definitions.ts';
+import type { FuncDefinition, Loop, StageSchedule, Transformation } from '../definitions.ts';
+import { atomicUpdateOf } from './atomics.ts';
 import { Axes, type Position } from './axes.ts';
 import { Evaluator } from './evaluate.ts';
 import type { Frame } from './frames.ts';
+import { alone, onCpu, roleOf } from './grid.ts';
 import { guarded, withoutGuard } from './guards.ts';
 import { extentOf, rangeOfInterval } from './intervals.ts';
 import { unfused, withoutShortRivals } from './loop-plan.ts';
@@ -77,6 +80,7 @@ export class StageNest {
   private readonly func: FuncDefinition;
   private readonly stage: number;
   private readonly box: Box;
+  private readonly parent: Frame;
   private readonly location: Location;
   /** Outermost first. */
   private readonly loops: readonly Planned[];
@@ -84,18 +88,27 @@ export class StageNest {
   /** The loops from this one in have no funcs computed in them. */
   private readonly firstPlain: number;
 
-  constructor(lowering: Lowering, func: FuncDefinition, stage: number, schedule: StageSchedule, box: Box) {
+  constructor(
+    lowering: Lowering,
+    func: FuncDefinition,
+    stage: number,
+    schedule: StageSchedule,
+    box: Box,
+    parent: Frame,
+  ) {
     this.lowering = lowering;
     this.func = func;
     this.stage = stage;
     this.box = box;
+    this.parent = parent;
     this.location = func.stages[stage].site.location;
     const { bounds, places } = lowering;
     const definition = func.stages[stage];
     const pure = func.variables.flatMap((it, at) => (isPure(func, definition, at) ? [[it, box[at]] as const] : []));
     const own = new Map<Expr, Interval>([...pure, ...bounds.sitesOf(func)[stage].domain]);
     const isHost = ({ name }: Loop) => places.hasProducers({ func, name });
-    const arrangement = unfused(schedule, isHost);
+    const kinds = lowering.grid?.loopsOf(func, stage, schedule.loops, parent.scope) ?? onCpu(schedule.loops);
+    const arrangement = unfused({ ...schedule, loops: kinds }, isHost);
     let { transformations } = arrangement;
     let written: Axes | undefined;
     const lengthOf = ({ axis }: Loop) =>
@@ -143,26 +156,29 @@ export class StageNest {
     return laneCountsOf(machine).findLast((lanes) => lanes <= asked && lanes <= most);
   }
 
-  emit(parent: Frame): Body {
-    return this.level({ frame: parent, fixed: new Map(), copies: 1 }, 0, {
-      place: undefined,
-      isSerial: true,
-      variables: [],
-    });
+  emit(): Body {
+    const { parent } = this;
+    const own = { scope: parent.scope, place: undefined, isSerial: true, variables: [] };
+    return this.level({ frame: parent, fixed: new Map(), copies: 1 }, 0, own);
   }
 
   /** The body of the loop before `depth`, with the funcs that are computed in it. */
-  private level(state: State, depth: number, own: Pick<Frame, 'place' | 'isSerial' | 'variables'>): Body {
+  private level(state: State, depth: number, own: Pick<Frame, 'scope' | 'place' | 'isSerial' | 'variables'>): Body {
     const { lowering, func, stage } = this;
     const request = () => lowering.requestsOf(func, stage, this.box, this.axes.at(state.fixed).intervals);
     return lowering.level({ parent: state.frame, ...own }, request, (frame) => this.from({ ...state, frame }, depth));
   }
 
   private from(state: State, depth: number): Body {
-    const loop = this.loops[depth];
-    if (!loop) return this.point(state);
-    if (state.wholeness || depth < this.firstPlain) return this.loop(state, depth);
+    const { func, stage } = this;
     const rest = this.loops.slice(depth);
+    const scope = this.lowering.grid?.scopeToEnter(func, stage, state.frame.scope, rest, depth < this.firstPlain);
+    if (scope) {
+      const body = this.level(state, depth, { scope, place: undefined, isSerial: false, variables: [] });
+      return alone(scope, body, stageName(func, stage), this.location);
+    }
+    if (rest.length === 0) return this.point(state);
+    if (state.wholeness || depth < this.firstPlain) return this.loop(state, depth);
     const short = rest.filter((it) => (it.kind === 'unrolled' || it.kind === 'vectorized') && this.isBounded(it));
     // Tested outside the reduction around it, a block keeps its sums in registers from one step to the next.
     const reduction = rest.slice(0, Math.max(0, rest.indexOf(short[0])));
@@ -224,22 +240,27 @@ export class StageNest {
     const loop = this.loops[depth];
     const { axis, name, kind } = loop;
     const { min, max } = this.axes.intervalOf(axis);
-    const most = typeof state.wholeness === 'object' ? state.wholeness.extents.get(axis) : undefined;
+    const isRagged = state.wholeness === 'ragged' && this.isBounded(loop);
+    const longest = () => lowering.storage.mostPoints({ min, max });
+    // On a GPU, every index of an array has to be constant for it to stay in registers.
+    const isPadded = lowering.grid !== undefined && isRagged && kind === 'unrolled';
+    const role = roleOf(loop);
+    const whole = typeof state.wholeness === 'object' ? state.wholeness.extents.get(axis) : undefined;
+    const most = isPadded ? longest() : whole;
     let interval = { min, max: most ? normalized(applyTo('add', min, most - 1)) : max };
 
     const probe = variable(name.name, index, rangeOfInterval(interval));
     const settled = new Set(this.constraintsAt(this.axes.at(state.fixed), state).map(({ key }) => key));
     const isVarying = variableFinder((it) => it === probe || it === state.lane);
-    const [tests, met]: Sum[][] = [[], []];
+    const [tests, met]: Sum[][] = [isPadded ? [difference(max, probe)] : [], []];
     for (const sum of this.constraintsAt(this.axes.at(new Map(state.fixed).set(axis, probe)), state)) {
       if (settled.has(sum.key) || isTrue(holds(sum))) continue;
-      const narrower = clipped(interval, sum, probe, isVarying);
+      const narrower = role || isPadded ? undefined : clipped(interval, sum, probe, isVarying);
       interval = narrower ?? interval;
       (narrower ? met : tests).push(sum);
     }
     const [start, end] = [interval.min, normalized(applyTo('add', interval.max, 1))];
     const trips = sumOf(extentOf(interval)).value;
-    const isRagged = state.wholeness === 'ragged' && this.isBounded(loop);
     const lanes = loop.isRacy || (isRagged && trips === undefined) ? undefined : loop.lanes;
     const isUnrolled =
       trips !== undefined &&
@@ -247,7 +268,7 @@ export class StageNest {
       Number(trips) * state.copies <= copyLimit &&
       !lanes &&
       !loop.isRacy &&
-      state.wholeness !== 'ragged' &&
+      (state.wholeness !== 'ragged' || isPadded) &&
       (depth >= this.firstPlain
         ? kind === 'unrolled' || kind === 'vectorized'
         : kind === 'unrolled' && trips <= hostLimit);
@@ -256,10 +277,11 @@ export class StageNest {
       const at = rewriter(new Map([[probe, value]]));
       const inner = { ...state, ...changes, fixed: new Map(state.fixed).set(axis, value) };
       // Each copy of an unrolled body is code of its own, and keeps nothing for the next.
-      const isSerial = !isUnrolled && kind !== 'parallel';
+      const scope = role ?? state.frame.scope;
+      const isSerial = !isUnrolled && kind !== 'parallel' && !role && !(lowering.grid && scope === 'host');
       return guarded(
         allOf(tests.map((sum) => at(holds(sum)))),
-        this.level(inner, depth + 1, { place: { func: this.func, name }, isSerial, variables: [value] }),
+        this.level(inner, depth + 1, { scope, place: { func: this.func, name }, isSerial, variables: [value] }),
         location,
       );
     };
@@ -267,8 +289,8 @@ export class StageNest {
       ? `vectorized on ${lanes} lanes`
       : isUnrolled
         ? 'unrolled'
-        : kind === 'parallel'
-          ? 'parallel'
+        : kind === 'parallel' || role
+          ? kind
           : '';
     return lowering.outline.nested(
       `${word && `${word} `}for ${name.name}${trips === undefined ? '' : ` (${trips})`}`,
@@ -299,7 +321,8 @@ export class StageNest {
               accumulates: loop.isReduction && depth >= this.firstPlain && this.updatesInPlace(),
             };
         const result: For = { kind: 'for', variable: position, start, end, plan, schedule, body, location };
-        return guarded(outside, [result], location);
+        const grid = role && { role, most: longest(), stage: stageName(this.func, this.stage) };
+        return guarded(outside, [grid ? { ...result, schedule: { lanes: false, grid } } : result], location);
       },
     );
   }
@@ -326,8 +349,10 @@ export class StageNest {
       hasLanes: this.loops.some(({ lanes }) => lanes),
       realizationOf: (source) => lowering.realizationOf(source, frame),
     });
-    evaluator.runStage(func, func.stages[this.stage], variables);
-    lowering.outline.add(`${func.name}(…) = …`);
-    return evaluator.body;
+    const stage = func.stages[this.stage];
+    const atomic = this.loops.some((it) => it.isRacy && isOnGpu(it)) ? atomicUpdateOf(func, stage) : undefined;
+    evaluator.runStage(func, atomic?.terms ?? stage, variables);
+    lowering.outline.add(`${atomic ? 'atomic ' : ''}${func.name}(…) = …`);
+    return atomic?.applied(evaluator.body) ?? evaluator.body;
   }
 }

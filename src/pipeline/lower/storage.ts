@@ -21,7 +21,7 @@ import type { BoundImage, Box, Interval } from '../binding.ts';
 import { isPure, type FuncDefinition } from '../definitions.ts';
 import { PipelineError } from '../errors.ts';
 import type { Region } from './bounds.ts';
-import type { Frame, Realization } from './frames.ts';
+import type { Frame, Realization, Scope } from './frames.ts';
 import { atMost, extentOf, least, rangeOfInterval } from './intervals.ts';
 import { samePlace } from './places.ts';
 
@@ -72,14 +72,16 @@ export const imageRealization = (images: readonly BoundImage[], box: Box): Reali
 export class Storage {
   readonly lengths = new Map<Buffer, Expr>();
   private readonly failure: Body;
+  private readonly isGpu: boolean;
   private frameBytes = 0;
   private readonly moves: { frame: Frame; outer: Frame; wanted: Interval; move: Move }[] = [];
   /** For where each window's fresh part starts, where the whole window does. */
   private readonly starts = new Map<Variable, Expr>();
   private readonly whole = substituter(this.starts);
 
-  constructor(failure: Body) {
+  constructor(failure: Body, isGpu: boolean) {
     this.failure = failure;
+    this.isGpu = isGpu;
   }
 
   /** The most points that the interval ever has. */
@@ -92,26 +94,31 @@ export class Storage {
     func: FuncDefinition,
     box: Box,
     isUsed: Expr,
-    isRoot: boolean,
+    where: Scope | 'root',
     fold?: { dimension: number; size: number },
   ): Allocation {
+    const isRoot = where === 'root';
+    const isInKernel = where === 'block' || where === 'thread';
     const { storageOrder, alignments } = func.schedule;
     const { location } = func.stages[0].site;
     const bytes = Math.max(...func.types.map(({ element }) => element.bits / 8));
+    const hasRows = box.length > 1 && !isInKernel;
     const multipleOf = (dimension: number, most: number) =>
       alignments.get(dimension) ??
-      (dimension === storageOrder[0] && box.length > 1 && most * bytes > lineBytes ? 16 / bytes : 1);
+      (dimension === storageOrder[0] && hasRows && most * bytes > lineBytes ? 16 / bytes : 1);
     const sizes = box.map((interval, dimension) => {
       if (dimension === fold?.dimension) return fold.size;
       // At the root there is no loop counter to cancel.
       const most = isRoot ? Math.max(1, extentOf(interval).range.max) : this.mostPoints(interval);
       const size = Math.ceil(most / multipleOf(dimension, most)) * multipleOf(dimension, most);
-      return dimension === storageOrder[0] && !alignments.has(dimension) && box.length > 1
+      return dimension === storageOrder[0] && !alignments.has(dimension) && hasRows
         ? paddedRow(size * bytes) / bytes
         : size;
     });
     const total = sizes.reduce((a, b) => a * b, bytes * func.types.length);
-    const inFrame = total <= (isRoot ? rootFrameBytes : innerFrameBytes) && this.frameBytes + total <= totalFrameBytes;
+    const fits = total <= (isRoot ? rootFrameBytes : innerFrameBytes) && this.frameBytes + total <= totalFrameBytes;
+    const inFrame = this.isGpu ? isInKernel : fits;
+    const storage = where === 'block' ? 'workgroup' : inFrame ? 'frame' : 'heap';
     if (inFrame) this.frameBytes += total;
 
     const strides: Expr[] = [];
@@ -142,7 +149,9 @@ export class Storage {
     return {
       box,
       onHeap: inFrame ? [] : buffers,
-      description: inFrame ? `${sizes.join(' × ') || 1} elements` : 'on the heap',
+      description: inFrame
+        ? `${sizes.join(' × ') || 1} elements${isInKernel ? ` for each ${where}` : ''}`
+        : `on the ${this.isGpu ? 'device' : 'heap'}`,
       elementAt: (coordinates, component) => ({
         buffer: buffers[component],
         index: expressionOf(
@@ -150,9 +159,9 @@ export class Storage {
         ),
       }),
       around: (body) =>
-        inFrame
+        inFrame || this.isGpu
           ? buffers.reduce<Body>(
-              (inner, buffer) => [{ kind: 'allocate', storage: 'frame', buffer, length, body: inner, location }],
+              (inner, buffer) => [{ kind: 'allocate', storage, buffer, length, body: inner, location }],
               body,
             )
           : this.onHeap(buffers, apply('select', isUsed, length, integer(0)), body, location),
@@ -218,7 +227,7 @@ export class Storage {
     // Lanes would have to wrap around one by one in a folded row.
     const isShortRow = dimension === storageOrder[0] && !asked && this.mostPoints(all) <= 1 << 14;
     const fold = size < this.mostPoints(all) && !isShortRow ? { dimension, size } : undefined;
-    const allocation = this.allocate(func, box.with(dimension, all), isUsed, false, fold);
+    const allocation = this.allocate(func, box.with(dimension, all), isUsed, outer.scope, fold);
 
     outer.wrappers.push((body) => allocation.around(body));
     // Funcs that move alike share their locals, so that their loops have the same bounds and can be merged.

@@ -148,8 +148,4 @@ export async function openGpu(device?: GPUDevice): Promise<Gpu> {
   return defaultGpu();
 }
 
-export const isDevice = (value: unknown): value is GPUDevice =>
-  typeof (value as Partial<GPUDevice> | null)?.createComputePipelineAsync === 'function';
-
-export const isGpuBuffer = (value: unknown): value is GPUBuffer =>
-  typeof (value as Partial<GPUBuffer> | null)?.mapAsync === 'function';
+export { isDevice, isGpuBuffer } from './handles.ts';

@@ -7,7 +7,7 @@ import { randomAlgorithm, sourceOf } from './algorithms.js';
 import { inputAt, referenceOf } from './reference.js';
 import { randomSchedule } from './schedules.js';
 
-const helpersOf = (library) => ({
+export const helpersOf = (library) => ({
   ...library,
   v: (name) => library.vars(name)[0],
   pick: (value, at) => (Array.isArray(value) ? value[at] : value),
@@ -18,7 +18,7 @@ export const engines = {
   native: (outputs, options) => verifiedPipeline(outputs, { ...options, target: 'native', fallback: 'throw' }),
 };
 
-const build = (helpers, text, output) =>
+export const build = (helpers, text, output) =>
   // oxlint-disable-next-line typescript/no-implied-eval -- The program is text, so that a failure can be pasted into a test.
   new Function(...Object.keys(helpers), `${text}\nreturn ${output};`)(...Object.values(helpers));
 
@@ -31,7 +31,7 @@ function pointsOf(mins, extents) {
 }
 
 /** The input is exactly as large as the bounds query asks, so that reading past it shows. */
-function faultOf(library, algorithm, run, { parameters, mins, extents }) {
+export function callOf(library, algorithm, run, { parameters, mins, extents }) {
   const { types } = algorithm.funcs.at(-1);
   const count = extents.reduce((a, b) => a * b);
   const images = types.map((type) => library.image(new library[type].Array(count), extents, { mins }));
@@ -45,11 +45,20 @@ function faultOf(library, algorithm, run, { parameters, mins, extents }) {
       needed.extents,
       { mins: needed.mins },
     );
+  return { args, output, images };
+}
+
+function faultOf(library, algorithm, run, size) {
+  const { args, output, images } = callOf(library, algorithm, run, size);
   run(args, output);
+  return differenceFrom(algorithm, images, size);
+}
+
+export function differenceFrom(algorithm, images, { parameters, mins, extents }, agree = Object.is) {
   const reference = referenceOf(algorithm, parameters);
   for (const [at, point] of pointsOf(mins, extents).entries()) {
     const [actual, expected] = [images.map(({ data }) => data[at]), reference(point)];
-    if (!actual.every((it, which) => Object.is(it, expected[which])))
+    if (!actual.every((it, which) => agree(it, expected[which])))
       return `at ${point.join()} it gives ${actual.join()}, not ${expected.join()}`;
   }
   return undefined;

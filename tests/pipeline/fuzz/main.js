@@ -1,4 +1,4 @@
-// `npm run fuzz:pipelines -- [count] [first seed] [--engine wasm | interpreter | native] [--sanitize COMPILER] [--auto] [--print]`
+// `npm run fuzz:pipelines -- [count] [first seed] [--engine wasm | interpreter | native | webgpu] [--sanitize COMPILER] [--auto] [--print]`
 
 import '../../../bench/no-disk-cache.js';
 import { parseArgs } from 'node:util';
@@ -20,7 +20,10 @@ let [failures, calls] = [0, 0];
 let seed = Number(first);
 for (; seed < Number(first) + Number(count) && failures < 3; seed++) {
   if (options.print) console.log(`seed ${seed}`);
-  const result = checkSeed(seed, engine, undefined, options.auto);
+  const result =
+    engine === 'webgpu'
+      ? await (await import('./on-gpu.js')).checkSeedOnGpu(seed, options.auto)
+      : checkSeed(seed, engine, undefined, options.auto);
   calls += result.calls.length;
   if (result.fault) console.log(`${result.fault}\n`);
   failures += Number(result.fault !== undefined);

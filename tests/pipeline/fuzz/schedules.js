@@ -13,7 +13,7 @@ const tails = [
 ];
 
 /** `isLegal` tells whether a list of calls is accepted. */
-export function randomSchedule(random, { funcs }, isLegal) {
+export function randomSchedule(random, { funcs }, isLegal, onGpu = false) {
   const pick = (list) => random.pick(list);
   const calls = [];
   const attempt = (text) => isLegal([...calls, text]) && calls.push(text);
@@ -44,6 +44,25 @@ export function randomSchedule(random, { funcs }, isLegal) {
     ])();
   }
 
+  /** Returns the loops over blocks, where other funcs are most worth computing. */
+  function spread(stage, loops, isRoot) {
+    const [a, b] = [pick(loops), pick(loops)];
+    const [first, second] = [fresh(), fresh()];
+    const side = () => pick([2, 3, 4, 4, 8, 8, 'max(count, 1)']);
+    const start = random.chance(0.3) ? `${stage}.atomic()` : stage;
+    const tile = () =>
+      a !== b && attempt(`${start}.gpuTile(${a}, ${b}, ${first}, ${second}, ${side()}, ${side()})`)
+        ? loops.push(first, second)
+        : attempt(`${start}.gpuTile(${a}, ${first}, ${side()})`) && loops.push(first);
+    const threads = () => attempt(`${start}.gpuThreads(${[...new Set([a, b])].join(', ')})`);
+    const special = () => attempt(`${start}.specialize(shift.lt(1)).gpuTile(${a}, ${first}, ${side()})`) && tile();
+    const blocks = () => attempt(`${start}.gpuBlocks(${a})`);
+    pick(
+      isRoot ? [tile, tile, tile, tile, tile, special, blocks, threads] : [threads, threads, threads, threads, tile],
+    )();
+    return [a, a, a, b];
+  }
+
   for (const func of funcs.toReversed()) {
     const { name, rank, updates } = func;
     const own = ['x', 'y', 'c'].slice(0, rank);
@@ -51,16 +70,19 @@ export function randomSchedule(random, { funcs }, isLegal) {
     const kind = func === funcs.at(-1) ? 'output' : pick(['inline', 'root', 'at', 'at', 'at', 'at']);
     if (kind === 'inline') continue;
     const tryPlaces = (verb) => [1, 2, 3, 4].some(() => attempt(`${name}.${verb}At(${pick(hosts)})`));
-    if (kind === 'at' && tryPlaces('compute'))
-      pick([() => attempt(`${name}.storeRoot()`), () => tryPlaces('store'), () => {}])();
+    const isPlaced = kind === 'at' && tryPlaces('compute');
+    if (isPlaced) pick([() => attempt(`${name}.storeRoot()`), () => tryPlaces('store'), () => {}])();
     else if (kind !== 'output') attempt(`${name}.computeRoot()`);
     const stages = [
       [name, [...own]],
       ...updates.map(({ pure, domain }, at) => [`${name}u${at}`, [...pure, ...(domain?.variables ?? [])]]),
     ];
     for (const [stage, loops] of stages)
-      for (let left = random.integer(0, 4); left > 0; left--) transform(stage, loops);
-    loopsOf.set(name, [...new Set(stages.flatMap(([, loops]) => loops))]);
+      for (let left = random.integer(0, onGpu ? 2 : 4); left > 0; left--) transform(stage, loops);
+    const likely = stages.flatMap(([stage, loops]) =>
+      onGpu && random.chance(0.9) ? spread(stage, loops, !isPlaced) : [],
+    );
+    loopsOf.set(name, [...new Set(stages.flatMap(([, loops]) => loops)), ...likely]);
     const [stage, loops] = pick(stages);
     pick([
       ...Array(6).fill(() => {}),

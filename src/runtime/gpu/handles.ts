@@ -1,0 +1,7 @@
+/** Tells WebGPU's objects, whose classes are not global in Node. */
+
+export const isDevice = (value: unknown): value is GPUDevice =>
+  typeof (value as Partial<GPUDevice> | null)?.createComputePipelineAsync === 'function';
+
+export const isGpuBuffer = (value: unknown): value is GPUBuffer =>
+  typeof (value as Partial<GPUBuffer> | null)?.mapAsync === 'function';
