@@ -50,6 +50,9 @@ export class Declined extends Error {
   }
 }
 
+/** Nor is any smaller part of the code to be tried. */
+export class WhollyDeclined extends Declined {}
+
 /** A broken invariant of the compiler. */
 export class InternalError extends Error {
   override readonly name = 'InternalError';

@@ -15,6 +15,7 @@ import { sampler, type Pass, type PassContext } from '../loops/context.ts';
 import { workOf } from '../loops/costs.ts';
 import { always, integer, variable } from '../loops/expressions.ts';
 import { footprintsOf, type Footprint } from '../loops/footprints.ts';
+import { TooWide } from '../loops/gpu/numbers.ts';
 import type { Body, Procedure, Variable } from '../loops/ir.ts';
 import { dischargeAssertions, type Discharged } from '../loops/passes/discharge-assertions.ts';
 import { threadLimit } from '../loops/passes/parallelize.ts';
@@ -25,6 +26,8 @@ import { structure } from '../structure/structure.ts';
 import { isSharedArray } from './cold-paths.ts';
 import type { Engine, Runnable } from './engine.ts';
 import { inFrame } from './frame.ts';
+import { compileForGpu, gpuPasses } from './gpu/compile.ts';
+import type { RegionRefusal } from './gpu/refusals.ts';
 import { loopPasses } from './loop-passes.ts';
 import type { Settings } from './options.ts';
 import { outlineOf } from './outline.ts';
@@ -38,7 +41,7 @@ export interface Compiled {
   readonly guard: InputGuard;
   /** What the globals that the code takes for constants held. */
   readonly globals: ReadonlyMap<string, unknown>;
-  readonly runnable: Runnable;
+  readonly runnable: Runnable<RegionRefusal>;
   readonly exits: readonly Exit[];
   readonly remarks: readonly Remark[];
   readonly loopNest: string;
@@ -101,6 +104,8 @@ export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<nu
         attempt--;
         continue;
       }
+      if (error instanceof TooWide && specimen.tableLength < Infinity)
+        return compileRegion(job, { ...specimen, tableLength: Infinity }, guarded);
       const at = analysis.source.locate(region);
       const overflowed = error instanceof RangeError && /stack/i.test(error.message);
       if (!(error instanceof Declined) && !(error instanceof StartAgain) && !overflowed) throw error;
@@ -217,9 +222,10 @@ function finish(
       return result;
     }, start);
   const footprints = withoutCopiesIn(footprintsOf(checked, context), lowered);
-  const planned = run(planningPasses(settings.polyhedral), checked);
+  const isForGpu = settings.target === 'webgpu';
+  const planned = run(isForGpu ? gpuPasses : planningPasses(settings.polyhedral), checked);
   const work = workOf(planned, context);
-  const body = run(loopPasses, planned);
+  const body = isForGpu ? [] : run(loopPasses, planned);
   const arrays = usesOf(lowered);
   const passed = lowered.table.arrays.map((it) =>
     arrays.some(({ position, staging }) => staging && position === it.position)
@@ -232,6 +238,8 @@ function finish(
   engine.inspect?.('narrow', loadable.run);
 
   const { source } = analysis;
+  const place = { at: source.locate(region), settings };
+  const gpu = isForGpu ? compileForGpu({ parameters, body: planned }, lowered, loadable, place, context) : undefined;
   // Loops that the compiler made itself have no line.
   const remarks = reconciled(context.remarks.filter(({ line }) => line > 0));
   for (const [site, { location }] of lowered.sites) {
@@ -259,7 +267,7 @@ function finish(
     inputs: lowered.table.inputs,
     guard: new InputGuard(lowered.table.inputs),
     globals: lowered.table.globals,
-    runnable: withStaging(engine.load(loadable, keep), {
+    runnable: withStaging(gpu?.runnable ?? engine.load(loadable, keep), {
       arrays,
       exits: lowered.exits,
       fields: lowered.fields,
@@ -268,9 +276,9 @@ function finish(
     exits: lowered.exits,
     fields: lowered.fields,
     remarks,
-    loopNest: outlineOf(body),
+    loopNest: gpu?.loopNest ?? outlineOf(body),
     gain: sample(workOf(planned, context, false)) / sample(work) || 1,
-    isParallel: remarks.some(({ kind }) => kind === 'parallel'),
+    isParallel: !gpu && remarks.some(({ kind }) => kind === 'parallel'),
     guarded,
     arrays,
     arrayNames: new Map(lowered.table.arrays.map(({ position, buffer }) => [position, buffer.name])),

@@ -3,14 +3,16 @@
 import { compileModule, type ModuleSource } from '../backends/wasm/module.ts';
 import type { Procedure } from '../loops/ir.ts';
 import { webAssembly, type Machine } from '../loops/machine.ts';
-import { Executable, type Part } from '../runtime/executable.ts';
+import { Executable, type Part, type Refusal } from '../runtime/executable.ts';
 import { heapIsShared } from '../runtime/heap.ts';
 import { usableCores } from '../runtime/pool.ts';
 import type { Program } from '../runtime/program.ts';
 import type { SsaFunction } from '../ssa/ir.ts';
 
-export type Runnable = Pick<Executable, 'plan' | 'run' | 'runAsync' | 'copyBytes'> & {
-  readonly target?: 'native';
+export type Runnable<Refused = Refusal> = Pick<Executable, 'plan' | 'copyBytes'> & {
+  run(values: readonly unknown[], threads: number): Float64Array | Refused;
+  runAsync(values: readonly unknown[], threads: number): Promise<Float64Array | Refused>;
+  readonly target?: 'native' | 'webgpu';
   /** Of code that works on copies: the planned call has a proxy among what would be copied, and is not to be run. */
   readonly meetsProxy?: boolean;
   /** Gives the buffer at a position more room from the next plan on, if it can have any. */
@@ -39,6 +41,8 @@ export interface Engine {
   readonly target?: 'native';
   /** How many times longer it takes to compile than for WebAssembly. */
   readonly compileCost?: number;
+  /** A region inside a loop of JavaScript is not worth entering with less work. */
+  readonly leastWorkInLoop?: number;
   /** An engine with `storage` calls `keep` with its code, as plain data in which there may be `Uint8Array`s. */
   load(region: Loadable, keep?: (code: unknown) => void): Runnable;
   readonly storage?: Storage;

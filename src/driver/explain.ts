@@ -7,7 +7,7 @@ export interface Explanation {
   /** Whether some region of the function is compiled. */
   readonly compiled: boolean;
   /** Where the compiled code runs. It is 'wasm' if any of it had to fall back to that. */
-  readonly target: 'wasm' | 'native';
+  readonly target: 'wasm' | 'native' | 'webgpu';
   /** In the order of the source. */
   readonly remarks: readonly Remark[];
   /** The loops of the compiled code. */

@@ -202,6 +202,10 @@ export class KernelState implements Owner {
     }
   }
 
+  forget({ message }: Pick<Remark, 'message'>): void {
+    this.remarks.splice(0, Infinity, ...this.remarks.filter((it) => it.message !== message));
+  }
+
   /** A loop over strings or objects is no failure of a function that has other loops, until those fail too. */
   refused(runner: RegionRunner, { remark: reason, wrongType }: Declined): void {
     this.doubtRebuilt();

@@ -5,6 +5,7 @@ import { bufferTest, withPrivateCopies } from './buffer-readers.ts';
 import { copyValues, currentValues, keepAccessors } from './copy-values.ts';
 import type { Engine } from './engine.ts';
 import { explanationOf, type Explanation } from './explain.ts';
+import { notAwaited } from './gpu/refusals.ts';
 import { KernelState } from './kernel-state.ts';
 import { settingsOf, show, type KernelOptions, type Settings } from './options.ts';
 import { engineFor } from './targets.ts';
@@ -85,8 +86,9 @@ export function kernelOn<F extends Callable>(
     return result;
   }
 
+  const callable = settings.target === 'webgpu' ? refuse : wrapper;
   // Called as `k.async(…)`, a method's `this` is the kernel itself, which the function is not meant to see.
-  const receiver = (self: unknown) => (self === wrapper ? undefined : self);
+  const receiver = (self: unknown) => (self === callable ? undefined : self);
 
   function async(this: unknown, ...args: unknown[]): Promise<unknown> {
     const result = queue.then(() => inTurn(receiver(this), args));
@@ -104,10 +106,16 @@ export function kernelOn<F extends Callable>(
     const result = trial.hopeless ? undefined : trial.call(self, args);
     // Nobody waits for the rest of an async function, so its failure must not end the process.
     if (result instanceof Promise) result.catch(ignore);
+    if (settings.target === 'webgpu') trial.forget(notAwaited);
     return explanationOf(trial);
   }
 
-  return Object.defineProperties(wrapper, {
+  function refuse(): never {
+    const name = original.name || 'kernel';
+    throw new TypeError(`polyloom: the target 'webgpu' offers only \`.async\`: call \`await ${name}.async(…)\``);
+  }
+
+  return Object.defineProperties(callable, {
     name: { value: original.name },
     length: { value: original.length },
     prototype: { value: original.prototype as unknown },

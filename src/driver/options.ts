@@ -3,8 +3,10 @@
 import { isTuningOption, type TuningOption } from './tuning/tuning.ts';
 
 export interface KernelOptions {
-  /** Where it runs. 'native' needs a C compiler, and runs as WebAssembly without one. */
-  readonly target?: 'wasm' | 'native';
+  /** Where it runs. 'native' needs a C compiler, and runs as WebAssembly without one. 'webgpu' offers only `.async`. */
+  readonly target?: 'wasm' | 'native' | 'webgpu';
+  /** For 'webgpu': the device to use, in place of one that Polyloom asks for. */
+  readonly device?: GPUDevice;
   /** The most threads to use. By default, one for each core. Small calls use one. */
   readonly threads?: number;
   /** 'exact' gives JavaScript's result bit for bit. 'fast' allows reordered sums, f32 arithmetic and vector functions. */
@@ -19,10 +21,14 @@ export interface KernelOptions {
   readonly tuning?: TuningOption;
 }
 
-export type Settings = Required<Omit<KernelOptions, 'tuning'>> & Pick<KernelOptions, 'tuning'>;
+export type Settings = Required<Omit<KernelOptions, 'tuning' | 'device'>> & Pick<KernelOptions, 'tuning' | 'device'>;
 
-const choices = { target: ['wasm', 'native'], math: ['exact', 'fast'], fallback: ['warn', 'silent', 'throw'] } as const;
-const names = ['target', 'threads', 'math', 'fallback', 'captures', 'polyhedral', 'tuning'];
+const choices = {
+  target: ['wasm', 'native', 'webgpu'],
+  math: ['exact', 'fast'],
+  fallback: ['warn', 'silent', 'throw'],
+} as const;
+const names = ['target', 'threads', 'math', 'fallback', 'captures', 'polyhedral', 'tuning', 'device'];
 
 export function show(value: unknown): string {
   if (typeof value === 'string') return `'${value.slice(0, 40)}'`;
@@ -49,8 +55,9 @@ export function settingsOf(options: unknown = {}): Settings {
     captures = {},
     polyhedral = true,
     tuning,
+    device,
   } = options as KernelOptions;
-  const settings = { target, threads, math, fallback, captures, polyhedral, tuning };
+  const settings = { target, threads, math, fallback, captures, polyhedral, tuning, device };
   for (const name of ['target', 'math', 'fallback'] as const) {
     const allowed: readonly string[] = choices[name];
     if (allowed.includes(settings[name])) continue;
@@ -66,5 +73,8 @@ export function settingsOf(options: unknown = {}): Settings {
     throw new TypeError(`kernel: polyhedral must be true or false, not ${show(polyhedral)}`);
   if (tuning !== undefined && !isTuningOption(tuning))
     throw new TypeError(`kernel: tuning must be a parsed tuning file, a path or a URL, not ${show(tuning)}`);
+  if (device !== undefined && target !== 'webgpu') throw new TypeError("kernel: device needs the target 'webgpu'");
+  if (device !== undefined && typeof device?.createComputePipelineAsync !== 'function')
+    throw new TypeError(`kernel: device must be a GPUDevice, not ${show(device)}`);
   return settings;
 }

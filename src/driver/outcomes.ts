@@ -5,8 +5,8 @@ import { remark, type Remark } from '../core/diagnostics.ts';
 import type { Exit } from '../js/lower-region.ts';
 import type { Outcome } from '../js/rebuild.ts';
 import { resultSlots, tags } from '../js/values.ts';
-import type { Refusal } from '../runtime/executable.ts';
 import type { Compiled, Job } from './compile-region.ts';
+import type { RegionRefusal } from './gpu/refusals.ts';
 import { primitiveOf } from './staging/elements.ts';
 import { memberOf } from './staging/staged-runnable.ts';
 
@@ -52,8 +52,9 @@ export function outcomeOf(
   return { values: roots, exit: 'return', returned };
 }
 
-export function explainRefusal({ analysis, region }: Job, { arrayNames }: Compiled, refusal: Refusal): Remark {
+export function explainRefusal({ analysis, region }: Job, { arrayNames }: Compiled, refusal: RegionRefusal): Remark {
   const at = analysis.source.locate(region);
+  if (refusal.reason === 'gpu') return remark('fallback', refusal.at ?? at, refusal.message, refusal.help);
   if (refusal.reason === 'heapFull') {
     const help = 'let go of arrays from `alloc` that are no longer needed';
     return remark('fallback', at, 'the heap has no room for copies of the arrays', help);

@@ -1,6 +1,6 @@
 /** Runs one region: finds or compiles a version that fits the call, and hands the results back to JavaScript. */
 
-import { Declined, remark, type Location, type Remark } from '../core/diagnostics.ts';
+import { Declined, remark, WhollyDeclined, type Location, type Remark } from '../core/diagnostics.ts';
 import { InputGuard } from '../js/input-guard.ts';
 import { strays } from '../js/lessons.ts';
 import type { Outcome, RegionHandle } from '../js/rebuild.ts';
@@ -9,12 +9,12 @@ import type { Bail } from '../js/lower-storage.ts';
 import { loopsIn } from '../js/syntax.ts';
 import { resultSlots } from '../js/values.ts';
 import { workEstimator } from '../js/work-estimate.ts';
-import type { Refusal } from '../runtime/executable.ts';
 import { availableThreads, whyOneThread } from '../runtime/pool.ts';
 import { regionCacheFor, type Occasion, type RegionCache } from './cache/region-cache.ts';
 import { compileRegion, type Compiled, type Job, type Version } from './compile-region.ts';
 import { retreat, Unavailable } from './native-fallback.ts';
 import { ColdPaths, hopesOnShared, keptBytes, type Undo } from './cold-paths.ts';
+import type { RegionRefusal } from './gpu/refusals.ts';
 import { explainRefusal, meetsProxy, outcomeOf } from './outcomes.ts';
 import { Tiering } from './tiering.ts';
 
@@ -56,6 +56,7 @@ export class RegionRunner implements RegionHandle {
 
   readonly isInLoop: boolean;
   private readonly threads: number;
+  private readonly leastWork: number;
   private readonly coldPaths = new ColdPaths();
   /** Some version checks and copies its inputs element by element. */
   private scansInputs = false;
@@ -77,6 +78,7 @@ export class RegionRunner implements RegionHandle {
     this.parent = parent;
     this.tiering = new Tiering(workEstimator(job.analysis, job.region));
     this.isInLoop = job.analysis.scopes.isInLoop(job.region);
+    this.leastWork = this.isInLoop ? (job.engine.leastWorkInLoop ?? 0) : 0;
     this.threads = Math.min(job.settings.threads, availableThreads(true));
   }
 
@@ -142,7 +144,7 @@ export class RegionRunner implements RegionHandle {
     const { tiering } = this;
     const { alwaysCompiled } = this.owner;
     this.isRefused = this.runsAlone = false;
-    if (!alwaysCompiled && !tiering.begin(roots, synchronous)) {
+    if (!alwaysCompiled && (!tiering.begin(roots, synchronous) || tiering.work < this.leastWork)) {
       if (tiering.isRacing) this.owner.madeProgress();
       else this.rest(pause);
       return undefined;
@@ -170,8 +172,9 @@ export class RegionRunner implements RegionHandle {
       return undefined;
     }
     if (found.kind === 'refused') {
-      this.isRefused = true;
-      if (this.isLeaf) this.owner.refused(this, found.reason);
+      this.isRefused = !(found.reason instanceof WhollyDeclined);
+      if (!this.isRefused) this.owner.fallBack(found.reason.remark);
+      else if (this.isLeaf) this.owner.refused(this, found.reason);
       this.rest(longPause);
       return undefined;
     }
@@ -317,7 +320,7 @@ export class RegionRunner implements RegionHandle {
     version: Compiled,
     roots: unknown[],
     values: unknown[],
-    results: Float64Array | Refusal,
+    results: Float64Array | RegionRefusal,
     undo: Undo | undefined,
   ): Outcome | 'again' | undefined {
     const { job } = this;

@@ -4,7 +4,7 @@
  */
 
 import { sameRange, union } from '../core/ranges.ts';
-import type { Body, Local, Statement } from '../loops/ir.ts';
+import type { Body, Expr, Local, Statement } from '../loops/ir.ts';
 import { exitsOf, mapBodies, mapStatements, statementsIn } from '../loops/traversal.ts';
 
 export const mentions = (body: Body, local: Local): boolean =>
@@ -30,6 +30,23 @@ function merged(body: Body, inner: Local): Body | undefined {
   if (exitsOf(body.slice(from.at, end)).size > 0) return undefined;
   const rest = body.filter((s) => s !== declaration && s !== copyIn && s !== copyBack);
   return mapStatements(rest, (s) => ('local' in s && s.local === inner ? { ...s, local: outer } : s));
+}
+
+/** Gives a local the range of one that it is copied to and back from, so that the two can be made one. */
+export function withSharedRanges(body: Body): Body {
+  const all = statementsIn(body);
+  const origins = new Map<Expr, Local>(all.flatMap((s) => (s.kind === 'read' ? [[s.variable, s.local]] : [])));
+  const copies = all.flatMap((s) =>
+    s.kind === 'assign' && origins.has(s.value) ? { to: s.local, from: origins.get(s.value) as Local } : [],
+  );
+  const wider = new Map<Local, Local>();
+  const localOf = (local: Local) => wider.get(local) ?? local;
+  // Copies back come innermost first.
+  copies.forEach(({ to, from }, at) => {
+    if (copies.slice(0, at).some((it) => it.to === from && it.from === to))
+      wider.set(to, { ...to, range: union(localOf(to).range, localOf(from).range) });
+  });
+  return mapStatements(body, (s) => ('local' in s ? { ...s, local: localOf(s.local) } : s));
 }
 
 export function withoutCopies(body: Body): Body {

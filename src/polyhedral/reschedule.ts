@@ -41,7 +41,7 @@ const unknownSize = 256;
 /** New arrays may have this many bytes in the sample call. Making them costs some cycles, and some for each byte. */
 const [byteLimit, allocationCycles, clearingCycles] = [128 << 20, 3000, 0.2];
 
-function samplerFor(part: Body, outer: readonly For[], context: PassContext): Sampler {
+export function samplerFor(part: Body, outer: readonly For[], context: PassContext): Sampler {
   const samples = new Map(context.samples);
   for (const it of [...freeVariables([...outer, ...part]), ...boundIn([...outer, ...part])]) {
     if (samples.has(it) || it.type.kind === 'float') continue;

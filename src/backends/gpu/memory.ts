@@ -5,7 +5,7 @@
 
 import { defined, type Location } from '../../core/diagnostics.ts';
 import { rangeOfType } from '../../core/ranges.ts';
-import { f32, f64, i32, isBool, type Buffer, type Type } from '../../core/types.ts';
+import { f32, i32, isBool, type Buffer, type Type } from '../../core/types.ts';
 import { always, apply, applyTo, convert, isTrue, operationOf, variable } from '../../loops/expressions.ts';
 import type { Atomic, Expr, Load, Statement, Store } from '../../loops/ir.ts';
 import { when } from '../../loops/traversal.ts';
@@ -51,8 +51,6 @@ export class Memories {
   /** The length is in elements. */
   declare(original: Buffer, details: Omit<Memory, 'buffer' | 'isAtomic'>): void {
     const { name, element } = original;
-    if (element === f64 && details.space === 'storage')
-      this.values.refuse(`${name} holds f64, which GPUs lack; use f32`);
     const types = this.values.typesOf(element);
     const buffer = { name, element: types[0] === f32 && !this.updated.has(original) ? f32 : i32 };
     this.memories.set(original, { ...details, buffer, length: details.length * types.length, isAtomic: false });

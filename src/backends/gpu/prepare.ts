@@ -2,15 +2,16 @@
 
 import { InternalError, nowhere } from '../../core/diagnostics.ts';
 import { intersection, range, rangeOfType } from '../../core/ranges.ts';
-import { index } from '../../core/types.ts';
+import { f64, index } from '../../core/types.ts';
 import { apply, applyTo, variable } from '../../loops/expressions.ts';
-import type { GpuKernel } from '../../loops/gpu-kernel.ts';
+import { UnsupportedOnGpu, type GpuKernel } from '../../loops/gpu-kernel.ts';
 import type { Body, Expr, For, Local, Procedure, Statement, Variable } from '../../loops/ir.ts';
 import { hoistAccesses } from '../../loops/passes/hoist-accesses.ts';
 import { narrow } from '../../loops/passes/narrow.ts';
 import { simplify } from '../../loops/passes/simplify.ts';
 import { unroll } from '../../loops/passes/unroll.ts';
 import { declare, duplicate, mapBodies, mapStatements, statementsIn, when } from '../../loops/traversal.ts';
+import { inSingles } from './singles.ts';
 
 export type Allocation = Statement & { readonly kind: 'allocate' };
 
@@ -56,9 +57,14 @@ export function prepare(kernel: GpuKernel): Prepared {
     variables.set(id, bounded);
     return bounded;
   });
-  const allocations: Allocation[] = [];
   // The copy has a buffer for each occurrence of an allocation. They are taken out before unrolling could repeat them.
-  const flat = mapStatements(duplicate(kernel.body, { variables }), (s) => {
+  const copy = { parameters: [...ids, ...kernel.parameters], body: duplicate(kernel.body, { variables }) };
+  const double = kernel.buffers.find(({ buffer }) => buffer.element === f64)?.buffer.name;
+  if (double !== undefined)
+    throw new UnsupportedOnGpu(`${kernel.name} cannot run on a GPU: ${double} holds f64, which GPUs lack; use f32`);
+  const given = kernel.roundsDoubles ? inSingles(copy, kernel.name) : copy;
+  const allocations: Allocation[] = [];
+  const flat = mapStatements(given.body, (s) => {
     if (s.kind === 'for') return { ...s, thread: undefined, plan: undefined, schedule: undefined };
     if (s.kind !== 'allocate') return s.kind === 'free' ? [] : s;
     if (s.storage === 'heap') throw new InternalError(`${kernel.name} has ${s.buffer.name} on the heap`);
@@ -66,7 +72,7 @@ export function prepare(kernel: GpuKernel): Prepared {
     return s.body;
   });
   const tidy = simplify(hoistOwnAccesses(simplify(unrollAsNested(simplify(flat)))));
-  const { parameters, body } = narrow({ parameters: [...ids, ...kernel.parameters], body: tidy });
+  const { parameters, body } = narrow({ ...given, body: tidy });
   return {
     parameters,
     allocations,

@@ -3,7 +3,7 @@
 import { defined, InternalError, nowhere } from '../../core/diagnostics.ts';
 import { operations, type Operation } from '../../core/operations.ts';
 import { fitsSigned, fitsUnsigned, rangeOfType } from '../../core/ranges.ts';
-import { bool, f32, f64, i32, isBool, type Type } from '../../core/types.ts';
+import { bool, f32, i32, isBool, type Type } from '../../core/types.ts';
 import { apply, applyTo, constant, convert, counter, operationOf, variable } from '../../loops/expressions.ts';
 import { UnsupportedOnGpu, type GpuKernel } from '../../loops/gpu-kernel.ts';
 import type { Body, Expr, Local, Statement, Variable } from '../../loops/ir.ts';
@@ -32,7 +32,7 @@ export class Values {
 
   typesOf(type: Type): readonly Type[] {
     if (type.lanes > 1) throw new InternalError(`${this.kernel.name} has a vector`);
-    if (type === f32 || (type === f64 && this.kernel.roundsDoubles)) return [f32];
+    if (type === f32) return [f32];
     if (type.kind === 'int' && type.bits <= 32) return [isBool(type) ? bool : i32];
     if (type.kind === 'int' && type.bits === 64) return [i32, i32];
     return this.refuse(`it uses ${type.name}, which GPUs lack${type.kind === 'float' ? '; use f32' : ''}`);
@@ -129,7 +129,7 @@ export class Values {
       case 'floatToFloat':
         return [x];
       case 'sameBits':
-        return from.bits === 32 ? [convert(operation, to, x)] : this.refuse('it uses the bits of an f64');
+        return [convert(operation, to, x)];
     }
   }
 }

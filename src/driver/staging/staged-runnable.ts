@@ -3,13 +3,14 @@
 import { isProxy } from '#host';
 import { isRecord, stagedLengthLimit, type StoreRole } from '../../js/staged-arrays.ts';
 import { resultSlots } from '../../js/values.ts';
-import type { Part, Refusal } from '../../runtime/executable.ts';
+import type { Part } from '../../runtime/executable.ts';
 import type { Compiled } from '../compile-region.ts';
-import type { Runnable } from '../engine.ts';
+import type { RegionRefusal } from '../gpu/refusals.ts';
 import { Copy, type Room, type StagedUse } from './copy.ts';
 import { findSharing, type Holding } from './sharing.ts';
 
-type Results = Float64Array | Refusal;
+type Runnable = Compiled['runnable'];
+type Results = Float64Array | RegionRefusal;
 type Uses = Pick<Compiled, 'arrays' | 'exits' | 'fields' | 'inputs'>;
 
 /** A longer copy is not kept for the next call. */
@@ -144,7 +145,7 @@ class StagedRunnable implements Runnable {
     return taken;
   }
 
-  private findSharing(values: readonly unknown[], copies: readonly Copy[]): Refusal | undefined {
+  private findSharing(values: readonly unknown[], copies: readonly Copy[]): RegionRefusal | undefined {
     if (!this.hasMembers) return undefined;
     const { arrays, fields, inputs } = this.uses;
     const alone = (

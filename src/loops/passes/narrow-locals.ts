@@ -8,9 +8,12 @@ import type { Body, Local, Statement } from '../ir.ts';
 import { mapStatements, statementsIn } from '../traversal.ts';
 import { simplify } from './simplify.ts';
 
-export function narrowLocals(body: Body, { fastMath }: PassContext): Body {
+export function narrowLocals(given: Body, { fastMath }: PassContext): Body {
+  if (!fastMath) return given;
+  // The local of an `if` that is about to become a maximum would hide that.
+  const body = simplify(given);
   const narrowed = new Map<Local, Local>();
-  for (const s of fastMath ? statementsIn(body) : []) {
+  for (const s of statementsIn(body)) {
     if (s.kind !== 'assign' || s.local.type !== f64 || !isSingle(s.local.range)) continue;
     if (s.value.operands[0]?.type === f32) narrowed.set(s.local, { ...s.local, type: f32 });
   }
