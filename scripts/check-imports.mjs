@@ -28,12 +28,12 @@ const layers = {
   ...compiler,
   driver: Object.keys(compiler),
   entries: ['driver'],
-  cli: ['driver'],
   plugin: ['driver'],
+  cli: ['plugin'],
 };
 
 const nodeOnlyLayers = ['host', 'cli', 'plugin'];
-const nodeOnlyPackages = ['commander', 'pngjs', 'jpeg-js', 'unplugin'];
+const nodeOnlyPackages = ['commander', 'pngjs', 'jpeg-js', 'unplugin', 'esbuild'];
 
 const importPattern =
   /^\s*(?:import|export)\b[^'"`;()=]*?\bfrom\s*['"](.+?)['"]|^\s*import\s*['"](.+?)['"]|\b(?:import|require)\(\s*['"](.+?)['"]/gm;

@@ -1,5 +1,6 @@
 /** Deep copies of arguments, in which what was the same or overlapped still does. */
 
+import { holderOf, namesOf } from '../js/links.ts';
 import { isHeapArray } from '../runtime/alloc.ts';
 import { descriptorOf, readProperty, unreadable } from '../js/specialization.ts';
 
@@ -65,22 +66,12 @@ export function copyHeapArrays(arrays: Iterable<ArrayBufferView>): Map<ArrayBuff
   );
 }
 
-/** The names of the captures, inherited and hidden ones too. */
-export function namesOf(captures: object): string[] {
-  const names: string[] = [];
-  let holder: object | null = captures;
-  for (; holder !== null && holder !== Object.prototype; holder = Reflect.getPrototypeOf(holder)) {
-    names.push(...Object.getOwnPropertyNames(holder));
-  }
-  return names;
-}
-
 export const currentValues = (captures: object): object =>
   Object.fromEntries(namesOf(captures).map((name) => [name, Reflect.get(captures, name)]));
 
 /** A helper may assign only the captures that are accessors, so their copies are too. */
 export function keepAccessors(captures: object, copy: object): void {
-  for (const name of Object.keys(copy).filter((it) => descriptorOf(captures, it)?.get)) {
+  for (const name of Object.keys(copy).filter((it) => descriptorOf(holderOf(captures, it), it)?.get)) {
     let value: unknown = Reflect.get(copy, name);
     Object.defineProperty(copy, name, {
       get: () => value,

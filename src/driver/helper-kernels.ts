@@ -1,6 +1,7 @@
 /** Makes kernels of the helpers that a kernel's JavaScript calls, so that their loops become regions too. */
 
 import type { Location } from '../core/diagnostics.ts';
+import { holderOf } from '../js/links.ts';
 import { dependsOnMode, outerCallsOf, propertyOf, type OuterCall } from '../js/outer-calls.ts';
 import type { Detour } from '../js/rebuild.ts';
 import { descriptorOf } from '../js/specialization.ts';
@@ -21,7 +22,8 @@ export interface HelperKernel {
 }
 
 /** An accessor stands for the variable itself, which the original function then sees too. */
-export const isLive = (captures: object, name: string): boolean => descriptorOf(captures, name)?.get !== undefined;
+export const isLive = (captures: object, name: string): boolean =>
+  descriptorOf(holderOf(captures, name), name)?.get !== undefined;
 
 function isClassMethod(fn: Callable, receiver: unknown): boolean {
   for (let holder = Object(receiver) as object | null; holder; holder = Reflect.getPrototypeOf(holder)) {

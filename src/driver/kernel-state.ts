@@ -2,9 +2,10 @@
 
 import { warn } from '#host';
 import { Declined, formatRemark, remark, type Remark } from '../core/diagnostics.ts';
+import { linkOf } from '../js/links.ts';
 import { allRegions, rebuild, type Detour } from '../js/rebuild.ts';
 import { analyze, type Analysis, type Region } from '../js/regions.ts';
-import type { Callable } from '../js/syntax.ts';
+import { sourceOf, type Callable } from '../js/syntax.ts';
 import { Backoff } from './backoff.ts';
 import type { Engine } from './engine.ts';
 import { FallbackError } from './fallback-error.ts';
@@ -227,6 +228,10 @@ export class KernelState implements Owner {
   }
 
   format(it: Remark): string {
-    return formatRemark(it, this.original.name || 'kernel', Function.prototype.toString.call(this.original));
+    const {
+      original,
+      settings: { captures },
+    } = this;
+    return formatRemark(it, linkOf(captures)?.file ?? (original.name || 'kernel'), sourceOf(original, captures));
   }
 }

@@ -1,5 +1,6 @@
 /** `kernel`: wraps a function so that its loops run compiled. Nothing is read or compiled before the first call. */
 
+import { copyLink, linkedCaptures, type Link } from '../js/links.ts';
 import type { Callable } from '../js/syntax.ts';
 import { bufferTest, withPrivateCopies } from './buffer-readers.ts';
 import { copyValues, currentValues, keepAccessors } from './copy-values.ts';
@@ -31,14 +32,17 @@ export function describeKernel(value: unknown): KernelDescription | undefined {
   return typeof value === 'function' ? (Reflect.get(value, description) as KernelDescription | undefined) : undefined;
 }
 
-export function kernel<F extends Callable>(fn: F, options?: KernelOptions): Kernel<F> {
-  return kernelOn(engineFor, fn, options);
+export function kernel<F extends Callable>(fn: F, options?: KernelOptions): Kernel<F>;
+/** Only the plugin passes a link. */
+export function kernel<F extends Callable>(fn: F, options?: KernelOptions, link?: Link): Kernel<F> {
+  return kernelOn(engineFor, fn, options, link);
 }
 
 export function kernelOn<F extends Callable>(
   choice: Engine | typeof engineFor,
   fn: F,
   options?: KernelOptions,
+  link?: Link,
 ): Kernel<F> {
   if (typeof fn !== 'function') throw new TypeError(`kernel: expected a function, not ${show(fn)}`);
   const original = describeKernel(fn)?.original ?? fn;
@@ -48,10 +52,12 @@ export function kernelOn<F extends Callable>(
   let state: KernelState | undefined;
   let queue: Promise<unknown> = Promise.resolve();
   let setup: Setup | undefined;
+  const linked = () => (link?.source ? linkedCaptures(original, link, settings.captures) : settings.captures);
+  const setUp = () => (setup ??= tunedSetup(original, { ...settings, captures: linked() }, engine));
   const newState = (changes: Partial<Settings>, alwaysCompiled: boolean) => {
-    setup ??= tunedSetup(original, settings, engine);
-    const made = new KernelState(original, { ...setup.settings, ...changes }, setup.engine, alwaysCompiled);
-    if (setup.remark) made.note(setup.remark);
+    const { settings: own, engine: tuned, remark } = setUp();
+    const made = new KernelState(original, { ...own, ...changes }, tuned, alwaysCompiled);
+    if (remark) made.note(remark);
     return made;
   };
   const prepared = () => (state ??= newState({}, settings.fallback === 'throw'));
@@ -98,9 +104,11 @@ export function kernelOn<F extends Callable>(
 
   function explain(this: unknown, ...given: unknown[]): Explanation {
     if (given.length === 0 && receiver(this) === undefined) return explanationOf(prepared());
-    const current = currentValues(settings.captures);
+    const real = setUp().settings.captures;
+    const current = currentValues(real);
     const { self, args, captures } = copyValues({ self: receiver(this), args: given, captures: current });
-    keepAccessors(settings.captures, captures);
+    keepAccessors(real, captures);
+    copyLink(real, captures);
     const trial = newState({ captures, fallback: 'silent' }, true);
     trial.prepare(self, args);
     const result = trial.hopeless ? undefined : trial.call(self, args);

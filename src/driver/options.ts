@@ -19,16 +19,19 @@ export interface KernelOptions {
   readonly polyhedral?: boolean;
   /** What `polyloom tune` wrote: the parsed file, or in Node its path or URL. It changes speed, and no exact result. */
   readonly tuning?: TuningOption;
+  /** For a build ahead of time: lists of the parameters' types, as TypeScript spells them. It does nothing at run time. */
+  readonly signatures?: readonly (readonly string[])[];
 }
 
-export type Settings = Required<Omit<KernelOptions, 'tuning' | 'device'>> & Pick<KernelOptions, 'tuning' | 'device'>;
+export type Settings = Required<Omit<KernelOptions, 'tuning' | 'device' | 'signatures'>> &
+  Pick<KernelOptions, 'tuning' | 'device'>;
 
 const choices = {
   target: ['wasm', 'native', 'webgpu'],
   math: ['exact', 'fast'],
   fallback: ['warn', 'silent', 'throw'],
 } as const;
-const names = ['target', 'threads', 'math', 'fallback', 'captures', 'polyhedral', 'tuning', 'device'];
+const names = ['target', 'threads', 'math', 'fallback', 'captures', 'polyhedral', 'tuning', 'device', 'signatures'];
 
 export function show(value: unknown): string {
   if (typeof value === 'string') return `'${value.slice(0, 40)}'`;

@@ -37,7 +37,7 @@ function isArray(value: unknown, { tag, length, staging }: InputType & { kind: '
   return contains(length, (value as unknown[]).length) && (!isUnchecked || holdsOnlyNumbers(value as unknown[]));
 }
 
-function hasType(value: unknown, type: InputType, values: readonly unknown[]): boolean {
+function hasType(value: unknown, type: InputType, values: readonly unknown[], captures: unknown): boolean {
   switch (type.kind) {
     case 'number':
     case 'boolean':
@@ -55,7 +55,7 @@ function hasType(value: unknown, type: InputType, values: readonly unknown[]): b
     case 'exact':
       return value === type.value;
     case 'helper':
-      return textOf(value) === type.text;
+      return textOf(value, captures) === type.text;
     case 'alias':
       return value === values[type.position];
     case 'object':
@@ -95,7 +95,9 @@ export class InputGuard {
       const value = (values[at] = root >= 0 ? roots[root] : readInput(input, roots, values));
       if (isNumber) {
         if (typeof value !== 'number' || !contains(range, value)) return false;
-      } else if (tag === undefined ? !hasType(value, input.type, values) : !isTypedArray(value, tag, range))
+      } else if (
+        tag === undefined ? !hasType(value, input.type, values, roots.at(-1)) : !isTypedArray(value, tag, range)
+      )
         return false;
     }
     // The same array or object twice needs a version that knows it.

@@ -23,6 +23,8 @@ export interface Specimen {
   readonly keepsFlags?: boolean;
   /** The lessons of the cold paths that earlier versions took. */
   readonly lessons?: Iterable<string>;
+  /** By path, what to assume of a number or a length, where the roots are only made up. */
+  readonly ranges?: ReadonlyMap<string, Range>;
 }
 
 /** Where the value of an SSA parameter comes from. */
@@ -159,10 +161,14 @@ export class InputTable {
     }
     const twin = this.inputs.findIndex(({ type }, at) => this.values[at] === value && hasIdentity(type));
     if (twin >= 0) return { kind: 'alias', position: twin };
-    const { precision, keepsFlags } = this.specimen;
+    const { precision, keepsFlags, roots, ranges } = this.specimen;
     const earlier = this.specimen.earlier.filter((it) => it.path === path).map(({ type }) => type);
     const tableLength = usage.knows('written') ? 0 : this.specimen.tableLength;
-    const type = typeOfInput(value, { precision, earlier, keepsFlags, usage, tableLength });
+    const type = typeOfInput(value, { precision, earlier, keepsFlags, usage, tableLength, captures: roots.at(-1) });
+    const given = ranges?.get(path);
+    if (given && (type.kind === 'number' || type.kind === 'boolean')) return { ...type, range: given };
+    if (given && type.kind === 'array' && type.length !== anyStagedLength)
+      return { ...type, length: given, contents: undefined };
     return type.kind === 'object' && this.lessons.fields.length > 0 ? { ...type, distinct: true } : type;
   }
 

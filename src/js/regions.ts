@@ -7,6 +7,7 @@ import type { AnyNode, ForStatement } from 'acorn';
 import { Declined, remark, type Remark } from '../core/diagnostics.ts';
 import { isIteration } from './array-methods.ts';
 import type { Code } from './helpers.ts';
+import { hasCapture, isLinkedText, linkOf } from './links.ts';
 import { bindingsIn, nameHelper, reachOf } from './local-functions.ts';
 import { Scopes, type Binding, type Span } from './scopes.ts';
 import { ObstacleFinder, type Obstacle } from './supported.ts';
@@ -43,7 +44,7 @@ export interface Analysis extends Code {
   /** Those of its own free names that the captures have. */
   readonly captured: ReadonlySet<string>;
   readonly isCaptured: (name: string) => boolean;
-  /** Whether a function with this text may have been made in this one or its callers, where the name is a variable. */
+  /** Whether a function with this text may have been made where the name is another variable than the captured one. */
   readonly mayBeLocal: (name: string, text: string) => boolean;
 }
 
@@ -90,10 +91,9 @@ function checkMovable(source: Source, scopes: Scopes, captured: ReadonlySet<stri
 
 /** `caller` is given for a helper whose loops become regions. */
 export function analyze(fn: Callable, captures: object, caller?: Analysis): Analysis {
-  const source = parseFunction(fn);
+  const source = parseFunction(fn, captures);
   const scopes = new Scopes(source);
-  const isCaptured = (name: string) =>
-    name in captures && (Object.hasOwn(captures, name) || !(name in Object.prototype));
+  const isCaptured = (name: string) => hasCapture(captures, name);
   const captured = new Set([...scopes.free.keys()].filter(isCaptured));
   checkMovable(source, scopes, captured);
   const valueOf = (name: string): unknown => Reflect.get(captured.has(name) ? captures : globalThis, name);
@@ -108,6 +108,7 @@ export function analyze(fn: Callable, captures: object, caller?: Analysis): Anal
     (!!scopes.self && isCalled(scopes.self)) ||
     [...scopes.free.values()].some((it) => captured.has(it.name) && isCalled(it) && valueOf(it.name) === fn);
   const mayBeLocal = (name: string, text: string) =>
+    (!isLinkedText(text) && !!linkOf(captures)?.names.has(name)) ||
     (text !== source.original && scopes.declares(name) && source.original.includes(text)) ||
     !!caller?.mayBeLocal(name, text);
   return {

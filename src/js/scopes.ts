@@ -54,7 +54,7 @@ const newBinding = (name: string, kind: Binding['kind'], declaration?: AnyNode, 
   onlyIn,
 });
 
-function namesIn(pattern: AnyNode | null): Identifier[] {
+export function namesIn(pattern: AnyNode | null): Identifier[] {
   if (pattern?.type === 'Identifier') return [pattern];
   if (pattern?.type === 'AssignmentPattern') return namesIn(pattern.left);
   if (pattern?.type === 'Property') return namesIn(pattern.value);
@@ -81,10 +81,11 @@ export class Scopes {
   private readonly reads = new Map<Binding, readonly Read[]>();
   private readonly loops: Span[] = [];
   private readonly root: AnyNode;
+  private top: Scope | undefined;
   /** The innermost enclosing functions that have a `this` of their own. */
   private readonly receivers: AnyNode[] = [];
 
-  constructor(source: Source) {
+  constructor(source: Pick<Source, 'node'>) {
     this.root = source.node;
     this.visitFunction(source.node, undefined);
   }
@@ -109,6 +110,11 @@ export class Scopes {
   /** Whether it is free, or a variable of the outermost function. */
   isOutermost(binding: Binding): boolean {
     return this.localsOf(this.root).has(binding);
+  }
+
+  /** Declared in the body of the outermost function. */
+  outermostNamed(name: string): Binding | undefined {
+    return this.top?.names.get(name);
   }
 
   /** Whether the variable's name means that variable where `node` stands. */
@@ -178,6 +184,7 @@ export class Scopes {
     // Defaults see the parameters, but not what the body declares.
     for (const parameter of node.params) this.visitTarget(parameter, scope, false, true);
     const body: Scope = { parent: scope, owner: node, names: new Map() };
+    if (!outer) this.top = body;
     this.hoist(node.body, body, scope);
     if (node.body.type === 'BlockStatement') this.visitStatements(node.body.body, body, node.body, scope);
     else this.visit(node.body, body);

@@ -9,6 +9,7 @@ import { arrayMethods } from './array-methods.ts';
 import { arrayKindOf, arrayKindWithTag, blankLike, bytesOfView, holdsOnlyNumbers, isDataView } from './arrays.ts';
 import { peek, typedArrayTag, type ArrayKind } from './arrays.ts';
 import { byteMethods } from './byte-methods.ts';
+import { holderOf } from './links.ts';
 import { firstMember, reachedFrom, stagedLengthLimit, stagingOf, type Staging, type Usage } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
 
@@ -99,7 +100,7 @@ export function readProperty(object: unknown, key: string): unknown {
 }
 
 function kindOfProperty(object: object, key: string): string {
-  const own = Reflect.getOwnPropertyDescriptor(object, key);
+  const own = Reflect.getOwnPropertyDescriptor(holderOf(object, key), key);
   return !own ? 'inherited' : own.writable ? 'writable' : own.get && own.set ? 'accessor' : 'constant';
 }
 
@@ -178,6 +179,7 @@ export interface Observation {
   /** Booleans and small integers stay constants at any precision, since they may switch off code that cannot compile. */
   readonly keepsFlags?: boolean;
   readonly usage: Usage;
+  readonly captures?: unknown;
 }
 
 const isFlag = (seen: Range) => seen.min === seen.max && magnitude(seen) <= smallNumber && seen.step >= 1;
@@ -234,7 +236,7 @@ export function typeOfInput(value: unknown, observation: Observation): InputType
   }
   if (value === undefined || value === null || typeof value === 'string' || isBuiltIn(value))
     return { kind: 'exact', value };
-  const text = textOf(value);
+  const text = textOf(value, observation.captures);
   if (text !== undefined) return { kind: 'helper', text };
   const description = staged ? undefined : describe(value);
   if (description !== undefined) return { kind: 'other', description };

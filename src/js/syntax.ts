@@ -2,6 +2,7 @@
 
 import { parse, type AnyNode, type Function as FunctionNode, type Options } from 'acorn';
 import { Declined, type Location } from '../core/diagnostics.ts';
+import { linkOf } from './links.ts';
 
 export const sourceLengthLimit = 1 << 20;
 export const nestingLimit = 250;
@@ -97,9 +98,11 @@ function modeOf(fn: Callable | undefined, node: FunctionNode): Mode {
 const isNative = (text: string) => /\{\s*\[native code\]\s*\}$/.test(text.slice(-40));
 const texts = new WeakMap<object, string | undefined>();
 
-/** The source of a function. One that is built in, bound or a proxy has none. */
-export function textOf(value: unknown): string | undefined {
+/** The source of a function. One that is built in, bound or a proxy has none. The captures may know it as it was written. */
+export function textOf(value: unknown, captures?: unknown): string | undefined {
   if (typeof value !== 'function') return undefined;
+  const written = captures === undefined ? undefined : linkOf(captures)?.texts.get(value);
+  if (written !== undefined) return written;
   if (!texts.has(value)) {
     const text = Function.prototype.toString.call(value);
     texts.set(value, isNative(text) ? undefined : text);
@@ -107,7 +110,10 @@ export function textOf(value: unknown): string | undefined {
   return texts.get(value);
 }
 
-export const parseFunction = (fn: Callable): Source => parseText(Function.prototype.toString.call(fn), fn);
+export const sourceOf = (fn: Callable, captures?: object): string =>
+  textOf(fn, captures) ?? Function.prototype.toString.call(fn);
+
+export const parseFunction = (fn: Callable, captures?: object): Source => parseText(sourceOf(fn, captures), fn);
 
 /** Without `fn`, the mode is known only where the text shows it. */
 export function parseText(original: string, fn?: Callable): Source {
@@ -140,7 +146,7 @@ export function parseText(original: string, fn?: Callable): Source {
   throw new Declined(top, 'the source is not a function, an arrow or a public method', 'wrap a plain function');
 }
 
-function locator(original: string, shift: number): Source['locate'] {
+export function locator(original: string, shift: number): Source['locate'] {
   const starts = [0, ...Array.from(original.matchAll(/\r\n|[\n\r\u2028\u2029]/g), (end) => end.index + end[0].length)];
   return ({ start }) => {
     let [low, high] = [0, starts.length - 1];

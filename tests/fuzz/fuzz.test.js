@@ -1,5 +1,6 @@
 // The quick run of the fuzzer, on fixed seeds. `npm run fuzz` is the long one.
 
+import { inspect } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { evaluate } from '../evaluate.js';
 import { compare, families, generate } from './compare.js';
@@ -29,7 +30,10 @@ describe.for(Object.keys(families))('%s programs', (family) => {
   });
 
   test('a seed always gives the same program and inputs', () => {
-    expect(generate(family, 7)).toEqual(generate(family, 7));
+    const spelled = (seed) =>
+      inspect(generate(family, seed), { depth: null, maxArrayLength: null, maxStringLength: null });
+    expect(spelled(7)).toBe(spelled(7));
+    expect(spelled(8)).not.toBe(spelled(7));
   });
 });
 

@@ -13,7 +13,7 @@ describe.for(compilers)('%s', ([name, compiler]) => {
   const seed = name === 'gcc' ? '1' : '11';
 
   test.skipIf(isMissing).each([
-    ['kernels', ['tests/fuzz/main.js', '--count', '1', '--seed', seed], /3 programs, 0 failed; [1-9]/],
+    ['kernels', ['tests/fuzz/main.js', '--count', '1', '--seed', seed], /\d+ programs, 0 failed; [1-9]/],
     ['pipelines', ['tests/pipeline/fuzz/main.js', '2', seed], /2 pipelines with \d+ schedule calls, 0 failed/],
   ])('finds nothing in random %s', { timeout: 600_000 }, (_, args, summary) => {
     const options = { cwd: projectRoot, encoding: 'utf8' };

@@ -5,9 +5,9 @@
 
 import { arrayKindOf } from '../../js/arrays.ts';
 import { InputGuard } from '../../js/input-guard.ts';
+import { linkOf, namesOf } from '../../js/links.ts';
 import type { Precision } from '../../js/specialization.ts';
 import type { Compiled, Job } from '../compile-region.ts';
-import { namesOf } from '../copy-values.ts';
 import { toText } from './plain-data.ts';
 import { shelfFor, type Shelf } from './shelf.ts';
 import { fromStored, inputsOf, toStored, type StoredGuard, type StoredRegion } from './stored-region.ts';
@@ -51,7 +51,8 @@ function describe({ analysis: { source, captured }, region, settings }: Job): st
   const place = [region.start, region.end, region.withoutInit?.start, names(region.roots), names(region.outputs)];
   // Any capture may be a free name of a helper.
   const captures = [...new Set([...captured, ...namesOf(settings.captures)])];
-  return ['region', source.text, JSON.stringify([source.mode, captures, place, settings.polyhedral])];
+  const linked = [...(linkOf(settings.captures)?.names ?? [])];
+  return ['region', source.text, JSON.stringify([source.mode, captures, linked, place, settings.polyhedral])];
 }
 
 export class RegionCache {

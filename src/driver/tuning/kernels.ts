@@ -2,7 +2,7 @@
 
 import { tokenizer } from 'acorn';
 import { remark, type Remark } from '../../core/diagnostics.ts';
-import type { Callable } from '../../js/syntax.ts';
+import { sourceOf, type Callable } from '../../js/syntax.ts';
 import type { Machine } from '../../loops/machine.ts';
 import type { Engine } from '../engine.ts';
 import type { Settings } from '../options.ts';
@@ -10,8 +10,8 @@ import { digestOf, type Guidance } from './format.ts';
 import { Tuning } from './tuning.ts';
 
 /** Comments, spacing and line ends do not count. */
-export function kernelFingerprint(fn: Callable): string {
-  const text = Function.prototype.toString.call(fn).replaceAll('\r\n', '\n');
+export function kernelFingerprint(fn: Callable, captures?: object): string {
+  const text = sourceOf(fn, captures).replaceAll('\r\n', '\n');
   try {
     const tokens = Array.from(tokenizer(text, { ecmaVersion: 'latest' }), ({ start, end }) => text.slice(start, end));
     return digestOf(tokens.join(' '));
@@ -42,7 +42,7 @@ export interface Setup {
 export function tunedSetup(fn: Callable, settings: Settings, engine: Engine): Setup {
   if (settings.tuning === undefined) return { settings, engine };
   const tuning = new Tuning(settings.tuning);
-  const program = kernelFingerprint(fn);
+  const program = kernelFingerprint(fn, settings.captures);
   tuning.expect(fn.name || 'this kernel', [program], settings);
   const guidance = tuning.entryFor({ program, target: settings.target, math: settings.math })?.guidance;
   if (!guidance) return { settings, engine };

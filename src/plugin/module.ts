@@ -1,0 +1,161 @@
+/** One parsed module: its variables, and what it imports and exports. */
+
+import type { AnyNode, ArrowFunctionExpression, Function as FunctionNode, Identifier, Literal } from 'acorn';
+import type { Location } from '../core/diagnostics.ts';
+import { namesIn, Scopes, type Binding } from '../js/scopes.ts';
+import { isFunction, locator, walk } from '../js/syntax.ts';
+import { fieldOf, parseModule, type Parsed } from './parse.ts';
+
+export type FunctionSyntax = FunctionNode & AnyNode;
+
+/** An export of another module. The name '*' stands for its namespace. */
+export interface Imported {
+  readonly specifier: string;
+  readonly name: string;
+}
+
+const nameOf = (node: Identifier | Literal) => (node.type === 'Identifier' ? node.name : String(node.value));
+
+function declaration({ start, end }: AnyNode, ids: readonly Identifier[], init: AnyNode | null = null): AnyNode {
+  const declarations = ids.map((id) => ({ type: 'VariableDeclarator', start, end, id, init }));
+  return { type: 'VariableDeclaration', kind: 'const', start, end, declarations } as AnyNode;
+}
+
+export class Module {
+  readonly file: string;
+  readonly code: string;
+  readonly parsed: Parsed;
+  readonly locate: (node: { readonly start: number }) => Location;
+  /** The statements, with imports as declarations, and without `export`. */
+  readonly statements: readonly AnyNode[];
+  readonly scopes: Scopes;
+  readonly imports = new Map<Binding, Imported>();
+  readonly exports = new Map<string, Binding | Imported>();
+  /** The specifiers after `export * from`. */
+  readonly passedOn: string[] = [];
+  readonly parents = new Map<AnyNode, AnyNode>();
+
+  constructor(file: string, code: string) {
+    this.file = file;
+    this.code = code;
+    this.parsed = parseModule(code, file);
+    this.locate = locator(code, 0);
+    const imported = new Map<Identifier, Imported>();
+    const exported = new Map<string, string>();
+    this.statements = this.parsed.program.body.flatMap((it) => this.plain(it, imported, exported) ?? []);
+    const span = { start: 0, end: code.length };
+    const body = { type: 'BlockStatement', body: this.statements, ...span };
+    const root = { type: 'ArrowFunctionExpression', params: [], body, ...span } as unknown as ArrowFunctionExpression;
+    this.scopes = new Scopes({ node: root });
+    walk(root, (node) => {
+      for (const field of Object.values(node).flat() as AnyNode[]) if (field?.type) this.parents.set(field, node);
+    });
+    for (const [id, it] of imported) this.imports.set(this.scopes.bindingOf(id), it);
+    for (const [name, local] of exported) {
+      const binding = this.scopes.outermostNamed(local);
+      if (binding) this.exports.set(name, binding);
+    }
+    this.findRequires();
+  }
+
+  isOutermost(binding: Binding): boolean {
+    return this.scopes.outermostNamed(binding.name) === binding;
+  }
+
+  /** The name under which it is exported. */
+  exportOf(binding: Binding): string | undefined {
+    return [...this.exports].find(([, it]) => it === binding)?.[0];
+  }
+
+  /** What a variable that is never assigned again was declared with. */
+  fixedValueOf({ kind, references, initializer }: Binding): AnyNode | undefined {
+    const writes = references.filter((it) => it.writes).length;
+    return kind !== 'parameter' && writes <= Number(kind === 'var') ? initializer : undefined;
+  }
+
+  functionOf(binding: Binding): FunctionSyntax | undefined {
+    const value = this.fixedValueOf(binding);
+    return value && isFunction(value) ? value : undefined;
+  }
+
+  /** What an identifier, or a member of an imported namespace, stands for. */
+  importOf(node: AnyNode): Imported | undefined {
+    if (node.type === 'Identifier') return this.imports.get(this.scopes.bindingOf(node));
+    if (node.type !== 'MemberExpression' || node.computed) return undefined;
+    const space = this.importOf(node.object);
+    return space?.name === '*' ? { ...space, name: (node.property as Identifier).name } : undefined;
+  }
+
+  /** The calls of one export of a package, in the order of the source. */
+  callsOf(specifier: string, name: string): (AnyNode & { type: 'CallExpression' })[] {
+    const calls = [...this.parents.keys()].filter((it) => it.type === 'CallExpression');
+    return calls
+      .filter(({ callee }) => {
+        const found = this.importOf(callee);
+        return found?.specifier === specifier && found.name === name;
+      })
+      .toSorted((a, b) => a.start - b.start);
+  }
+
+  private plain(
+    node: AnyNode,
+    imported: Map<Identifier, Imported>,
+    exported: Map<string, string>,
+  ): AnyNode | undefined {
+    switch (node.type) {
+      case 'ImportDeclaration': {
+        for (const it of node.specifiers) {
+          const whole = it.type === 'ImportDefaultSpecifier' ? 'default' : '*';
+          const name = it.type === 'ImportSpecifier' ? nameOf(it.imported) : whole;
+          imported.set(it.local, { specifier: String(node.source.value), name });
+        }
+        return declaration(
+          node,
+          node.specifiers.map(({ local }) => local),
+        );
+      }
+      case 'ExportAllDeclaration':
+        if (node.exported) this.exports.set(nameOf(node.exported), { specifier: String(node.source.value), name: '*' });
+        else this.passedOn.push(String(node.source.value));
+        return undefined;
+      case 'ExportNamedDeclaration':
+        for (const { local, exported: name } of node.specifiers) {
+          if (node.source)
+            this.exports.set(nameOf(name), { specifier: String(node.source.value), name: nameOf(local) });
+          else exported.set(nameOf(name), nameOf(local));
+        }
+        for (const { name } of declaredBy(node.declaration)) exported.set(name, name);
+        return node.declaration ?? undefined;
+      case 'ExportDefaultDeclaration': {
+        const value = node.declaration as AnyNode;
+        const [own] = declaredBy(value);
+        const id: Identifier = own ?? { type: 'Identifier', name: '*default*', start: node.start, end: node.start };
+        exported.set('default', id.name);
+        return own ? value : declaration(node, [id], value);
+      }
+      default:
+        return node;
+    }
+  }
+
+  /** Only the package's own, since `require` copies values where `import` shares variables. */
+  private findRequires(): void {
+    for (const { node } of this.scopes.free.get('require')?.references ?? []) {
+      const call = this.parents.get(node);
+      const declarator = call && this.parents.get(call);
+      if (call?.type !== 'CallExpression' || declarator?.type !== 'VariableDeclarator') continue;
+      const specifier = String(fieldOf(call.arguments[0], 'value') as unknown);
+      if (!/^polyloom($|\/)/.test(specifier)) continue;
+      const { id } = declarator;
+      if (id.type === 'Identifier') this.imports.set(this.scopes.bindingOf(id), { specifier, name: '*' });
+      for (const it of id.type === 'ObjectPattern' ? id.properties : [])
+        if (it.type === 'Property' && it.key.type === 'Identifier' && it.value.type === 'Identifier')
+          this.imports.set(this.scopes.bindingOf(it.value), { specifier, name: it.key.name });
+    }
+  }
+}
+
+function declaredBy(node: AnyNode | null | undefined): Identifier[] {
+  if (node?.type === 'VariableDeclaration') return node.declarations.flatMap(({ id }) => namesIn(id));
+  return (node?.type === 'FunctionDeclaration' || node?.type === 'ClassDeclaration') && node.id ? [node.id] : [];
+}
