@@ -24,6 +24,8 @@ export interface Dispatch extends Launch {
 export interface Program extends GpuProgram {
   readonly dispatches: ReadonlyMap<Statement, Dispatch>;
   readonly results: Buffer;
+  /** What the body asserts of the parameters alone. A call for which one fails needs another version. */
+  readonly assumptions: readonly Expr[];
 }
 
 /** One of the caller's arrays, up to the last element that is touched. */

@@ -3,7 +3,8 @@
 import { layoutOf } from '../../backends/gpu/layout.ts';
 import { WhollyDeclined, type Location } from '../../core/diagnostics.ts';
 import type { LoweredRegion } from '../../js/lower-region.ts';
-import type { Pass, PassContext } from '../../loops/context.ts';
+import { sampler, type Pass, type PassContext } from '../../loops/context.ts';
+import { variableFinder } from '../../loops/expressions.ts';
 import { UnsupportedOnGpu } from '../../loops/gpu-kernel.ts';
 import { withWholeExtrema } from '../../loops/gpu/extrema.ts';
 import { planGpu, type GpuPlan } from '../../loops/gpu/plan.ts';
@@ -13,7 +14,7 @@ import { closeSums } from '../../loops/passes/close-sums.ts';
 import { narrowLocals } from '../../loops/passes/narrow-locals.ts';
 import { simplify } from '../../loops/passes/simplify.ts';
 import { unroll } from '../../loops/passes/unroll.ts';
-import { bodiesOf, isLoop } from '../../loops/traversal.ts';
+import { bodiesOf, isLoop, statementsIn } from '../../loops/traversal.ts';
 import { withoutCopies, withSharedRanges } from '../../polyhedral/copies.ts';
 import { gpuRescheduler } from '../../polyhedral/gpu-schedule.ts';
 import type { Loadable } from '../engine.ts';
@@ -84,6 +85,11 @@ export function compileForGpu(
     isLength,
     variable: parameters[which],
   }));
-  const runnable = new GpuRunnable({ ...program, dispatches, results }, loadable, inputs, settings.device);
+  const isLocal = variableFinder((it) => !parameters.includes(it));
+  const sample = sampler(context);
+  const assumptions = statementsIn(program.body).flatMap((s) =>
+    s.kind === 'assert' && !isLocal(s.condition) && sample(s.condition) ? s.condition : [],
+  );
+  const runnable = new GpuRunnable({ ...program, dispatches, results, assumptions }, loadable, inputs, settings.device);
   return { runnable, loopNest: outlineOf(plan) };
 }

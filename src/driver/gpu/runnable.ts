@@ -1,7 +1,7 @@
 /** A region that runs on WebGPU. The caller's arrays are written last, and only if all has gone well. */
 
-import { normalize, type Buffer } from '../../core/types.ts';
-import { interpret, type Memory } from '../../loops/interpreter.ts';
+import { normalize, type Buffer, type Scalar } from '../../core/types.ts';
+import { evaluator, interpret, type Memory } from '../../loops/interpreter.ts';
 import type { Variable } from '../../loops/ir.ts';
 import { createArguments, type Argument } from '../../runtime/argument.ts';
 import { openGpu } from '../../runtime/gpu/device.ts';
@@ -44,6 +44,9 @@ export class GpuRunnable implements Runnable<RegionRefusal> {
 
   plan(values: readonly unknown[]): number {
     const { frame, region } = this;
+    const parameters = this.parametersOf(values);
+    const evaluate = evaluator((it) => [parameters.get(it) as Scalar]);
+    if (this.program.assumptions.some((it) => !evaluate(it)[0])) return -1;
     region.layout.scalars.forEach((position, at) => (frame[firstScalarSlot + at] = Number(values[position])));
     for (const { slot, position } of createArguments(region.layout))
       frame[slot + arraySlots.length] = countOf(values[position]);
@@ -80,16 +83,10 @@ export class GpuRunnable implements Runnable<RegionRefusal> {
     const given = new Map(
       arrays.map((array, at) => [this.buffers[at], this.givenOf(array, at, values[array.position])]),
     );
-    const parameters = new Map(
-      this.inputs.map(({ variable, position, isLength }) => [
-        variable,
-        normalize(variable.type, isLength ? countOf(values[position]) : Number(values[position])),
-      ]),
-    );
     const results = new Float64Array(this.region.layout.outputCount);
     let call: GpuCall | undefined;
     try {
-      call = new GpuCall(await openGpu(this.device), this.program, given, parameters, results);
+      call = new GpuCall(await openGpu(this.device), this.program, given, this.parametersOf(values), results);
       const stop = await call.run(this.program.body);
       if (!stop && !this.discards?.values.has(results[this.discards.output])) await this.copyBack(call, arrays, given);
       call.release(false);
@@ -100,6 +97,15 @@ export class GpuRunnable implements Runnable<RegionRefusal> {
       const { subject, message, help } = error;
       return { reason: 'gpu', message: `${subject || 'it'} cannot run on the GPU: ${message}`, help };
     }
+  }
+
+  private parametersOf(values: readonly unknown[]): Map<Variable, Scalar> {
+    return new Map(
+      this.inputs.map(({ variable, position, isLength }) => [
+        variable,
+        normalize(variable.type, isLength ? countOf(values[position]) : Number(values[position])),
+      ]),
+    );
   }
 
   private givenOf({ slot, plain, end, dense, outEnd }: Argument, at: number, array: unknown): Given {

@@ -1,6 +1,6 @@
 // Kernels on WebGPU give what plain JavaScript gives, or say why they do not run there.
 
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { engineFor } from '../../../src/driver/targets.ts';
 import { kernelOn } from '../../../src/driver/kernel.ts';
 import { verifyStage } from '../../../src/driver/testing.ts';
@@ -32,6 +32,19 @@ describe('before any device is asked for', () => {
     expect(() => onGpu(increment, { device: {} })).toThrow('device must be a GPUDevice, not an object');
     expect(() => onGpu(increment, { device: null })).toThrow('device must be a GPUDevice, not null');
     expect(() => kernel(increment, { device: {} })).toThrow("device needs the target 'webgpu'");
+  });
+
+  test('without an adapter, the option fallback decides', async ({ onTestFinished }) => {
+    vi.stubGlobal('navigator', { gpu: { requestAdapter: () => Promise.resolve(null) } });
+    onTestFinished(() => {
+      vi.unstubAllGlobals();
+      delete globalThis[Symbol.for('polyloom.defaultDevice')];
+    });
+    const [values, warnings] = [bytes(5000), captureWarnings()];
+    await expect(onGpu(increment).async(values)).rejects.toThrow('WebGPU finds no adapter');
+    await onGpu(increment, { fallback: 'warn' }).async(values);
+    expect(values).toEqual(bytes(5000).map((it) => it + 1));
+    expect(warnings).toEqual([expect.stringContaining('WebGPU finds no adapter')]);
   });
 
   test('floats need fast math', async () => {
@@ -126,17 +139,25 @@ describe.skipIf(lacksWebGpu)('on a device', () => {
     expect(await errorOf(onGpu(fn), fn, () => [bits(Int32Array, 999)])).toBe(0);
   });
 
-  test('a call that the grid does not suit runs as JavaScript', async () => {
+  test('rows that come to overlap get another version', async () => {
     const fn = (values, width, height, stride) => {
       for (let y = 0; y < height; y++)
         for (let x = 0; x < width; x++) values[y * stride + x] ^= values[y * stride + x] >> 1;
     };
-    const warnings = captureWarnings();
-    const compiled = onGpu(fn, { fallback: 'warn' });
+    const compiled = onGpu(fn);
     expect(await errorOf(compiled, fn, () => [bytes(5000), 50, 60, 55])).toBe(0);
-    expect(warnings).toEqual([]);
+    expect(compiled.explain().loopNest).toMatch(/^gpu for y/);
     expect(await errorOf(compiled, fn, () => [bytes(5000), 50, 60, 45])).toBe(0);
-    expect(warnings).toEqual([expect.stringContaining('may touch the same element')]);
+    expect(compiled.explain().loopNest).toMatch(/^for y.*\n {2}gpu for x/);
+  });
+
+  test('a dependence that shows only after some kernels leaves the arrays as they were', async () => {
+    const fn = (values, step) => {
+      for (let round = 0; round < 6; round++) for (let i = 0; i < 500; i++) values[i + (5 - round) * step] += values[i];
+    };
+    const values = bytes(5000);
+    await expect(onGpu(fn, { polyhedral: false }).async(values, 400)).rejects.toThrow('may touch the same element');
+    expect(values).toEqual(bytes(5000));
   });
 
   test('overlapping arrays are refused before any effect', async () => {
