@@ -11,16 +11,19 @@ import { RegionLowering, type Exit, type LoweredRegion } from '../js/lower-regio
 import type { Analysis, Region } from '../js/regions.ts';
 import { withoutSizes, type Input } from '../js/specialization.ts';
 import { loopsIn } from '../js/syntax.ts';
+import { resultSlots } from '../js/values.ts';
 import { sampler, type Pass, type PassContext } from '../loops/context.ts';
 import { workOf } from '../loops/costs.ts';
 import { always, integer, variable } from '../loops/expressions.ts';
 import { footprintsOf, type Footprint } from '../loops/footprints.ts';
 import { TooWide } from '../loops/gpu/numbers.ts';
-import type { Body, Procedure, Variable } from '../loops/ir.ts';
+import { hopefulSites } from '../loops/hopeful-sites.ts';
+import type { Body, Procedure, Statement, Variable } from '../loops/ir.ts';
 import { dischargeAssertions, type Discharged } from '../loops/passes/discharge-assertions.ts';
+import { hoistColdTests } from '../loops/passes/hoist-cold-tests.ts';
+import { markColdExits } from '../loops/passes/mark-cold-exits.ts';
 import { threadLimit } from '../loops/passes/parallelize.ts';
 import { simplify } from '../loops/passes/simplify.ts';
-import { serialSites } from '../loops/serial-sites.ts';
 import { reconciled } from '../polyhedral/remarks.ts';
 import { structure } from '../structure/structure.ts';
 import { isSharedArray } from './cold-paths.ts';
@@ -31,7 +34,7 @@ import type { RegionRefusal } from './gpu/refusals.ts';
 import { loopPasses } from './loop-passes.ts';
 import type { Settings } from './options.ts';
 import { outlineOf } from './outline.ts';
-import { planningPasses, ssaPasses } from './passes.ts';
+import { finishingPasses, planningPasses, ssaPasses } from './passes.ts';
 import type { ArrayUse } from './staging/copy.ts';
 import { withStaging } from './staging/staged-runnable.ts';
 
@@ -95,8 +98,8 @@ export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<nu
       const { procedure, context, threads } = toLoops(job, lowered, (site) => guardAll || lessons.guarded.has(site));
       const discharged = dischargeAssertions(procedure.body, context);
       for (const site of discharged.failed) lessons.guarded.add(site);
-      if (discharged.failed.size > 0 && mayHope(lowered, lessons))
-        for (const site of serialSites(procedure.body, discharged.failed, context)) lessons.hopeful.add(site);
+      if (discharged.failed.size > 0 && mayHope(job, lowered, lessons))
+        for (const site of hopefulSites(procedure.body, discharged.failed, context)) lessons.hopeful.add(site);
       if (discharged.failed.size === 0)
         return finish(job, lowered, { ...procedure, ...discharged, threads }, context, lessons);
     } catch (error) {
@@ -132,12 +135,22 @@ function learnFromLowering({ table, written, sites }: LoweredRegion, lessons: Le
   return isWritten || count() > before;
 }
 
-/** Whether an access that is out of range may be a cold path. */
-const mayHope = ({ table, written }: LoweredRegion, lessons: Lessons) =>
+/** Whether an access that is out of range may be a cold path. Arrays that are written in place would have to be saved. */
+const mayHope = ({ engine, settings }: Job, { table, written }: LoweredRegion, lessons: Lessons) =>
+  engine.target !== 'native' &&
+  settings.target !== 'webgpu' &&
   !lessons.knows('strays', '') &&
   !table.arrays.some(({ buffer, position }) => written.has(buffer) && isSharedArray(table.values[position]));
 
-function toLoops({ settings, engine }: Job, { fn, table, sites }: LoweredRegion, refuted: (site: number) => boolean) {
+const givesUp = (s: Statement, { results, exits }: LoweredRegion) =>
+  s.kind === 'store' &&
+  s.buffer === results &&
+  s.index === integer(resultSlots.exit) &&
+  s.value.kind === 'constant' &&
+  exits[Number(s.value.value) - 1]?.kind === 'bail';
+
+function toLoops({ settings, engine }: Job, lowered: LoweredRegion, refuted: (site: number) => boolean) {
+  const { fn, table, sites } = lowered;
   for (const pass of ssaPasses) {
     pass(fn);
     engine.inspect?.(pass.name, fn);
@@ -167,7 +180,17 @@ function toLoops({ settings, engine }: Job, { fn, table, sites }: LoweredRegion,
     remarks: [],
     describe: (site) => sites.get(site)?.text() ?? 'a result',
   };
-  return { procedure: { parameters, body: simplify(body) }, context, threads };
+  const simple = simplify(body);
+  return {
+    procedure: {
+      parameters,
+      body: lowered.exits.some(({ kind }) => kind === 'bail')
+        ? simplify(markColdExits(simple, (s) => givesUp(s, lowered)))
+        : simple,
+    },
+    context,
+    threads,
+  };
 }
 
 function usesOf({ table, written: buffers }: LoweredRegion): ArrayUse[] {
@@ -176,8 +199,6 @@ function usesOf({ table, written: buffers }: LoweredRegion): ArrayUse[] {
     const { type } = inputs[position];
     if (type.kind !== 'array') return [];
     const written = buffers.has(buffer) || !!given?.grows;
-    // The runtime itself copies a plain array of any numbers that is only read.
-    const isDirect = given?.shape === 'flat' && given.numbers === 'f64' && !given.tagged && !written;
     const stores = inputs.flatMap(({ aspect, parent, key }, at) =>
       aspect === 'store' && parent === position ? [[key, at] as const] : [],
     );
@@ -185,7 +206,7 @@ function usesOf({ table, written: buffers }: LoweredRegion): ArrayUse[] {
     const twin = inputs[held]?.type;
     const holds = twin?.kind === 'alias' ? twin.position : held;
     const rest = { tag: type.tag, stores: Object.fromEntries(stores), reserved: table.reserved.get(position) ?? 0 };
-    return { position, written, staging: isDirect ? undefined : given, holds: holds < 0 ? undefined : holds, ...rest };
+    return { position, written, staging: given, holds: holds < 0 ? undefined : holds, ...rest };
   });
 }
 
@@ -221,11 +242,12 @@ function finish(
       engine.inspect?.(pass.name, { parameters: [...parameters, threads], body: result });
       return result;
     }, start);
-  const footprints = withoutCopiesIn(footprintsOf(checked, context), lowered);
+  const tested = run([hoistColdTests], checked);
+  const footprints = withoutCopiesIn(footprintsOf(tested, context), lowered);
   const isForGpu = settings.target === 'webgpu';
-  const planned = run(isForGpu ? gpuPasses : planningPasses(settings.polyhedral), checked);
+  const planned = run(isForGpu ? gpuPasses : planningPasses(settings.polyhedral), tested);
   const work = workOf(planned, context);
-  const body = isForGpu ? [] : run(loopPasses, planned);
+  const body = isForGpu ? [] : run([...loopPasses, ...finishingPasses], planned);
   const arrays = usesOf(lowered);
   const passed = lowered.table.arrays.map((it) =>
     arrays.some(({ position, staging }) => staging && position === it.position)

@@ -1,4 +1,4 @@
-/** The passes of a kernel, in the order in which they run. Those in `loop-passes.ts` follow them. */
+/** The passes of a kernel, in the order in which they run. Those in `loop-passes.ts` come between the last two lists. */
 
 import { inferIntegers } from '../js/infer-integers.ts';
 import type { Pass } from '../loops/context.ts';
@@ -11,6 +11,7 @@ import { planVectors } from '../loops/passes/plan-vectors.ts';
 import { simplify } from '../loops/passes/simplify.ts';
 import { tabulate } from '../loops/passes/tabulate.ts';
 import { unroll } from '../loops/passes/unroll.ts';
+import { unrollPartly } from '../loops/passes/unroll-partly.ts';
 import { optimizeNests } from '../polyhedral/optimize.ts';
 import type { SsaFunction } from '../ssa/ir.ts';
 import { convertIfs } from '../ssa/passes/convert-ifs.ts';
@@ -43,3 +44,5 @@ export const planningPasses = (polyhedral: boolean): readonly Pass[] => [
   planVectors,
   fillGaps,
 ];
+
+export const finishingPasses: readonly Pass[] = [unrollPartly];

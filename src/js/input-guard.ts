@@ -32,9 +32,7 @@ function isArray(value: unknown, { tag, length, staging }: InputType & { kind: '
   if (staging.shape === 'local') return true;
   if (!seemsStagedAs(value, staging, tag)) return false;
   if (staging.shape !== 'flat' && staging.shape !== 'text') return true;
-  // The runtime copies such an array by itself if it is only read, and does not look at it.
-  const isUnchecked = staging.numbers === 'f64' && !staging.tagged;
-  return contains(length, (value as unknown[]).length) && (!isUnchecked || holdsOnlyNumbers(value as unknown[]));
+  return contains(length, (value as unknown[]).length);
 }
 
 function hasType(value: unknown, type: InputType, values: readonly unknown[], captures: unknown): boolean {

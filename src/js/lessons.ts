@@ -47,6 +47,8 @@ export type Topic =
   | 'recursive'
   /** An access of the region has been out of range. */
   | 'strays'
+  /** A plain array of integers has given something other than a number. */
+  | 'mixed'
   /** The literal at this site has the detail assigned, or has to lie in memory. */
   | 'mutable'
   | 'stored';

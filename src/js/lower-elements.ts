@@ -9,7 +9,7 @@ import type { Block, Value } from '../ssa/ir.ts';
 import { RangeAnalysis } from '../ssa/range-analysis.ts';
 import { arrayKindWithTag } from './arrays.ts';
 import type { Environment } from './environment.ts';
-import { StartAgain, strays } from './lessons.ts';
+import { StartAgain } from './lessons.ts';
 import type { Storage } from './lower-storage.ts';
 import { excerpt } from './supported.ts';
 import {
@@ -74,8 +74,15 @@ export class ElementLowering {
     );
     const is = (name: keyof typeof tags) => builder.apply('eq', tag, numbers.integer(tags[name]));
     if (staging.foreign) storage.require(builder.apply('not', is('foreign')), node, 'was there before the loop');
+    if (array.array.name !== 'f64' && staging.holds === undefined && !this.environment.lessons.knows('mixed', '')) {
+      const isUsual = builder.apply('or', is('number'), builder.apply('not', present));
+      storage.require(isUsual, node, 'is not a number', '', { disproves: 'mixed' });
+      return primitive(present, numbers.integer(tags.number));
+    }
     const hasNumber = builder.apply('or', builder.apply('sle', tag, numbers.integer(tags.boolean)), is('null'));
-    const value = primitive(hasNumber, builder.apply('smin', tag, numbers.integer(tags.null)));
+    // Among doubles, a hole and `undefined` are there as NaN.
+    const isConverted = array.array.name === 'f64' && staging.holds === undefined;
+    const value = primitive(isConverted ? present : hasNumber, builder.apply('smin', tag, numbers.integer(tags.null)));
     if (staging.holds === undefined) return value;
     const id = builder.apply('select', is('reference'), held, numbers.float(0));
     const { table } = this.environment;
@@ -165,7 +172,7 @@ export class ElementLowering {
     const { lessons } = environment;
     if (!lessons.guarded.has(site)) builder.append({ kind: 'assert', site }, bool, [present]);
     else if (!lessons.hopeful.has(site) || lessons.knows('strays', '')) return { present, site };
-    else this.storage.require(present, node, 'is out of range', '', { lesson: strays });
+    else this.storage.require(present, node, 'is out of range', '', { disproves: 'strays' });
     return { present: builder.fn.constant(bool, 1), site };
   }
 

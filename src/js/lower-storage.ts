@@ -29,7 +29,7 @@ export interface Bail {
 type Remedy =
   | { readonly topic: InputTopic; readonly of: ArrayValue }
   | { readonly enlarges: ArrayValue }
-  | { readonly lesson: string };
+  | { readonly disproves: 'strays' | 'mixed' };
 
 /** The slots of the table `top`. */
 const top = { count: 0, used: 1 } as const;
@@ -57,13 +57,13 @@ export class Storage {
     const message = () => `${environment.quote(node)} ${what}`;
     if (yes.length === 0) {
       if (remedy && 'topic' in remedy) lessons.learn(remedy.topic, table.pathOf(remedy.of));
-      if (remedy && 'lesson' in remedy) lessons.learn('strays', '');
+      if (remedy && 'disproves' in remedy) lessons.learn(remedy.disproves, '');
       throw environment.decline(node, message(), help);
     }
     if (state.join(no)) {
       const reason = remark('declined', environment.locate(node), message(), help);
       if (!remedy) this.bail({ kind: 'bail', reason });
-      else if ('lesson' in remedy) this.bail({ kind: 'bail', reason, lesson: remedy.lesson });
+      else if ('disproves' in remedy) this.bail({ kind: 'bail', reason, lesson: lesson(remedy.disproves, '') });
       else if ('topic' in remedy)
         this.bail({ kind: 'bail', reason, lesson: lesson(remedy.topic, table.pathOf(remedy.of)) });
       else this.bail({ kind: 'bail', reason, enlarges: remedy.enlarges.position });
@@ -170,9 +170,10 @@ export class Storage {
   makeHoles(array: ArrayValue, start: Value, end: Value): void {
     const { numbers } = this;
     if (!array.staging?.tagged) this.environment.lessons.learn('tagged', this.environment.table.pathOf(array));
-    this.repeat(start, end, (at) =>
-      this.write(this.table(array, 'tags'), this.place(array, at), numbers.float(tags.untouched)),
-    );
+    this.repeat(start, end, (at) => {
+      this.write(this.table(array, 'tags'), this.place(array, at), numbers.float(tags.untouched));
+      if (array.array.name === 'f64') this.write(array, this.place(array, at), numbers.float(NaN));
+    });
   }
 
   /** Room for a new array, whose elements hold anything. With `keys`, it stands for an object. */

@@ -25,7 +25,11 @@ export function analyzeDivergence(body: Body, position: Variable, accumulators: 
   const masked = new Set<Statement>();
   const labels = new Set<Label>();
   const reads = statementsIn(body).filter((s) => s.kind === 'read');
+  const outside = exitsOf(body);
   let isVarying = variableFinder(() => false);
+
+  /** All lanes take it together, if any does. */
+  const isColdExit = (s: Statement & { kind: 'exit' }) => s.label.isCold === true && outside.has(s.label);
 
   /** The labels outside the statement to which some of its lanes leave. */
   const leaving = (s: Statement): Label[] => {
@@ -61,7 +65,7 @@ export function analyzeDivergence(body: Body, position: Variable, accumulators: 
           frame === 'branch' || (isWaiting(frame) && !isDoneWith(s.local, frame, inner.slice(0, at)));
         if (inner.some(spares)) masked.add(s);
         if (masked.has(s) || isVarying(s.value)) locals.add(s.local);
-      } else if (s.kind === 'exit') {
+      } else if (s.kind === 'exit' && !isColdExit(s)) {
         const inner = since((frame) => frame.kind === 'block' && frame.label === s.label);
         if (inner.some((frame) => frame === 'branch' || isWaiting(frame))) masked.add(s);
         if (masked.has(s)) labels.add(s.label);

@@ -20,7 +20,7 @@ import {
 import { factsOf, type Facts } from './facts.ts';
 import type { Body, Expr, Statement, Store } from './ir.ts';
 import { difference, expressionOf, sumOf, type Sum } from './polynomials.ts';
-import { exitsOf } from './traversal.ts';
+import { leavesEarly } from './traversal.ts';
 
 /** Half-open, and within the buffer unless it is empty. */
 export interface Interval {
@@ -96,7 +96,7 @@ function hull(groups: readonly Group[], length: Expr): Interval {
 function certainStores(body: Body, into: Store[] = []): Store[] {
   for (const s of body) {
     if (s.kind === 'store' && isTrue(s.mask)) into.push(s);
-    if (exitsOf([s]).size > 0) break;
+    if (leavesEarly([s])) break;
     if (s.kind === 'for' || s.kind === 'block') certainStores(s.body, into);
   }
   return into;

@@ -52,6 +52,11 @@ export interface Local {
 
 export interface Label {
   readonly name: string;
+  /**
+   * A run that exits to it is undone. So nothing that it did before matters, and one that is bound to take some cold exit
+   * may take any, at any time.
+   */
+  readonly isCold?: boolean;
 }
 
 /** How a loop is to be vectorized. */

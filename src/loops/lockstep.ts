@@ -115,6 +115,9 @@ export class Lockstep {
     let activity = start;
     for (const [at, s] of body.entries()) {
       this.emitStatement(s, activity, result);
+      // What a test for a cold exit proves holds only of the lanes that made it.
+      if (!isTrue(activity.mask) && [...exitsOf([s])].some((it) => it.isCold))
+        activity = { ...activity, dataOnly: false };
       const labels = this.leaving(s);
       if (labels.length === 0 || (!loop && at === body.length - 1)) continue;
       const { location } = s;
@@ -186,6 +189,7 @@ export class Lockstep {
         return into.push({ ...s, body: this.emit(s.body, activity) });
       }
       case 'exit': {
+        if (!this.remaining.has(s.label)) return into.push(when(anyLane(activity.mask), [s], location));
         if (!divergence.masked.has(s)) return into.push(s);
         const local = this.remaining.get(s.label) as Local;
         const value = apply('and', readInto(into, local, location), apply('not', activity.mask));

@@ -15,6 +15,8 @@ export interface Machine {
   readonly registers: number;
   /** All the loads of a block are live at once, since the compiler behind does not move them down to their uses. */
   readonly keepsLoadOrder: boolean;
+  /** Each turn of a loop begins with a test of the stack. */
+  readonly checksStack?: boolean;
   readonly lineBytes: number;
   /** Nearest first. */
   readonly caches: readonly Cache[];
@@ -35,6 +37,7 @@ export const webAssembly = (threads: number): Machine => ({
   registerBytes: 16,
   registers: 15,
   keepsLoadOrder: true,
+  checksStack: true,
   lineBytes: 64,
   caches: [
     { bytes: 32 << 10, lineCost: 1.5, runCost: 5 },

@@ -36,6 +36,7 @@ export interface Representation {
 
 const lateRules = ruleSet([...cheaperExtrema, ...cheaperDivision]);
 const modular = new Set<Operation>(['add', 'sub', 'mul', 'and', 'or', 'xor']);
+const choices = new Set<Operation>(['select', 'smin', 'smax']);
 const unsigned: Readonly<Partial<Record<Operation, Operation>>> = {
   slt: 'ult',
   sle: 'ule',
@@ -115,6 +116,9 @@ export class Narrowing {
       }
       if (e.operation === 'zext' || e.operation === 'sext') return resize(this.same(a), type, e.operation);
       if (own.bits < bits) return resize(this.low(e, own.bits), type, own.extend);
+      // A choice that a test has needed in full is not made a second time for its low bits.
+      const whole = lanes === 1 && choices.has(e.operation) ? this.done.get(64)?.get(e) : undefined;
+      if (whole) return resize(whole, type, own.extend);
       const least = Math.max(leastBits(lanes), e.operation === 'mul' || e.operation === 'shl' ? 16 : 8);
       return resize(this.compute(e, e.operation, Math.max(bits, least)), type, own.extend);
     });

@@ -121,6 +121,9 @@ export function exitsOf(body: Body): Set<Label> {
   return labels;
 }
 
+/** Whether a run that counts may leave the body before its end. */
+export const leavesEarly = (body: Body): boolean => [...exitsOf(body)].some((label) => !label.isCold);
+
 /** Whether control never reaches the end of the body. */
 export function alwaysExits(body: Body): boolean {
   const last = body.at(-1);

@@ -69,10 +69,36 @@ export class RangeAnalysis {
         return (growth.get(value) ?? 0) > 2 ? widen(old, next) : next;
       })
     );
+    this.narrowAll();
+    if (this.rebuildPhis()) this.narrowAll();
+  }
+
+  private narrowAll(): void {
     for (let round = 0; round < narrowingRounds; round++) {
-      for (const loop of flow.loops) this.trips.set(loop, this.countTrips(loop));
+      for (const loop of this.flow.loops) this.trips.set(loop, this.countTrips(loop));
       if (!this.sweep((value, old, computed) => this.narrow(value, old, computed))) break;
     }
+  }
+
+  /**
+   * A value that some way through its loop leaves as it is holds up its own widened range. So the phis start again from
+   * nothing, and grow to what the other instructions give them. Tells whether that has helped.
+   */
+  private rebuildPhis(): boolean {
+    const phis = this.flow.order.flatMap((block) => block.phis).filter(({ type }) => type === f64);
+    const old = phis.map((phi) => this.of(phi));
+    if (!old.some((known) => known.step >= 1 && magnitude(known) >= 2 ** 31 - 1)) return false;
+    for (const phi of phis) this.ranges.set(phi, emptyRange);
+    for (let round = 0; round < 2 * narrowingRounds; round++) {
+      const grown = phis.filter((phi, at) => {
+        const before = this.of(phi);
+        this.ranges.set(phi, union(before, intersection(old[at], this.compute(phi))));
+        return !sameRange(before, this.of(phi));
+      });
+      if (grown.length === 0) return phis.some((phi, at) => !sameRange(old[at], this.of(phi)));
+    }
+    phis.forEach((phi, at) => this.ranges.set(phi, old[at]));
+    return false;
   }
 
   /** Where the value is defined. */

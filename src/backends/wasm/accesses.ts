@@ -80,14 +80,9 @@ export class Accesses {
     const { code, locals, vectors, shuffler } = this.values;
     const { type } = variable;
     if (type.lanes === 1) {
-      const local = locals.set(variable, code.local(valueTypeOf(type)));
       this.scalars.zeroExtended.add(variable);
-      // Without a value on the other path, the one from the iteration before would be kept alive.
-      if (!isTrue(mask)) code.constant(type, 0).set(local);
-      return this.ifTrue(mask, () => {
-        const offset = this.pushAddress(index, 0);
-        code.emit(loadOpcode(type)).offset(offset).set(local);
-      });
+      const offset = this.pushAddress(index, 0);
+      return void locals.set(variable, code.emit(loadOpcode(type)).offset(offset).keep(valueTypeOf(type)));
     }
     const size = type.bits / 8;
     const layout = layoutOf(index);

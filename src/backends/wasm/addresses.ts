@@ -35,7 +35,12 @@ export function lowerAddresses(original: Body, baseOf: (buffer: Buffer) => Varia
         i32,
         (atom) => ranks.of(atom),
       );
-    if (lanes === 1) return { ...s, index: addressOf(index) };
+    // What is not to be read is read from address 0, which is always there. V8 makes poor code of a branch.
+    const unmasked = (at: Expr) =>
+      s.kind === 'store'
+        ? { ...s, index: at }
+        : { ...s, index: apply('select', mask, at, constant(at.type, 0)), mask: constant(mask.type, 1) };
+    if (lanes === 1) return unmasked(addressOf(index));
     if (index.kind === 'ramp')
       return { ...s, index: ramp(addressOf(index.operands[0]), applyTo('mul', index.operands[1], size), lanes) };
     // The constant stays outside, so that the channels of one pixel can share a load.
@@ -46,9 +51,7 @@ export function lowerAddresses(original: Body, baseOf: (buffer: Buffer) => Varia
       apply('add', varying, broadcast(baseOf(buffer), lanes)),
       sum.constantTerm + BigInt(baseBias),
     );
-    if (s.kind === 'store') return { ...s, index: addresses };
-    // A lane that is not to be read reads address 0, which is always there.
-    return { ...s, index: apply('select', mask, addresses, constant(addresses.type, 0)), mask: constant(mask.type, 1) };
+    return unmasked(addresses);
   });
 }
 

@@ -4,7 +4,7 @@ import type { Staging } from '../../js/staged-arrays.ts';
 import { tags } from '../../js/values.ts';
 import type { RowAccess } from './row-access.ts';
 
-/** The elements, and their tags if they have any. */
+/** The elements, and their tags if they have any. A primitive or a hole is there as the number that it converts to. */
 export interface Cells {
   readonly data: Float64Array;
   readonly tags: Uint8Array | undefined;
@@ -24,7 +24,7 @@ export function readElement({ data, tags: marks }: Cells, at: number, element: u
     return staging.numbers === 'f64' || Object.is(data[at], element);
   }
   if (!marks) return false;
-  data[at] = element === true ? 1 : 0;
+  data[at] = element === true ? 1 : element === undefined ? NaN : 0;
   return (marks[at] = tagOf(element)) !== tags.foreign || !!staging.foreign;
 }
 
@@ -32,11 +32,8 @@ export function readElement({ data, tags: marks }: Cells, at: number, element: u
 export function readPlain(cells: Cells, start: number, row: readonly unknown[], staging: Staging): boolean {
   const { data, tags: marks, rowAccess } = cells;
   if (!marks) return rowAccess.read(data, start, row);
-  for (let at = 0; at < row.length; at++) {
-    const element = rowAccess.get(row, at);
-    if (element === undefined) marks[start + at] = at in row ? tags.undefined : tags.untouched;
-    else if (!readElement(cells, start + at, element, staging)) return false;
-  }
+  for (let at = 0; (at = rowAccess.readTagged(data, marks, start, row, at)) < row.length; at++)
+    if (!readElement(cells, start + at, rowAccess.get(row, at), staging)) return false;
   return true;
 }
 
@@ -77,11 +74,10 @@ export function elementAt({ data, tags: marks }: Cells, at: number, member: (id:
 export function writePlain(row: unknown[], cells: Cells, start: number, member: (id: number) => unknown): void {
   const { data, tags: marks, rowAccess } = cells;
   if (!marks) return rowAccess.write(data, start, row);
-  for (let at = 0; at < row.length; at++) {
+  for (let at = 0; (at = rowAccess.writeTagged(data, marks, start, row, at)) < row.length; at++) {
     const tag = marks[start + at];
-    if (tag === tags.number) rowAccess.set(row, at, compact(data[start + at]));
     // An array that got shorter and then longer may have a hole where it had an element.
-    else if (tag === tags.untouched && at in row) Reflect.deleteProperty(row, at);
+    if (tag === tags.untouched && at in row) Reflect.deleteProperty(row, at);
     else if (tag !== tags.untouched && tag !== tags.foreign)
       rowAccess.set(row, at, elementAt(cells, start + at, member));
   }

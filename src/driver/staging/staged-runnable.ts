@@ -14,7 +14,7 @@ type Results = Float64Array | RegionRefusal;
 type Uses = Pick<Compiled, 'arrays' | 'exits' | 'fields' | 'inputs'>;
 
 /** A longer copy is not kept for the next call. */
-const keptLength = 1 << 21;
+const keptBytes = 1 << 24;
 /** Copying an element in JavaScript takes about as long as moving this many bytes. */
 const bytesPerElement = 16;
 const firstRoom: Room = { elements: 256, arrays: 64 };
@@ -120,7 +120,7 @@ class StagedRunnable implements Runnable {
 
   run(values: readonly unknown[], threads: number): Results {
     const [copies, given] = this.take();
-    this.copies = copies.map((copy) => (copy.data.length <= keptLength ? copy : undefined));
+    this.copies = copies.map((copy) => (copy.data.byteLength <= keptBytes ? copy : undefined));
     return this.findSharing(values, copies) ?? this.finish(values, copies, this.inner.run(given, threads));
   }
 

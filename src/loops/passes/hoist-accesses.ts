@@ -8,7 +8,8 @@ import { accessesIn, type Access } from '../dependence.ts';
 import { apply, isTrue, variable, variableFinder } from '../expressions.ts';
 import type { Body, Expr, For, Local, Statement } from '../ir.ts';
 import { difference, expressionOf } from '../polynomials.ts';
-import { boundIn, declare, exitsOf, mapStatements, readInto, statementsIn, when } from '../traversal.ts';
+import { boundIn, declare, exitsOf, leavesEarly, mapStatements, readInto, statementsIn, when } from '../traversal.ts';
+import { readsHead } from './hoist-cold-tests.ts';
 
 export function hoistAccesses(body: Body): Body {
   return mapStatements(body, (s) => (s.kind === 'for' && !s.thread ? hoistFrom(s) : s));
@@ -29,13 +30,14 @@ function hoistFrom(loop: For): Statement | Body {
   const changes = (access: Access) => variableFinder((it) => inside.has(it))(access.index) || !isTrue(access.mask);
   const accesses = accessesIn(loop.body);
   // A local is not written back on an early exit, and other threads cannot see it.
-  const staysInMemory =
-    exitsOf(loop.body).size > 0 || statementsIn(loop.body).some((s) => s.kind === 'for' && s.thread);
+  const staysInMemory = leavesEarly(loop.body) || statementsIn(loop.body).some((s) => s.kind === 'for' && s.thread);
   const [before, after]: Statement[][] = [[], []];
   const replaced = new Map<Statement, Body>();
+  let isTested = false;
   for (const s of loop.body) {
-    if (exitsOf([s]).size > 0) break;
-    if (s.kind !== 'load' || replaced.has(s) || changes(s)) continue;
+    if (leavesEarly([s])) break;
+    isTested ||= exitsOf([s]).size > 0;
+    if (s.kind !== 'load' || replaced.has(s) || changes(s) || (isTested && !readsHead(s))) continue;
     const same = accesses.filter((access) => access.buffer === s.buffer);
     const store = same.find((access) => access.kind === 'store');
     if (!store) {

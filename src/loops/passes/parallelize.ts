@@ -8,6 +8,7 @@ import { nowhere, remark, type Location } from '../../core/diagnostics.ts';
 import { range, rangeOfType } from '../../core/ranges.ts';
 import { bool, f64, i32, i64, index, isBool, type Buffer } from '../../core/types.ts';
 import { chunkLimit, chunksFor, cut } from '../chunks.ts';
+import { deferColdExits } from '../cold-chunks.ts';
 import { sampler, type PassContext } from '../context.ts';
 import { workOf } from '../costs.ts';
 import { accessesIn, analyzeDependences, describeDependence } from '../dependence.ts';
@@ -262,6 +263,7 @@ function split(loop: For, sharing: Sharing, context: PassContext): Body {
     body: [...prologue, part, ...epilogue],
     location,
   };
+  const cold = deferColdExits(parallel, chunkLimit);
   const allocate = (storage: 'frame' | 'heap', inner: Body, buffer: Buffer, length: Expr): Body => [
     { kind: 'allocate', storage, buffer, length, body: inner, location },
   ];
@@ -270,15 +272,15 @@ function split(loop: For, sharing: Sharing, context: PassContext): Body {
     ...Array.from(scratch, ([buffer, pitch]) => [buffer, applyTo('mul', pitch, context.machine.threads)] as const),
   ].reduce<Body>(
     (inner, [buffer, length]) => allocate('frame', inner, buffer, length),
-    [...before, parallel, ...after],
+    [...before, ...cold.loop, ...after],
   );
-  if (copies.size === 0) return shared;
+  if (copies.size === 0) return [...cold.before, ...shared, ...cold.after];
   const done: Local = { name: 'shared', type: bool, range: rangeOfType(bool) };
   const attempt = [...copies].reduce<Body>(
     (inner, [buffer, copy]) => allocate('heap', inner, copy, apply('mul', pitchOf(buffer), threads)),
     [...shared, { kind: 'assign', local: done, value: always, location }],
   );
-  const result = [...declare(done, never, location), when(isShared, attempt, location)];
+  const result = [...cold.before, ...declare(done, never, location), when(isShared, attempt, location), ...cold.after];
   result.push(when(apply('not', readInto(result, done, location)), duplicate([loop]), location));
   return result;
 }

@@ -10,7 +10,7 @@ import type { Body, For, Statement, VectorPlan } from '../ir.ts';
 import { laneCountsOf } from '../machine.ts';
 import { steadyState } from '../partition.ts';
 import { describeCarried, findReductions, type Reduction } from '../reductions.ts';
-import { bodiesOf, exitsOf, isLoop, mapBodies, statementsIn } from '../traversal.ts';
+import { bodiesOf, exitsOf, isLoop, leavesEarly, mapBodies, statementsIn } from '../traversal.ts';
 
 /** A reason and what to do about it. */
 export type Obstacle = readonly [message: string, help: string];
@@ -27,9 +27,12 @@ export const uncounted: Obstacle = [
 
 const servesInside: Obstacle = ['the lanes serve better inside it', ''];
 
+/** An iteration after one that takes a cold exit would never have begun, so it may only run early if it is sure to end. */
+export const mayNotEnd = (body: Body): boolean => statementsIn(body).some((s) => s.kind === 'while');
+
 /** The reductions of a loop, unless something besides its arrays makes its iterations depend on each other. */
 export function reductionsOrObstacle(loop: For, context: PassContext): { reductions: Reduction[] } | Obstacle {
-  if (exitsOf(loop.body).size > 0)
+  if (leavesEarly(loop.body) || (exitsOf(loop.body).size > 0 && mayNotEnd(loop.body)))
     return ['it can be left early', 'move the test for `break` or `return` into a loop of its own'];
   if (statementsIn(loop.body).some((s) => s.kind === 'random'))
     return ['it calls `Math.random`', 'fill an array with random numbers first'];
