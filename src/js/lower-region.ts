@@ -51,6 +51,8 @@ interface Target {
   readonly continues: Edge[];
 }
 
+const bailCode: Slot = { name: 'exit' };
+
 export class RegionLowering {
   /** Filled in as far as lowering got, also when it declines. */
   readonly table: InputTable;
@@ -61,6 +63,8 @@ export class RegionLowering {
   private readonly unswitcher: Unswitcher;
   private readonly targets: Target[] = [];
   private readonly exits: Exit[] = [];
+  /** The cold paths meet, since a way out of its own for each would nest the loop IR as deep as they are many. */
+  private readonly bails: Edge[] = [];
   private readonly results: Buffer = { name: 'results', element: f64 };
 
   constructor(analysis: Analysis, region: Region, specimen: Specimen, lessons: Lessons) {
@@ -91,6 +95,7 @@ export class RegionLowering {
       if (error instanceof Declined) this.environment.followInvalidPhis();
       throw error;
     }
+    if (state.join(this.bails)) this.storeResult(resultSlots.exit, (state.get(bailCode) as Primitive).number);
     removeDeadCode(this.fn);
     const invalid = this.fn.blocks.flatMap(({ phis }) => phis.flatMap((phi) => state.invalidPhis.get(phi) ?? []));
     lessons.learnAll(
@@ -140,8 +145,14 @@ export class RegionLowering {
 
   private leave(exit: Exit | undefined): void {
     const { state, numbers } = this.expressions;
-    this.storeResult(resultSlots.exit, numbers.float(exit ? this.exits.push(exit) : 0));
-    (exit?.kind === 'bail' ? [] : [...this.region.outputs, ...this.environment.fields.all]).forEach((binding, at) => {
+    const code = numbers.float(exit ? this.exits.push(exit) : 0);
+    if (exit?.kind === 'bail') {
+      for (const { block } of state.leave())
+        this.bails.push({ block, variables: new Map([[bailCode, numbers.number(code)]]) });
+      return;
+    }
+    this.storeResult(resultSlots.exit, code);
+    [...this.region.outputs, ...this.environment.fields.all].forEach((binding, at) => {
       const [slot, value] = [resultSlots.outputs + 2 * at, state.get(binding)];
       if (!value || (value.kind !== 'primitive' && !state.variables.has(binding)))
         return this.storeResult(slot + 1, numbers.float(tags.untouched));
