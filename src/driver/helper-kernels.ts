@@ -1,6 +1,7 @@
 /** Makes kernels of the helpers that a kernel's JavaScript calls, so that their loops become regions too. */
 
 import type { Location } from '../core/diagnostics.ts';
+import { variableNamesOf } from '../js/closures.ts';
 import { holderOf } from '../js/links.ts';
 import { dependsOnMode, outerCallsOf, propertyOf, type OuterCall } from '../js/outer-calls.ts';
 import type { Detour } from '../js/rebuild.ts';
@@ -19,6 +20,8 @@ export interface HelperKernel {
   readonly backoff: Backoff;
   /** In its text, there is no telling whether it is strict. */
   readonly mayBeSloppy: boolean;
+  /** It leads to no loops, and is rebuilt so that the variables of the closures that it returns can be read. */
+  readonly onlyMakes: boolean;
 }
 
 /** An accessor stands for the variable itself, which the original function then sees too. */
@@ -48,7 +51,7 @@ export class HelperKernels {
   }
 
   get all(): HelperKernel[] {
-    return [...this.known.values()].filter((it) => it !== undefined);
+    return [...this.known.values()].filter((it): it is HelperKernel => it?.onlyMakes === false);
   }
 
   /** The calls of `caller` that lead to loops, going by one call's arguments. */
@@ -58,7 +61,8 @@ export class HelperKernels {
     return outerCallsOf(analysis, settings.captures, self, args).flatMap((call) => {
       const at = from ?? this.known.get(caller.original)?.at ?? analysis.source.locate(call.node);
       const find = (callee: unknown, receiver: unknown) => this.find(callee, receiver, caller, at);
-      return find(call.callee, call.receiver) ? { node: call.node, redirect: this.redirection(call, find) } : [];
+      const helper = find(call.callee, call.receiver);
+      return helper ? { node: call.node, redirect: this.redirection(call, find), onlyMakes: helper.onlyMakes } : [];
     });
   }
 
@@ -66,7 +70,7 @@ export class HelperKernels {
     return (value: unknown): unknown => {
       const receiver = key === undefined ? undefined : value;
       const helper = find(key === undefined ? value : propertyOf(value, key), receiver);
-      if (!helper || (!helper.state.alwaysCompiled && helper.backoff.rests())) return value;
+      if (!helper || (!helper.state.alwaysCompiled && !helper.onlyMakes && helper.backoff.rests())) return value;
       const call = (...args: unknown[]) => this.call(helper, receiver, args);
       return key === undefined ? call : { [key]: call };
     };
@@ -88,6 +92,7 @@ export class HelperKernels {
   private find(callee: unknown, receiver: unknown, caller: KernelState, at: Location): HelperKernel | undefined {
     const { known } = this;
     if (known.has(callee) || known.size >= helperKernelLimit || textOf(callee) === undefined) return known.get(callee);
+    if (variableNamesOf(callee) !== undefined) return undefined;
     known.set(callee, undefined);
     const state = this.create(callee as Callable, caller);
     const { analysis, settings } = state;
@@ -99,8 +104,10 @@ export class HelperKernels {
       if (caller.analysis.mayBeLocal(name, source.original)) return undefined;
       if (references.some(({ writes }) => writes) && !isLive(settings.captures, name)) return undefined;
     }
-    if (state.noRegions && this.detoursOf(state, receiver, [], at).length === 0) return undefined;
-    const helper = { state, at, backoff: new Backoff(), mayBeSloppy };
+    const detours = state.noRegions && this.detoursOf(state, receiver, [], at);
+    if (detours?.length === 0 && !analysis.closures.some(({ isReturned }) => isReturned)) return undefined;
+    const onlyMakes = !!detours?.every((it) => it.onlyMakes);
+    const helper = { state, at, backoff: new Backoff(), mayBeSloppy, onlyMakes };
     known.set(callee, helper);
     return helper;
   }

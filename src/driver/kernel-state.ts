@@ -40,12 +40,14 @@ export class KernelState implements Owner {
   /** Why the function itself has no region. Its helpers may have some. */
   readonly noRegions: Remark | undefined;
   private detours: readonly Detour[] | undefined;
+  private readonly isHelper: boolean;
   private hasWarned = false;
 
   /** `caller` is given for a helper. */
   constructor(original: Callable, settings: Settings, engine: Engine, alwaysCompiled: boolean, caller?: KernelState) {
     this.original = original;
     this.settings = settings;
+    this.isHelper = !!caller;
     this.alwaysCompiled = alwaysCompiled;
     this.helpers =
       caller?.helpers ??
@@ -93,7 +95,9 @@ export class KernelState implements Owner {
   prepare(self: unknown, args: readonly unknown[]): readonly Detour[] {
     if (this.detours) return this.detours;
     this.detours = this.helpers.detoursOf(this, self, args);
-    if (this.noRegions && this.detours.length === 0) this.note((this.hopeless = this.noRegions));
+    const isMaker = this.isHelper && !!this.analysis?.closures.some(({ isReturned }) => isReturned);
+    const leadsOn = this.detours.some(({ onlyMakes }) => this.isHelper || !onlyMakes);
+    if (this.noRegions && !isMaker && !leadsOn) this.note((this.hopeless = this.noRegions));
     return this.detours;
   }
 
@@ -126,7 +130,11 @@ export class KernelState implements Owner {
   }
 
   private get isInDoubt(): boolean {
-    return !!this.analysis?.remarks.length || !!this.detours?.length || this.runners.some(({ isInDoubt }) => isInDoubt);
+    return (
+      !!this.analysis?.remarks.length ||
+      !!this.detours?.some(({ onlyMakes }) => !onlyMakes) ||
+      this.runners.some(({ isInDoubt }) => isInDoubt)
+    );
   }
 
   private callWithRegions(self: unknown, args: unknown[]): unknown {

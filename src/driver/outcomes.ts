@@ -2,6 +2,8 @@
 
 import { isProxy } from '#host';
 import { remark, type Remark } from '../core/diagnostics.ts';
+import type { Field } from '../js/fields.ts';
+import { lesson } from '../js/lessons.ts';
 import type { Exit } from '../js/lower-region.ts';
 import type { Outcome } from '../js/rebuild.ts';
 import { resultSlots, tags } from '../js/values.ts';
@@ -13,14 +15,35 @@ import { memberOf } from './staging/staged-runnable.ts';
 /** A proxy's traps would see only the last of the writes, and none of the calls of a getter. */
 export const meetsProxy = ({ inputs, fields, runnable }: Compiled, values: readonly unknown[]): boolean =>
   runnable.meetsProxy ||
-  fields.some(({ position }) => isProxy(values[position])) ||
-  inputs.some(({ aspect, parent }) => aspect === 'getter' && isProxy(values[parent]));
+  fields.some(({ position, isRank }) => (isRank ? inheritsFromProxy : isProxy)(values[position])) ||
+  inputs.some(({ aspect, parent }) => (aspect === 'getter' || aspect === 'setter') && isProxy(values[parent]));
+
+const inheritsFromProxy = (object: unknown): boolean =>
+  object !== null && (isProxy(object) || inheritsFromProxy(Object.getPrototypeOf(object)));
 
 function resultAt(results: Float64Array, slot: number, values: readonly unknown[]): unknown {
   const number = results[slot];
   const position = results[slot + 1] - tags.reference;
   if (position < 0) return primitiveOf(number, results[slot + 1]);
   return number < 0 ? values[position] : memberOf(values, position, number);
+}
+
+/** New properties are added in the order in which the loops first assigned them. */
+function assignFields(
+  fields: readonly Field[],
+  first: number,
+  values: readonly unknown[],
+  results: Float64Array,
+): void {
+  const added: (() => void)[] = [];
+  for (let at = 0; at < fields.length; at++) {
+    const { position, name } = fields[at];
+    const object = values[position] as Record<string, unknown>;
+    const value = resultAt(results, first + 2 * at, values);
+    if (fields.at(at + 1)?.isRank) added[results[first + 2 * ++at]] = () => void (object[name] = value);
+    else if (!Object.is(object[name], value)) object[name] = value;
+  }
+  for (let rank = 1; rank < added.length; rank++) added[rank]();
 }
 
 /** Assigns the region's outputs and fields. */
@@ -40,16 +63,47 @@ export function outcomeOf(
     if (binding.kind === 'free') (settings.captures as Record<string, unknown>)[binding.name] = value;
     else roots[names.indexOf(binding)] = value;
   }
-  for (let at = 0; at < fields.length; at++) {
-    const { position, name } = fields[at];
-    const object = values[position] as Record<string, unknown>;
-    const value = resultAt(results, resultSlots.outputs + 2 * (outputs.length + at), values);
-    if (!Object.is(object[name], value)) object[name] = value;
-  }
+  if (fields.length > 0) assignFields(fields, resultSlots.outputs + 2 * outputs.length, values, results);
   if (!exit) return { values: roots, exit: '', returned: undefined };
+  if (exit.kind === 'arm') {
+    const first = resultSlots.outputs + 2 * (outputs.length + fields.length);
+    const saved = region.resumption?.variables.map((binding, at) => {
+      const [slot, root] = [first + 2 * at, names.indexOf(binding)];
+      if (results[slot + 1] === tags.untouched) return undefined;
+      const value = resultAt(results, slot, values);
+      if (root >= 0) roots[root] = value;
+      return value;
+    });
+    return { values: roots, exit: 'arm', returned: { arm: exit.arm, saved } };
+  }
   if (exit.kind !== 'return') return { values: roots, exit: `${exit.kind} ${exit.label}`.trim(), returned: undefined };
   const returned = exit.from === 'results' ? resultAt(results, resultSlots.returned, values) : exit.value;
   return { values: roots, exit: 'return', returned };
+}
+
+/** What a version has to know to run on two views of different types that overlap. */
+export function lessonsOf({ inputs }: Compiled, refusal: RegionRefusal): string[] {
+  const pair = refusal.reason === 'overlap' ? [inputs[refusal.first], inputs[refusal.second]] : [];
+  const [a, b] = pair.map(
+    ({ type, aspect }) => type.kind === 'array' && !type.staging && (aspect === 'bytes' ? aspect : type.tag),
+  );
+  if (!a || !b || (a === b && !pair.some(({ aspect }) => aspect === 'span'))) return [];
+  return pair.filter(({ aspect }) => aspect !== 'span').map(({ path }) => lesson('overlaps', path));
+}
+
+export function proxyRemark({ analysis, region }: Job): Remark {
+  const message = 'it writes to a proxy, reads its elements or calls a getter through one';
+  return remark('fallback', analysis.source.locate(region), message, 'pass the object itself');
+}
+
+export function reachedOften({ analysis, region }: Job, arm: number): Remark {
+  const at = analysis.source.locate(region.resumption?.arms[arm] ?? region);
+  return remark(
+    'declined',
+    at,
+    'the loop often reaches this branch, which cannot be compiled',
+    'move it out of the loop',
+  );
 }
 
 export function explainRefusal({ analysis, region }: Job, { arrayNames }: Compiled, refusal: RegionRefusal): Remark {

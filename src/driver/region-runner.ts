@@ -1,10 +1,8 @@
 /** Runs one region: finds or compiles a version that fits the call, and hands the results back to JavaScript. */
 
-import { Declined, remark, WhollyDeclined, type Location, type Remark } from '../core/diagnostics.ts';
-import { InputGuard } from '../js/input-guard.ts';
+import { remark, type Declined, WhollyDeclined, type Location, type Remark } from '../core/diagnostics.ts';
 import { strays } from '../js/lessons.ts';
 import type { Outcome, RegionHandle } from '../js/rebuild.ts';
-import { withoutSizes, type Precision } from '../js/specialization.ts';
 import type { Bail } from '../js/lower-storage.ts';
 import { loopsIn } from '../js/syntax.ts';
 import { resultSlots } from '../js/values.ts';
@@ -15,8 +13,10 @@ import { compileRegion, type Compiled, type Job, type Version } from './compile-
 import { retreat, Unavailable } from './native-fallback.ts';
 import { ColdPaths, hopesOnShared, keptBytes, type Undo } from './cold-paths.ts';
 import type { RegionRefusal } from './gpu/refusals.ts';
-import { explainRefusal, meetsProxy, outcomeOf } from './outcomes.ts';
+import { explainRefusal, lessonsOf, meetsProxy, outcomeOf, proxyRemark, reachedOften } from './outcomes.ts';
+import { restOf, Resumer } from './resumer.ts';
 import { Tiering } from './tiering.ts';
+import { generalFrom, precisionAfter, refusal, refusedLike, tooManyVersions, versionLimit } from './versions.ts';
 
 /** The kernel that a region belongs to. */
 export interface Owner {
@@ -31,10 +31,6 @@ export interface Owner {
   madeProgress(ranCompiled?: boolean): void;
 }
 
-/** From this many compiled versions on, a new one serves all values of its types. */
-const generalFrom = 12;
-/** A region whose inputs keep changing their types stays JavaScript after this many compiled versions. */
-export const versionLimit = generalFrom + 24;
 /** Past this many refusals, the oldest is forgotten. */
 const refusalLimit = 16;
 /** Inside a JavaScript loop, a region that was too small or too slow is not asked again for this many entries. */
@@ -50,6 +46,10 @@ export class RegionRunner implements RegionHandle {
   readonly tiering: Tiering;
   /** Whether the last call found the region refused, so that the regions inside it take over. */
   isRefused = false;
+  readonly resumer = new Resumer(
+    () => !this.isLeaf,
+    (arm) => this.giveUp(arm),
+  );
   private job: Job;
   private readonly owner: Owner;
   private readonly parent: RegionRunner | undefined;
@@ -61,6 +61,7 @@ export class RegionRunner implements RegionHandle {
   /** Some version checks and copies its inputs element by element. */
   private scansInputs = false;
   private resting = 0;
+  private isResumed = false;
   /** How many versions a lesson has replaced. */
   private mended = 0;
   /** What cold paths have shown, for the versions to come. */
@@ -112,27 +113,43 @@ export class RegionRunner implements RegionHandle {
   }
 
   run(roots: unknown[]): Outcome | undefined {
-    const version = this.choose(roots, this.threads, true);
+    let outcome = this.runOnce(roots, false);
+    while (outcome?.exit === 'arm')
+      outcome = this.resumer.resume(outcome) ?? this.runOnce(roots, true) ?? restOf(roots);
+    if (outcome) this.tiering.ranCompiled();
+    return outcome;
+  }
+
+  async runAsync(roots: unknown[]): Promise<Outcome | undefined> {
+    let outcome = await this.runOnceAsync(roots, false);
+    while (outcome?.exit === 'arm')
+      outcome = this.resumer.resume(outcome) ?? (await this.runOnceAsync(roots, true)) ?? restOf(roots);
+    return outcome;
+  }
+
+  /** `isResumed` says that earlier iterations have run compiled. */
+  private runOnce(roots: unknown[], isResumed: boolean): Outcome | undefined {
+    const version = this.choose(roots, this.threads, true, isResumed);
     if (!version) return undefined;
     const { values } = this;
     this.values = noValues;
     const undo = this.coldPaths.prepare(version, values, true);
     const results = version.runnable.run(values, this.runsAlone ? 1 : this.threads);
     const outcome = this.conclude(version, roots, values, results, undo);
-    if (outcome === 'again') return this.run(roots);
-    this.tiering.ranCompiled();
+    if (outcome === 'again') return this.runOnce(roots, isResumed);
+    if (!outcome) this.tiering.ranCompiled();
     return outcome;
   }
 
-  async runAsync(roots: unknown[]): Promise<Outcome | undefined> {
+  private async runOnceAsync(roots: unknown[], isResumed: boolean): Promise<Outcome | undefined> {
     const threads = Math.min(this.job.settings.threads, availableThreads(false));
-    const version = this.choose(roots, threads, false);
+    const version = this.choose(roots, threads, false, isResumed);
     if (!version) return undefined;
     const { values } = this;
     this.values = noValues;
     const undo = this.coldPaths.prepare(version, values, false);
     const outcome = this.conclude(version, roots, values, await version.runnable.runAsync(values, threads), undo);
-    return outcome === 'again' ? this.runAsync(roots) : outcome;
+    return outcome === 'again' ? this.runOnceAsync(roots, isResumed) : outcome;
   }
 
   ranPlain(): void {
@@ -140,10 +157,11 @@ export class RegionRunner implements RegionHandle {
   }
 
   /** A version that has planned the call, or undefined to run the original statements. */
-  private choose(roots: unknown[], threads: number, synchronous: boolean): Compiled | undefined {
+  private choose(roots: unknown[], threads: number, synchronous: boolean, isResumed: boolean): Compiled | undefined {
     const { tiering } = this;
-    const { alwaysCompiled } = this.owner;
+    const alwaysCompiled = this.owner.alwaysCompiled || isResumed;
     this.isRefused = this.runsAlone = false;
+    this.isResumed = isResumed;
     if (!alwaysCompiled && (!tiering.begin(roots, synchronous) || tiering.work < this.leastWork)) {
       if (tiering.isRacing) this.owner.madeProgress();
       else this.rest(pause);
@@ -182,19 +200,11 @@ export class RegionRunner implements RegionHandle {
       found.runnable.release?.();
       this.lessons.add(strays);
       this.versions.splice(this.versions.indexOf(found), 1);
-      return this.choose(roots, threads, synchronous);
+      return this.choose(roots, threads, synchronous, isResumed);
     }
     if (meetsProxy(found, values)) {
-      const at = this.job.analysis.source.locate(this.job.region);
       found.runnable.release?.();
-      this.owner.fallBack(
-        remark(
-          'fallback',
-          at,
-          'it writes to a proxy, reads its elements or calls a getter through one',
-          'pass the object itself',
-        ),
-      );
+      this.owner.fallBack(proxyRemark(this.job));
       return undefined;
     }
     // An asynchronous call is asked for to keep this thread free, whichever way is faster.
@@ -209,6 +219,7 @@ export class RegionRunner implements RegionHandle {
     }
     this.owner.madeProgress(true);
     this.values = values;
+    if (this.job.region.resumption) this.resumer.start();
     return found;
   }
 
@@ -224,7 +235,7 @@ export class RegionRunner implements RegionHandle {
     synchronous: boolean,
   ): Version | undefined {
     const { tiering, job } = this;
-    const { alwaysCompiled } = this.owner;
+    const alwaysCompiled = this.owner.alwaysCompiled || this.isResumed;
     try {
       const stored = alwaysCompiled || tiering.repaysLookingUp() ? this.lookUp(roots, values, synchronous) : undefined;
       if (stored || !(alwaysCompiled || tiering.repaysCompiling(job.engine.compileCost))) return stored;
@@ -243,10 +254,9 @@ export class RegionRunner implements RegionHandle {
   }
 
   private occasion(roots: unknown[]): Occasion {
-    const count = this.compiled.length;
-    const precision: Precision =
-      count < (this.isInLoop ? 1 : 3) ? 'exact' : count < 7 ? 'close' : count < generalFrom ? 'wide' : 'general';
-    return { precision, work: this.tiering.estimate(roots) };
+    // What has changed in the course of a loop is likely to go on changing.
+    const count = Math.max(this.compiled.length, this.isResumed ? generalFrom - 1 : 0);
+    return { precision: precisionAfter(count, this.isInLoop), work: this.tiering.estimate(roots) };
   }
 
   /** A version that an earlier process compiled. */
@@ -275,19 +285,7 @@ export class RegionRunner implements RegionHandle {
   /** `failed` is a version whose types fit the call but whose entry check did not. */
   private compile(roots: unknown[], values: unknown[], failed: Compiled | undefined, synchronous: boolean): Version {
     const { job, versions, compiled } = this;
-    const at = job.analysis.source.locate(job.region);
-    const refuse = (message: string, help: string): Version => ({
-      kind: 'refused',
-      inputs: [],
-      guard: new InputGuard([]),
-      reason: new Declined(at, message, help, true),
-    });
-    if (compiled.length >= versionLimit) {
-      return refuse(
-        `it has been compiled for ${versionLimit} kinds of argument, which is the limit`,
-        'make one kernel for each kind',
-      );
-    }
+    if (compiled.length >= versionLimit) return tooManyVersions(job);
     const occasion = this.occasion(roots);
     const { precision, work } = occasion;
     const tableLength = job.engine.eager ? 16 : work < 100_000 ? 0 : Math.min(longestTable, work / 2000);
@@ -300,7 +298,7 @@ export class RegionRunner implements RegionHandle {
       version = compileRegion({ ...job, keep }, specimen, precision === 'general' ? 'all' : (failed?.guarded ?? []));
     } catch (error) {
       if (job.engine.inspect || error instanceof Unavailable) throw error;
-      version = refuse(`internal error: ${String(error)}`, 'please report it');
+      version = refusal(job, `internal error: ${String(error)}`, 'please report it');
     }
     versions.push(version);
     if (version.kind === 'refused' && versions.length - compiled.length > refusalLimit) {
@@ -313,7 +311,7 @@ export class RegionRunner implements RegionHandle {
     if (code !== undefined) this.cache?.keep(version, code, occasion);
     this.noteThreads(version, synchronous);
     if (version.guard.admits(roots, values) && version.runnable.plan(values) >= 0) return version;
-    return refuse('its inputs changed while they were being read', 'pass plain values, not accessors');
+    return refusal(job, 'its inputs changed while they were being read', 'pass plain values, not accessors');
   }
 
   private conclude(
@@ -326,12 +324,14 @@ export class RegionRunner implements RegionHandle {
     const { job } = this;
     try {
       if (!(results instanceof Float64Array)) {
+        if (this.replace(version, lessonsOf(version, results))) return 'again';
         this.owner.fallBack(explainRefusal(job, version, results));
         this.rest(longPause);
         return undefined;
       }
       const taken = results[resultSlots.exit];
       const exit = taken === 0 ? undefined : version.exits[taken - 1];
+      if (exit?.kind === 'arm') this.resumer.record(version.runnable.copyBytes);
       if (exit?.kind !== 'bail') return outcomeOf(job, version, exit, roots, values, results);
       undo?.();
       return this.mend(version, exit) ? 'again' : this.bail(version, exit.reason);
@@ -343,9 +343,13 @@ export class RegionRunner implements RegionHandle {
   /** Tells whether another run can do without the cold path that this one took. */
   private mend(version: Compiled, { lesson, enlarges }: Bail): boolean {
     if (enlarges !== undefined) return version.runnable.enlarge?.(enlarges) ?? false;
+    return this.replace(version, lesson === undefined ? [] : [lesson]);
+  }
+
+  private replace(version: Compiled, lessons: readonly string[]): boolean {
     const at = this.versions.indexOf(version);
-    if (lesson === undefined || at < 0 || this.mended++ >= versionLimit) return false;
-    this.lessons.add(lesson);
+    if (lessons.length === 0 || at < 0 || this.mended++ >= versionLimit) return false;
+    for (const lesson of lessons) this.lessons.add(lesson);
     this.versions.splice(at, 1);
     return true;
   }
@@ -353,13 +357,19 @@ export class RegionRunner implements RegionHandle {
   /** The regions inside take over for this call, and for good once the path has proved not to be rare. */
   private bail(version: Compiled, reason: Remark | undefined): undefined {
     this.isRefused = !this.isLeaf;
-    if (!reason || this.owner.alwaysCompiled || !this.coldPaths.isTakenOften()) return undefined;
-    const { inputs } = version;
-    const refusal = new Declined(reason, reason.message, reason.help);
-    const at = this.versions.indexOf(version);
-    if (at >= 0)
-      this.versions[at] = { kind: 'refused', inputs, guard: new InputGuard(inputs.map(withoutSizes)), reason: refusal };
+    if (reason && !this.owner.alwaysCompiled && this.coldPaths.isTakenOften()) this.refuse(version, reason);
     return undefined;
+  }
+
+  private giveUp(arm: number): void {
+    this.isRefused = !this.isLeaf;
+    const reason = reachedOften(this.job, arm);
+    if (!this.owner.alwaysCompiled) for (const version of this.compiled) this.refuse(version, reason);
+  }
+
+  private refuse(version: Version, reason: Remark): void {
+    const at = this.versions.indexOf(version);
+    if (at >= 0) this.versions[at] = refusedLike(version, reason);
   }
 }
 

@@ -88,7 +88,7 @@ const copyWithin = `function (target, start, end) {
   return this;
 }`;
 
-/** The text for a call with this many arguments. `map` is given the new array first. `subarray` and `slice` have none. */
+/** The text for a call with this many arguments. `map` is given the new array first. `subarray`, `slice` and `sort` have none. */
 const texts: Readonly<Record<string, (count: number) => string | undefined>> = {
   forEach: () => visiting('visit', 'visit(item, i, this);'),
   map: () => visiting('result, visit', 'result[i] = visit(item, i, this);', 'return result;'),
@@ -101,6 +101,7 @@ const texts: Readonly<Record<string, (count: number) => string | undefined>> = {
   pop: () => pop,
   reverse: () => reverse,
   slice: () => undefined,
+  sort: () => undefined,
   reduce: (count) => reduce(count > 1),
   fill: () => fill,
   set: () => set,

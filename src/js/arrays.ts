@@ -76,6 +76,25 @@ export function arrayKindOf(value: unknown): ArrayKind | undefined {
 
 export const blankLike = (array: unknown): unknown => newArray(typedArrayTag(array) ?? '', typedArrayLength(array));
 
+const [bufferOf, byteOffsetOf] = [getter<ArrayBufferLike>('buffer'), getter<number>('byteOffset')];
+const sizeOf = (view: unknown) => arrayKindWithTag(typedArrayTag(view)).element.bits / 8;
+
+export const shareBuffer = (a: unknown, b: unknown): boolean => bufferOf.call(a) === bufferOf.call(b);
+
+/** The unsigned array that spans some typed arrays, with elements as small as the smallest of theirs. They have to be on one buffer. */
+export function spanOf(views: readonly unknown[]): unknown {
+  if (!views.every((view) => shareBuffer(view, views[0]) && typedArrayLength(view) > 0)) return undefined;
+  const size = Math.min(4, ...views.map(sizeOf));
+  const start = Math.min(...views.map((view) => byteOffsetOf.call(view)));
+  const end = Math.max(...views.map((view) => byteOffsetOf.call(view) + typedArrayLength(view) * sizeOf(view)));
+  const Units = size === 1 ? Uint8Array : size === 2 ? Uint16Array : Uint32Array;
+  return new Units(bufferOf.call(views[0]) as ArrayBuffer, start, (end - start) / size);
+}
+
+/** Where a view starts in a span, in its elements. */
+export const startIn = (span: unknown, view: unknown): number =>
+  (byteOffsetOf.call(view) - byteOffsetOf.call(span)) / sizeOf(span);
+
 export const isDataView = (value: unknown): value is DataView => ArrayBuffer.isView(value) && !typedArrayTag(value);
 
 const knownBytes = new WeakMap<DataView, Uint8Array>();

@@ -19,8 +19,28 @@ export function lowerArm(
   isChoice: boolean,
   lower: () => void,
 ): void {
-  const { current, kernel, state, lessons } = environment;
+  const { current, kernel, state, lessons, region, resumableArm } = environment;
   if (!state.reachable || nodes.length === 0) return;
+  const arm = isChoice && current === kernel ? (region.resumption?.arms.indexOf(nodes[0]) ?? -1) : -1;
+  const isResumable = arm >= 0 && !lessons.knows('unresumable', arm);
+  if (isResumable && lessons.knows('resumed', arm)) return storage.bail({ kind: 'arm', arm });
+  if (isResumable) environment.resumableArm = arm;
+  try {
+    lowerOrLeave(environment, storage, nodes, isChoice, lower, isResumable);
+  } finally {
+    environment.resumableArm = resumableArm;
+  }
+}
+
+function lowerOrLeave(
+  environment: Environment,
+  storage: Storage,
+  nodes: readonly AnyNode[],
+  isChoice: boolean,
+  lower: () => void,
+  isResumable: boolean,
+): void {
+  const { current, kernel, lessons } = environment;
   const key = environment.siteOf(nodes[0].start);
   const known = isChoice && lessons.cold.get(key);
   const last = nodes[nodes.length - 1];
@@ -37,7 +57,9 @@ export function lowerArm(
     const isFault = !isExpected && (error.wrongType || !environment.analysis.scopes.isInLoop(last));
     const isLast =
       last.type === 'BlockStatement' && (end === 'BreakStatement' || (end === 'ReturnStatement' && current === kernel));
-    const isRare = (isLast || nodes.some((node) => obstacles.holdsCall(node))) && nodes.flatMap(loopsIn).length === 0;
+    const isRare =
+      (isLast || nodes.some((node) => obstacles.holdsCall(node))) &&
+      (isResumable || nodes.flatMap(loopsIn).length === 0);
     if (!(error instanceof Unlikely) && (isFault || !isRare)) throw error;
     lessons.cold.set(key, error.remark);
     throw new StartAgain();

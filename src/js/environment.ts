@@ -7,7 +7,7 @@ import { FlowState, type Edge, type Slot } from './flow-state.ts';
 import type { Code } from './helpers.ts';
 import type { InputTable } from './input-table.ts';
 import type { Lessons } from './lessons.ts';
-import { bindingsIn, definitionOf } from './local-functions.ts';
+import { bindingsIn, definitionOf, isArguments, isWrittenIn } from './local-functions.ts';
 import type { Recursion } from './recursion.ts';
 import { isGlobal, type Analysis, type Region, type Root } from './regions.ts';
 import type { Binding, Span } from './scopes.ts';
@@ -15,6 +15,11 @@ import { excerpt } from './supported.ts';
 import { encloses } from './syntax.ts';
 import { tags, type JsValue, type Numbers, type Primitive } from './values.ts';
 import type { Variants } from './variants.ts';
+
+export interface Exposed {
+  readonly position: number;
+  readonly names: readonly string[];
+}
 
 /** The kernel's own code, or one inlined call. */
 export interface Activation {
@@ -24,6 +29,9 @@ export interface Activation {
   /** The activation whose `this` an arrow sees. */
   readonly home: Activation | undefined;
   readonly receiver: JsValue | undefined;
+  readonly args: readonly JsValue[];
+  /** The input that the code is, or was made by, if some of its free variables can be read through it. */
+  readonly exposed: Exposed | undefined;
   /** For code outside the kernel's text: what it was called as, and the kernel's call that led there. */
   readonly foreign: { readonly name: string; readonly at: Location } | undefined;
   /** Added to an offset in the code, it gives a number that no other activation has. */
@@ -49,7 +57,9 @@ export class Environment {
   /** The variables that no code names, which any loop may assign. */
   readonly cells: Slot[] = [];
   current: Activation;
-  private readonly region: Region;
+  /** The innermost arm around the code at hand at which JavaScript could take over, by its index. */
+  resumableArm = -1;
+  readonly region: Region;
   private readonly span: Span;
   private readonly numbers: Numbers;
 
@@ -65,13 +75,15 @@ export class Environment {
       (slot) => ('references' in slot ? this.initialValue(slot as Binding) : undefined),
       variants,
     );
-    this.fields = new Fields(table, this.state);
+    this.fields = new Fields(table, this.state, numbers);
     this.current = this.kernel = {
       code: analysis,
       node: analysis.source.node,
       caller: undefined,
       home: undefined,
       receiver: undefined,
+      args: [],
+      exposed: undefined,
       foreign: undefined,
       base: 0,
       result: { name: 'result' },
@@ -133,6 +145,7 @@ export class Environment {
   variable(node: Identifier): Place {
     const { state, current } = this;
     const binding = current.code.scopes.bindingOf(node);
+    if (isArguments(node, current.code.scopes)) return this.argumentsAt(node);
     if (binding.kind === 'free' && current.foreign) return this.freeInHelper(node);
     if (binding.kind === 'self' && current.foreign && binding === current.code.scopes.self) return this.itself(node);
     const field = binding.kind === 'free' && this.capturedField(node.name);
@@ -150,7 +163,7 @@ export class Environment {
     const set = (value: JsValue, from: AnyNode) => {
       if (value.kind === 'closure')
         throw this.decline(from, `\`${field.name}\` is given a function`, 'assign it after the loop');
-      state.variables.set(field, value);
+      this.fields.set(field, value);
     };
     return { get: () => state.get(field) as JsValue, set };
   }
@@ -183,8 +196,6 @@ export class Environment {
   /** The variables that a loop may change, itself or through the local functions that it calls. */
   assignedIn(loop: AnyNode): Set<Slot> {
     const span = { start: loop.type === 'ForStatement' ? (loop.init?.end ?? loop.start) : loop.start, end: loop.end };
-    const isWrittenIn = (spans: readonly Span[]) => (binding: Binding) =>
-      binding.references.some(({ node, writes }) => writes && spans.some((it) => encloses(it, node)));
     const { scopes } = this.current.code;
     const direct = bindingsIn(loop, scopes)
       .filter(({ declaration }) => !declaration || !encloses(span, declaration))
@@ -202,7 +213,7 @@ export class Environment {
     return this.table.root(this.region.roots.indexOf(root), typeof root === 'string' ? root : root.name);
   }
 
-  private isRead(binding: Binding): boolean {
+  isRead(binding: Binding): boolean {
     return this.region.shared.has(binding) || this.analysis.scopes.isReadBy(binding, this.span);
   }
 
@@ -252,10 +263,40 @@ export class Environment {
     return { get, set: fail };
   }
 
+  /** Transpilers read defaults from it. It cannot be written or kept, since only its members may be named. */
+  private argumentsAt(node: Identifier): Place {
+    const { args, recursion, code, node: owner } = this.current;
+    const fail = (): never => {
+      throw this.decline(node, '`arguments` cannot be compiled here', 'name the parameters');
+    };
+    const members = new Map<string, JsValue>(args.map((value, at) => [String(at), value]));
+    members.set('length', this.numbers.constant(args.length));
+    const isOwn = owner === code.source.node && code !== this.analysis && !recursion;
+    return {
+      get: () => (isOwn ? { kind: 'literal', isArray: false, members, cells: new Map(), sites: [] } : fail()),
+      set: fail,
+    };
+  }
+
+  /** It is read once, at the entry, so nothing in the region may assign it. */
+  private ofClosure({ position }: Exposed, node: Identifier): Place {
+    const { scopes, source } = this.analysis;
+    const fail = (): never => {
+      const message = `\`${node.name}\` is a variable of the function that made it, and is assigned`;
+      throw this.decline(node, message, 'declare the function with `const`, and call it by that name');
+    };
+    const mayRun = isWrittenIn([this.span, ...this.region.functions]);
+    const isAssigned = [...scopes.localsOf(source.node)].some((it) => it.name === node.name && mayRun(it));
+    return { get: () => (isAssigned ? fail() : this.table.aspect(position, node.name, 'variable')), set: fail };
+  }
+
   private freeInHelper(node: Identifier): Place {
     const { name } = node;
     const { analysis } = this;
-    if (analysis.mayBeLocal(name, this.current.code.source.original)) {
+    const { exposed, code } = this.current;
+    if (exposed?.names.includes(name)) return this.ofClosure(exposed, node);
+    const isKnownFree = exposed && name !== code.scopes.self?.name;
+    if (!isKnownFree && analysis.mayBeLocal(name, code.source.original)) {
       const message = `\`${name}\` may be a variable of the function that made it`;
       throw this.decline(node, message, 'declare the function with `const`, and call it by that name');
     }

@@ -34,7 +34,10 @@ function read(text: string): Code | string {
   }
   const scopes = new Scopes(source);
   if (scopes.ties.length > 0) return `it uses ${scopes.ties[0].what}`;
-  if (scopes.usesArguments) return 'it uses `arguments`';
+  const assignsParameter = [...scopes.localsOf(source.node)].some(
+    ({ kind, references }) => kind === 'parameter' && references.some(({ writes }) => writes),
+  );
+  if (scopes.usesArguments && assignsParameter) return 'it uses `arguments`, and assigns a parameter';
   if (scopes.functionsInBlocks.length > 0) return 'it declares a function in a block';
   return { source, scopes, obstacles: new ObstacleFinder(source, scopes) };
 }

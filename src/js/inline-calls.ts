@@ -2,7 +2,7 @@
 
 import type { AnyNode, Function as FunctionNode } from 'acorn';
 import { bool } from '../core/types.ts';
-import { recursionHelp, type Activation } from './environment.ts';
+import { recursionHelp, type Activation, type Exposed } from './environment.ts';
 import type { Slot } from './flow-state.ts';
 import { helperWith, whyNotInlined, type Code } from './helpers.ts';
 import type { ExpressionLowering } from './lower-expressions.ts';
@@ -59,6 +59,7 @@ export class Inliner {
       target.node === caller.node &&
       caller !== environment.kernel &&
       target.home === caller.home &&
+      (!!target.home || this.exposedBy(call.callee)?.position === caller.exposed?.position) &&
       call.receiver === caller.receiver;
     if (isItself && !hasClosures(target) && canResume(target.node.body, call.node)) {
       environment.lessons.learn('recursive', caller.base, String(call.node.end));
@@ -152,8 +153,29 @@ export class Inliner {
     const base = this.bases.get(chain) ?? (this.bases.size + 1) * 2 * sourceLengthLimit;
     this.bases.set(chain, base);
     const foreign = home ? home.foreign : { name: environment.quote(call.node), at: environment.locate(call.node) };
-    const { receiver } = call;
-    return { code, node, caller, home, receiver, foreign, base, result: { name: 'result' }, returns: [] };
+    const { receiver, callee, args } = call;
+    const exposed = home ? home.exposed : this.exposedBy(callee);
+    return {
+      code,
+      node,
+      caller,
+      home,
+      receiver,
+      args,
+      exposed,
+      foreign,
+      base,
+      result: { name: 'result' },
+      returns: [],
+    };
+  }
+
+  private exposedBy(callee: JsValue): Exposed | undefined {
+    if (callee.kind !== 'helper' || callee.position < 0) return undefined;
+    const { position } = callee;
+    const { type } = this.expressions.environment.table.inputs[position];
+    const names = type.kind === 'helper' ? type.variables?.split(',') : undefined;
+    return names && { position, names };
   }
 
   /** Gives the value that the function has at its end. */

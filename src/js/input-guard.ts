@@ -2,6 +2,7 @@
 
 import { anyFloat, contains, type Range } from '../core/ranges.ts';
 import { holdsOnlyNumbers, isDataView, peek, typedArrayLength, typedArrayTag } from './arrays.ts';
+import { variableNamesOf } from './closures.ts';
 import { describe, isBuiltIn, readInput, type Input, type InputType } from './specialization.ts';
 import { isRecord, seemsStagedAs } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
@@ -53,7 +54,7 @@ function hasType(value: unknown, type: InputType, values: readonly unknown[], ca
     case 'exact':
       return value === type.value;
     case 'helper':
-      return textOf(value, captures) === type.text;
+      return textOf(value, captures) === type.text && variableNamesOf(value) === type.variables;
     case 'alias':
       return value === values[type.position];
     case 'object':

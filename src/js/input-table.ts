@@ -4,9 +4,10 @@ import { isSafeInteger, onlyValue, type Range } from '../core/ranges.ts';
 import { f64, index } from '../core/types.ts';
 import { Builder } from '../ssa/builder.ts';
 import type { Parameter, SsaFunction, Value } from '../ssa/ir.ts';
-import { arrayKindWithTag } from './arrays.ts';
+import { arrayKindWithTag, shareBuffer } from './arrays.ts';
 import { hasIdentity } from './input-guard.ts';
-import type { Lessons, Route } from './lessons.ts';
+import { StartAgain, type Lessons, type Route } from './lessons.ts';
+import type { Memory } from './shared-memory.ts';
 import { anyStagedLength, readInput, typeOfInput } from './specialization.ts';
 import type { Aspect, Input, InputType, Precision } from './specialization.ts';
 import { localStaging, stagingOf, type StoreRole, type Usage } from './staged-arrays.ts';
@@ -100,7 +101,18 @@ export class InputTable {
 
   /** The whole buffer that an array lies in. */
   whole({ position }: { readonly position: number }): ArrayValue {
-    return this.arrays.find((it) => it.position === position) as ArrayValue;
+    return this.arrays.find((it) => it.position === position) ?? (this.lowered[position] as ArrayValue);
+  }
+
+  /** Of a shared array. Undefined if one of the views is empty. */
+  memoryOf({ position }: ArrayValue): Memory | undefined {
+    const views = this.lessons.views
+      .map((path) => this.find(path))
+      .filter((at) => (this.lowered[at] as ArrayValue).isShared && this.inputs[at].type.kind === 'array')
+      .filter((at) => shareBuffer(this.values[at], this.values[position]));
+    const units = this.aspect(views[0], views.join(' '), 'span', this.whole({ position: views[0] }).buffer.name);
+    if (units.kind !== 'array') return undefined;
+    return { units, start: (this.aspect(units.position, String(position), 'start', 'start') as Primitive).number };
   }
 
   /** The length of the rows of an input, if they all have the same. */
@@ -169,6 +181,11 @@ export class InputTable {
     if (given && (type.kind === 'number' || type.kind === 'boolean')) return { ...type, range: given };
     if (given && type.kind === 'array' && type.length !== anyStagedLength)
       return { ...type, length: given, contents: undefined };
+    if (type.kind === 'array' && !type.staging && usage.knows('overlaps')) {
+      if (this.lessons.views.includes(path)) return { ...type, contents: undefined, isShared: true };
+      this.lessons.views.push(path);
+      throw new StartAgain();
+    }
     return type.kind === 'object' && this.lessons.fields.length > 0 ? { ...type, distinct: true } : type;
   }
 
@@ -233,7 +250,7 @@ export class InputTable {
         return (mayLink && this.linked(position, name)) || { kind: 'object', position };
       }
       case 'helper':
-        return { ...type, position };
+        return { kind: 'helper', text: type.text, position };
       case 'other':
         return { kind: 'opaque', description: type.description, position };
       case 'store': {
@@ -242,6 +259,21 @@ export class InputTable {
         return this.addArray({ kind: 'array', array, ...rest }, position, name);
       }
       case 'array': {
+        if (type.isShared) {
+          const { number: length } = this.property(position, 'length') as Primitive;
+          const { array } = type;
+          const buffer = { name, element: array.element };
+          return {
+            kind: 'array',
+            position,
+            array,
+            buffer,
+            length,
+            contents: undefined,
+            staging: undefined,
+            isShared: true,
+          };
+        }
         const array = this.addArray(type, position, name);
         if (type.staging?.shape === 'text') return { kind: 'text', position, codes: array };
         return type.staging?.depth ? this.rows(array, type.staging.depth) : array;

@@ -94,9 +94,14 @@ for (const name of Object.getOwnPropertyNames(Math)) {
 /** The built-ins that take or give something other than numbers. */
 export const otherBuiltIns = new Map<unknown, string>();
 
+const stringMethods = ['charCodeAt', 'charAt', 'codePointAt', 'indexOf', 'substring', 'substr', 'slice'];
+
+export const isStringMethodName = (key: string): boolean => stringMethods.includes(key);
+
 for (const [owner, name] of [
-  [String.prototype, 'charCodeAt'],
-  [String.prototype, 'charAt'],
+  ...stringMethods.map((key) => [String.prototype, key] as const),
+  [Function.prototype, 'call'],
+  [globalThis, 'parseInt'],
   [String, 'fromCharCode'],
   [Array, 'isArray'],
 ] as const) {

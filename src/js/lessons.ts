@@ -17,6 +17,8 @@ export type InputTopic =
   | 'tagged'
   | 'fractional'
   | 'unsigned'
+  /** A view of another type overlaps it. */
+  | 'overlaps'
   /** Its length changes. */
   | 'grows'
   /** It is taken element by element, whatever it holds. */
@@ -49,6 +51,9 @@ export type Topic =
   | 'strays'
   /** A plain array of integers has given something other than a number. */
   | 'mixed'
+  /** A run has reached a cold path in this arm, where JavaScript is to take over, or the variables there cannot be handed to it. */
+  | 'resumed'
+  | 'unresumable'
   /** The literal at this site has the detail assigned, or has to lie in memory. */
   | 'mutable'
   | 'stored';
@@ -72,6 +77,8 @@ export class Lessons {
   readonly hopeful = new Set<number>();
   /** The paths of the properties that are assigned. */
   readonly fields: string[] = [];
+  /** The paths of the views that overlap others, as far as they have been met. */
+  readonly views: string[] = [];
   /** The arms of conditions that cannot be compiled, and why. */
   readonly cold = new Map<number, Remark>();
   /** For each loop, what its varying variables may hold at the start of an iteration. */

@@ -1,8 +1,9 @@
 /** Follows the functions that a function declares for itself, whose code is known without looking at any value. */
 
 import type { AnyNode, CallExpression, Function as FunctionNode } from 'acorn';
-import type { Binding, Scopes } from './scopes.ts';
-import { isFunction, walk } from './syntax.ts';
+import { isIteration } from './array-methods.ts';
+import type { Binding, Scopes, Span } from './scopes.ts';
+import { encloses, isFunction, isLoop, walk } from './syntax.ts';
 
 /** esbuild, and so tsx, wraps nested functions in a call of this helper to keep their names. */
 export const nameHelper = '__name';
@@ -26,6 +27,12 @@ export function definitionOf(binding: Binding, scopes: Scopes): (FunctionNode & 
   return found && references.filter(({ writes }) => writes).length === Number(kind === 'var') ? found : undefined;
 }
 
+export const isArguments = (node: AnyNode, scopes: Scopes): boolean =>
+  node.type === 'Identifier' &&
+  node.name === 'arguments' &&
+  scopes.bindingOf(node).kind === 'function' &&
+  !scopes.bindingOf(node).initializer;
+
 /** The variables that some code names. */
 export function bindingsIn(root: AnyNode, scopes: Scopes): Binding[] {
   const found = new Set<Binding>();
@@ -34,6 +41,23 @@ export function bindingsIn(root: AnyNode, scopes: Scopes): Binding[] {
     if (binding) found.add(binding);
   });
   return [...found];
+}
+
+export const isWrittenIn = (spans: readonly Span[]) => (binding: Binding) =>
+  binding.references.some(({ node, writes }) => writes && spans.some((it) => encloses(it, node)));
+
+const withLoops = new WeakMap<Binding, boolean>();
+
+/** Whether it is a call of a local function that has loops, or leads to one that has. */
+export function callsLocalLoops(node: AnyNode, scopes: Scopes): boolean {
+  const binding = node.type === 'CallExpression' && node.callee.type === 'Identifier' && scopes.declaredAs(node.callee);
+  if (!binding) return false;
+  if (!withLoops.has(binding)) {
+    let found = false;
+    for (const fn of reachOf([binding], scopes).functions) walk(fn, (it) => !(found ||= isLoop(it) || isIteration(it)));
+    withLoops.set(binding, found);
+  }
+  return withLoops.get(binding) === true;
 }
 
 /** The local functions that can be called through `bindings`, and the outermost function's variables that they name. */

@@ -28,9 +28,10 @@ export function callByteMethod(
   const { present, site } = elements.locate(builder.apply('fsub', bytes.length, numbers.float(size - 1)), offset, node);
   storage.require(present, node, 'is out of range');
 
-  const { buffer } = bytes;
+  const memory = bytes.isShared ? storage.memoryOf(bytes) : undefined;
+  const { buffer } = memory?.units ?? bytes;
   const word = size === 8 ? i64 : i32;
-  const first = storage.place(bytes, offset.number);
+  const first = builder.apply('fadd', memory?.start ?? numbers.float(0), storage.place(bytes, offset.number));
   const positions = Array.from({ length: size }, (_, at) =>
     builder.convert('toInteger', index, builder.apply('fadd', first, numbers.float(at))),
   );

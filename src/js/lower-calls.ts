@@ -4,13 +4,16 @@ import type { AnyNode, CallExpression, MemberExpression, NewExpression } from 'a
 import type { Value } from '../ssa/ir.ts';
 import { arrayMethods, copy, relative, type ArrayMethod } from './array-methods.ts';
 import { arrayClasses } from './arrays.ts';
+import { codePointAt, indexOfCharacter, parseInteger, partsOfText, sorts } from './built-in-texts.ts';
 import { byteMethods } from './byte-methods.ts';
+import { helperWith, whyNotInlined } from './helpers.ts';
 import type { Call } from './inline-calls.ts';
-import { callIntrinsic, isIntrinsic, otherBuiltIns } from './intrinsics.ts';
+import { callIntrinsic, isIntrinsic, isStringMethodName, otherBuiltIns } from './intrinsics.ts';
 import { functionIn, isNaming } from './local-functions.ts';
 import { callByteMethod } from './lower-bytes.ts';
-import { isAlwaysNullish } from './lower-comparisons.ts';
+import { codeOf, isAlwaysNullish } from './lower-comparisons.ts';
 import type { ExpressionLowering } from './lower-expressions.ts';
+import { partOf } from './lower-strings.ts';
 import { callHelp } from './supported.ts';
 import { describe, type ArrayValue, type JsValue, type Primitive } from './values.ts';
 
@@ -113,7 +116,11 @@ export class CallLowering {
       return expressions.split(args[0], node, (it) => this.isArray(it, node.arguments[0]));
     if (name === 'fromCharCode' && args.length === 1)
       return { kind: 'character', code: numbers.binary('&', primitives()[0], numbers.constant(0xffff)).number };
-    if ((name !== 'charCodeAt' && name !== 'charAt') || !receiver) return this.inline(call);
+    if (name === 'parseInt') return this.run(parseInteger, { ...call, args: primitives() });
+    if (name === 'call' && receiver?.kind === 'helper')
+      return this.inline({ ...call, callee: receiver, receiver: args[0], args: args.slice(1) });
+    if (!name || !isStringMethodName(name) || !receiver) return this.inline(call);
+    if (name !== 'charCodeAt' && name !== 'charAt') return this.callStringMethod(name, receiver, call, node);
     const code = this.codeAt(receiver, primitives()[0] ?? numbers.constant(0), node);
     const { builder } = numbers;
     if (name === 'charCodeAt') return numbers.number(code);
@@ -121,6 +128,43 @@ export class CallLowering {
       kind: 'character',
       code: builder.apply('select', builder.apply('feq', code, code), code, numbers.float(-1)),
     };
+  }
+
+  private callStringMethod(name: string, text: JsValue, call: Call, node: CallExpression): JsValue {
+    const { expressions } = this;
+    const { numbers, properties } = expressions;
+    const codes = properties.codesOf(text) ?? this.refuse(call.node, `it is called on ${describe(text)}`);
+    if (name === 'indexOf') {
+      const [wanted] = call.args;
+      if (wanted) expressions.variants.miss(wanted);
+      const code = call.args.length === 1 ? codeOf(expressions, wanted) : undefined;
+      if (!code) return this.refuse(call.node, 'it looks for something other than one character');
+      return this.run(indexOfCharacter, { ...call, args: [text, { kind: 'character', code }] });
+    }
+    const args = call.args.map((it, at) => expressions.asPrimitive(it, node.arguments[at]));
+    const source = partsOfText[name];
+    if (!source) return this.run(codePointAt, { ...call, args: [text, ...args] });
+    const part = this.run(source, { ...call, args: [numbers.number(codes.length), ...args] });
+    const [start, length] = ['0', '1'].map((key) => (properties.read(part, key, node) as Primitive).number);
+    return partOf(expressions, codes, start, length, node);
+  }
+
+  /** Which calls a sort makes is up to the engine, so the comparison has to be one whose order is known. */
+  private sortFor(compare: JsValue | undefined, plain: boolean, node: AnyNode): string {
+    if (!compare && !plain) return sorts.typed;
+    const code = compare?.kind === 'helper' ? helperWith(compare.text) : undefined;
+    const fn = compare?.kind === 'closure' ? compare.node : typeof code === 'object' ? code.source.node : undefined;
+    const last = fn?.body.type === 'BlockStatement' && fn.body.body.length === 1 ? fn.body.body[0] : undefined;
+    const result = last?.type === 'ReturnStatement' ? last.argument : fn?.body;
+    const names = (nodes: readonly AnyNode[]) => nodes.map((it) => (it.type === 'Identifier' ? it.name : '?')).join();
+    if (fn && !whyNotInlined(fn) && result?.type === 'BinaryExpression' && result.operator === '-') {
+      const [given, forward, backward] = [fn.params, [result.left, result.right], [result.right, result.left]].map(
+        names,
+      );
+      if (!given.includes('?') && forward !== backward && (given === forward || given === backward))
+        return given === forward ? sorts.ascending : sorts.descending;
+    }
+    return this.refuse(node, 'its order is not known', 'compare with `(a, b) => a - b` or `(a, b) => b - a`');
   }
 
   private isArray(value: JsValue, node: AnyNode): Primitive {
@@ -191,9 +235,10 @@ export class CallLowering {
       const [first] = args;
       if (first?.kind === 'literal') environment.lessons.learnAll('stored', first.sites);
       if (first) this.expressions.variants.miss(first);
-      if (first?.kind !== 'array' || first.buffer === array.buffer)
+      if (first?.kind !== 'array' || first.buffer === array.buffer || (first.isShared && array.isShared))
         this.refuse(node, 'its source is not another array', 'use `copyWithin` inside one array');
     }
+    if (name === 'sort') return this.run(this.sortFor(args[0], plain, node), call);
     if (name === 'push' || name === 'pop') elements.letGrow(array, node);
     if (source && name !== 'map') return this.run(source, call);
     const tag = properties.classOf(array, node);

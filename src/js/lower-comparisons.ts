@@ -1,10 +1,10 @@
-/** Lowers `===` and its kin on values of any kind, and the order of characters. */
+/** Lowers `===` and its kin on values of any kind, the order of characters, and `instanceof`. */
 
 import type { AnyNode } from 'acorn';
 import { bool } from '../core/types.ts';
 import type { Value } from '../ssa/ir.ts';
 import type { ExpressionLowering } from './lower-expressions.ts';
-import { tags, typeNames, type JsValue, type Primitive } from './values.ts';
+import { tags, typeNames, type ArrayValue, type JsValue, type Primitive } from './values.ts';
 
 /** Values of different families are never the same. */
 const families: Partial<Record<JsValue['kind'], string>> = {
@@ -90,4 +90,23 @@ export function equals(expressions: ExpressionLowering, a: JsValue, b: JsValue, 
   if (comparable && (strict || isAlwaysNullish(a) || isAlwaysNullish(b))) return constant(false);
   expressions.variants.miss(b);
   throw expressions.decline(node, a.kind === 'primitive' ? b : a, 'a number');
+}
+
+/** The guard asks the question, so it has to be about an input itself. */
+export function instanceOf(expressions: ExpressionLowering, value: JsValue, type: JsValue, node: AnyNode): JsValue {
+  const { environment } = expressions;
+  const { table } = environment;
+  const isWhole = value.kind === 'array' && !value.offset && value.staging?.shape !== 'local';
+  const name = type.kind === 'exact' && typeof type.value === 'function' ? type.value.name : '';
+  const isGlobal = type.kind === 'exact' && name !== '' && Reflect.get(globalThis, name) === type.value;
+  const key = isGlobal ? name : type.kind === 'helper' && type.position >= 0 ? String(type.position) : undefined;
+  if (key !== undefined && (value.kind === 'primitive' || value.kind === 'object' || isWhole)) {
+    // No primitive is an instance, and neither is a constant string.
+    const { position } = (value.kind === 'primitive' ? table.aspect(-1, '', 'constant') : value) as ArrayValue;
+    const answer = table.aspect(position, key, 'instance');
+    if (answer.kind === 'primitive') return answer;
+  }
+  expressions.variants.miss(value);
+  const message = `\`instanceof\` cannot be worked out for ${environment.quote(node)}`;
+  throw environment.decline(node, message, 'test it before the loop');
 }

@@ -11,6 +11,7 @@ import { arrayKindWithTag } from './arrays.ts';
 import type { Environment } from './environment.ts';
 import { StartAgain } from './lessons.ts';
 import type { Storage } from './lower-storage.ts';
+import { loadShared } from './shared-memory.ts';
 import { excerpt } from './supported.ts';
 import {
   describe,
@@ -56,7 +57,9 @@ export class ElementLowering {
     const at = storage.place(array, key.number);
     const known = contents && intersection(contents, array.array.values);
     const position = builder.convert('toInteger', index, at);
-    const element = builder.append({ kind: 'load', buffer, site }, buffer.element, [position, present], known);
+    const element = array.isShared
+      ? loadShared(numbers, storage.memoryOf(array), array.array, at, present, site)
+      : builder.append({ kind: 'load', buffer, site }, buffer.element, [position, present], known);
     const held = numbers.fromElement(element, array.array);
     const primitive = (isThere: Value, tag: Value): Primitive => ({
       kind: 'primitive',
@@ -106,14 +109,15 @@ export class ElementLowering {
   }
 
   /** An assignment to `length`. */
-  truncate(array: ArrayValue, length: Primitive, node: AnyNode): void {
+  setLength(array: ArrayValue, length: Primitive, node: AnyNode): void {
     const { storage } = this;
     this.letGrow(array, node);
     const before = storage.lengthOf(array);
     const isShorter = this.numbers.builder.apply('fle', length.number, before);
-    const holds = this.numbers.builder.apply('and', storage.isCount(length), isShorter);
-    storage.require(holds, node, 'makes an array longer', 'give it its length before the loop');
+    storage.require(storage.isCount(length), node, 'is given no length');
+    if (!array.staging?.tagged) storage.require(isShorter, node, 'leaves holes', '', { topic: 'tagged', of: array });
     storage.resize(array, before, length.number, node);
+    if (array.staging?.tagged) storage.makeHoles(array, before, length.number);
   }
 
   letGrow(array: ArrayValue, node: AnyNode): void {

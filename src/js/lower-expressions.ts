@@ -2,7 +2,7 @@
 
 import type { AnyNode, AssignmentExpression, BinaryOperator, Identifier, LogicalOperator } from 'acorn';
 import { remark, type Declined } from '../core/diagnostics.ts';
-import { bool } from '../core/types.ts';
+import { bool, index } from '../core/types.ts';
 import type { Builder } from '../ssa/builder.ts';
 import type { Value } from '../ssa/ir.ts';
 import { lowerArm, Unlikely } from './cold-arms.ts';
@@ -11,7 +11,7 @@ import type { Edge, FlowState } from './flow-state.ts';
 import type { Call } from './inline-calls.ts';
 import { functionIn } from './local-functions.ts';
 import { CallLowering } from './lower-calls.ts';
-import { codeOf, equals, isAlwaysNullish } from './lower-comparisons.ts';
+import { codeOf, equals, instanceOf, isAlwaysNullish } from './lower-comparisons.ts';
 import { ElementLowering } from './lower-elements.ts';
 import { PropertyLowering } from './lower-properties.ts';
 import type { Storage } from './lower-storage.ts';
@@ -200,6 +200,7 @@ export class ExpressionLowering {
       const equal = equals(this, a, b, operator.length === 3, a.kind === 'primitive' ? right : left);
       return numbers.boolean(operator[0] === '!' ? this.builder.apply('not', equal) : equal);
     }
+    if (operator === 'instanceof') return this.split(a, left, (it) => instanceOf(this, it, b, left));
     if (operator === '+' && [a, b].some((it) => this.variants.optionsOf(it).some(isString))) {
       const withFirst = (first: JsValue) =>
         this.splitObject(b, right, (it) => concatenate(this, first, it, left, right));
@@ -297,10 +298,25 @@ export class ExpressionLowering {
     const value = this.evaluate(argument);
     if (operator === 'void') return numbers.constant(undefined);
     if (operator === '!') return numbers.boolean(builder.apply('not', this.truthiness(value, argument)));
-    if (operator === 'typeof') return this.split(value, argument, (it) => this.typeOf(it));
+    if (operator === 'typeof') return value.kind === 'choice' ? this.typeOfChoice(value, argument) : this.typeOf(value);
     const operand = this.asPrimitive(value, argument);
     if (operator === '~') return numbers.binary('^', operand, numbers.constant(-1));
     return operator === '-' ? numbers.apply('fneg', operand) : numbers.number(operand.number, operand.single);
+  }
+
+  private typeOfChoice(value: JsValue, node: AnyNode): JsValue {
+    const { numbers, builder } = this;
+    const code = this.split(value, node, (option) => {
+      const type = this.typeOf(option);
+      if (type.kind === 'exact') return numbers.constant(typeNames.indexOf(type.value as string));
+      if (type.kind === 'opaque' && type.typeOf) return numbers.fromInteger(type.typeOf);
+      throw this.decline(node, option, 'a number');
+    }) as Primitive;
+    return {
+      kind: 'opaque',
+      description: 'a `typeof` that varies',
+      typeOf: builder.convert('toInteger', index, code.number),
+    };
   }
 
   private typeOf(value: JsValue): JsValue {

@@ -8,6 +8,7 @@ import type { Place } from './environment.ts';
 import type { Edge, Slot } from './flow-state.ts';
 import type { InputTable } from './input-table.ts';
 import type { ExpressionLowering } from './lower-expressions.ts';
+import { isStringMethodName } from './intrinsics.ts';
 import { isString, stored } from './lower-strings.ts';
 import { isList, listLimit, readProperty, unreadable } from './specialization.ts';
 import { isColumn, noLinks } from './staged-arrays.ts';
@@ -86,11 +87,13 @@ export class PropertyLowering {
       if (key === 'push') this.table.lessons.learn('flat', this.table.pathOf(object));
       if (isArrayMethodName(key)) return this.table.property(object.position, key);
     }
+    if (object.kind === 'helper' && object.position >= 0)
+      return this.ofObject({ kind: 'object', position: object.position }, key, node);
     const namespace = object.kind === 'exact' && namespaces.get(object.value);
     if (namespace) return environment.global(`${namespace}.${key}`, readProperty(object.value, key));
     const codes = key === 'length' ? this.codesOf(object) : undefined;
     if (codes) return numbers.number(codes.length);
-    if (isString(object) && (key === 'charCodeAt' || key === 'charAt')) return this.inherited('String', key);
+    if (isString(object) && isStringMethodName(key)) return this.inherited('String', key);
     throw expressions.declineObject(node, object, 'a typed array or an object');
   }
 
@@ -163,6 +166,9 @@ export class PropertyLowering {
           ? environment.fields.forAssignment(object.position, name, false)
           : undefined;
       if (field) return environment.field(field).set(value, from);
+      const setter = this.table.aspect(object.position, name, 'setter');
+      if (setter.kind === 'helper')
+        return void expressions.calls.inline({ callee: setter, receiver: object, args: [value], node });
     } else if (object.kind === 'literal') {
       const cell = name !== undefined && object.cells.get(name);
       if (cell) return void environment.state.variables.set(cell, value);
@@ -178,7 +184,7 @@ export class PropertyLowering {
       if (column && object.row.staging?.depth) lessons.learn('assigned', this.table.pathOf(object.row), name);
       if (column) return elements.store(object.row, column, stored(expressions, value, from), node);
     } else if (object.kind === 'array' && object.array.plain && name === 'length') {
-      return elements.truncate(object, expressions.asPrimitive(value, from), node);
+      return elements.setLength(object, expressions.asPrimitive(value, from), node);
     } else if (key.kind !== 'exact' && (object.kind === 'array' || object.kind === 'rows')) {
       const at = expressions.asPrimitive(key, keyNode);
       return object.kind === 'rows'
@@ -188,7 +194,7 @@ export class PropertyLowering {
     if (object.kind === 'object' && this.isList(object)) lessons.learn('flat', this.table.pathOf(object));
     if (object.kind === 'primitive' || object.kind === 'opaque')
       throw expressions.declineObject(owner, object, 'a typed array or an object');
-    const help = 'assign only what an object already has as a writable property';
+    const help = 'assign only writable properties, of an object that was there before the loop';
     throw environment.decline(node, `an assignment to ${environment.quote(node)} cannot be compiled`, help);
   }
 

@@ -13,13 +13,14 @@ import type { Field } from './fields.ts';
 import type { Edge, Slot } from './flow-state.ts';
 import { Inliner } from './inline-calls.ts';
 import { InputTable, type Specimen } from './input-table.ts';
-import type { Lessons } from './lessons.ts';
+import { lesson, type Lessons } from './lessons.ts';
 import { equals } from './lower-comparisons.ts';
 import type { Site } from './lower-elements.ts';
 import { ExpressionLowering } from './lower-expressions.ts';
-import { Storage, type Bail } from './lower-storage.ts';
+import { Storage, type Bail, type Handover } from './lower-storage.ts';
 import { sealed } from './lower-strings.ts';
 import type { Analysis, Region } from './regions.ts';
+import type { Binding } from './scopes.ts';
 import { isLoop } from './syntax.ts';
 import { Unswitcher } from './unswitch.ts';
 import { Numbers, resultSlots, tags, type JsValue, type Primitive } from './values.ts';
@@ -28,6 +29,7 @@ import { Numbers, resultSlots, tags, type JsValue, type Primitive } from './valu
 export type Exit =
   | { readonly kind: 'break' | 'continue'; readonly label: string }
   | Bail
+  | Handover
   | { readonly kind: 'return'; readonly from: 'results' }
   | { readonly kind: 'return'; readonly from: 'constant'; readonly value: unknown };
 
@@ -52,6 +54,8 @@ interface Target {
 }
 
 const bailCode: Slot = { name: 'exit' };
+/** A variable that never has a value. */
+const unneeded: Slot = { name: 'unneeded' };
 
 export class RegionLowering {
   /** Filled in as far as lowering got, also when it declines. */
@@ -108,7 +112,7 @@ export class RegionLowering {
     }
     elements.checkWholeStores();
     const fields = this.environment.fields.all;
-    const resultCount = resultSlots.outputs + 2 * (this.region.outputs.length + fields.length);
+    const resultCount = resultSlots.outputs + 2 * (this.region.outputs.length + fields.length + this.handedOver.length);
     return {
       fn: this.fn,
       table: this.table,
@@ -143,8 +147,26 @@ export class RegionLowering {
     return parts !== undefined;
   }
 
-  private leave(exit: Exit | undefined): void {
+  /** The variables whose values follow those of the fields. */
+  private get handedOver(): readonly Binding[] {
+    return this.exits.some(({ kind }) => kind === 'arm') ? (this.region.resumption?.variables ?? []) : [];
+  }
+
+  /** Whether the rest of the iteration, or anything after it, may read the variable. */
+  private isNeededAt(arm: number, binding: Binding): boolean {
+    const { start } = this.region.resumption?.arms[arm] ?? this.region;
+    const isReadLater = binding.references.some(
+      ({ node, reads }) => reads && node.start >= start && node.end <= this.region.end,
+    );
+    return isReadLater || (this.region.roots.includes(binding) && this.environment.isRead(binding));
+  }
+
+  private leave(given: Exit | undefined): void {
     const { state, numbers } = this.expressions;
+    const { resumableArm } = this.environment;
+    const mayResume =
+      given?.kind === 'bail' && given.reason && !given.lesson && given.enlarges === undefined && resumableArm >= 0;
+    const exit = mayResume ? { ...given, lesson: lesson('resumed', resumableArm) } : given;
     const code = numbers.float(exit ? this.exits.push(exit) : 0);
     if (exit?.kind === 'bail') {
       for (const { block } of state.leave())
@@ -152,11 +174,14 @@ export class RegionLowering {
       return;
     }
     this.storeResult(resultSlots.exit, code);
-    [...this.region.outputs, ...this.environment.fields.all].forEach((binding, at) => {
+    const handed =
+      exit?.kind === 'arm' ? this.handedOver.map((it) => (this.isNeededAt(exit.arm, it) ? it : unneeded)) : [];
+    [...this.region.outputs, ...this.environment.fields.all, ...handed].forEach((binding, at) => {
       const [slot, value] = [resultSlots.outputs + 2 * at, state.get(binding)];
       if (!value || (value.kind !== 'primitive' && !state.variables.has(binding)))
         return this.storeResult(slot + 1, numbers.float(tags.untouched));
       if (this.storeValue(slot, value)) return;
+      if (exit?.kind === 'arm') this.environment.lessons.learn('unresumable', exit.arm);
       const message = `\`${binding.name}\` is given a view or a function here and is used afterwards`;
       throw new Declined(numbers.builder.location, message, 'declare it inside the loop, or assign it before');
     });

@@ -11,6 +11,7 @@ import { bool, index, type Buffer } from '../core/types.ts';
 import type { Value } from '../ssa/ir.ts';
 import type { Environment } from './environment.ts';
 import { lesson, type InputTopic } from './lessons.ts';
+import { storeShared, type Memory } from './shared-memory.ts';
 import { anyStagedLength } from './specialization.ts';
 import { stagedLengthLimit, type StoreRole } from './staged-arrays.ts';
 import { tags, type ArrayValue, type JsValue, type Numbers, type Primitive } from './values.ts';
@@ -23,6 +24,12 @@ export interface Bail {
   readonly lesson?: string;
   /** Nor would one in which the buffer at this position is longer. */
   readonly enlarges?: number;
+}
+
+/** A cold path that undoes nothing: JavaScript goes on at this arm of the region's resumption. */
+export interface Handover {
+  readonly kind: 'arm';
+  readonly arm: number;
 }
 
 /** What would mend a failed test. */
@@ -38,12 +45,12 @@ export class Storage {
   readonly written = new Set<Buffer>();
   /** The paths of the places that have made an array, in the order of lowering. */
   readonly made: string[] = [];
-  readonly bail: (exit: Bail) => void;
+  readonly bail: (exit: Bail | Handover) => void;
   private readonly numbers: Numbers;
   private readonly environment: Environment;
 
   /** `bail` ends the current block. */
-  constructor(numbers: Numbers, environment: Environment, bail: (exit: Bail) => void) {
+  constructor(numbers: Numbers, environment: Environment, bail: (exit: Bail | Handover) => void) {
     this.numbers = numbers;
     this.environment = environment;
     this.bail = bail;
@@ -93,9 +100,30 @@ export class Storage {
 
   write(array: ArrayValue, at: Value, number: Value, site = -1): void {
     const { builder } = this.numbers;
-    const operands = [builder.convert('toInteger', index, at), this.numbers.toElement(number, array.array)];
+    const element = this.numbers.toElement(number, array.array);
+    if (array.isShared) {
+      const { current } = this.environment;
+      // Which NaN it is would show in the other views.
+      if (element.type.kind === 'float')
+        this.require(builder.apply('feq', number, number), current.node, 'stores NaN in shared memory');
+      const memory = this.memoryOf(array);
+      this.written.add(memory.units.buffer);
+      return storeShared(this.numbers, memory, array.array, at, element, site);
+    }
+    const operands = [builder.convert('toInteger', index, at), element];
     builder.append({ kind: 'store', buffer: array.buffer, site }, bool, operands);
     this.written.add(array.buffer);
+  }
+
+  memoryOf(array: ArrayValue): Memory {
+    const { table, current } = this.environment;
+    const memory = table.memoryOf(array);
+    if (memory) return memory;
+    throw this.environment.decline(
+      current.node,
+      'one of several views on a buffer is empty',
+      'pass a separate array for it',
+    );
   }
 
   table({ position }: ArrayValue, role: StoreRole): ArrayValue {

@@ -70,6 +70,20 @@ export function concatenate(
   return { kind: 'built', row: append(expressions, append(expressions, storage.startRun(all), a, left), b, right) };
 }
 
+/** A copy, since only the last run of a buffer can be appended to. */
+export function partOf(
+  expressions: ExpressionLowering,
+  codes: ArrayValue,
+  start: Value,
+  length: Value,
+  node: AnyNode,
+): JsValue {
+  const { storage, environment } = expressions;
+  const run = storage.startRun(environment.table.local(environment.siteOf(node.end), textTag));
+  const row = { ...codes, id: undefined, offset: storage.place(codes, start), length };
+  return { kind: 'built', row: append(expressions, run, { kind: 'built', row }, node) };
+}
+
 /** A string as an array can hold it. They all go into one buffer, since an array holds the members of only one. */
 export function stored(expressions: ExpressionLowering, value: JsValue, node: AnyNode): JsValue {
   if (!isString(value)) return value;

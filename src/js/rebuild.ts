@@ -5,21 +5,28 @@
 
 import type { AnyNode } from 'acorn';
 import { Declined } from '../core/diagnostics.ts';
+import { exposerFor } from './closures.ts';
 import { nameHelper } from './local-functions.ts';
 import type { Analysis, Region } from './regions.ts';
-import { encloses, isLoop, walk, type Callable } from './syntax.ts';
+import { continuationText } from './resumption.ts';
+import type { Span } from './scopes.ts';
+import { jumpsOutOf, type Callable, type Source } from './syntax.ts';
 
 /** What a region did. `values` are its roots, with the outputs replaced. */
 export interface Outcome {
   readonly values: unknown[];
-  /** '' at the region's end, or the statement that left it: 'return', 'break', 'continue outer' and so on. */
+  /** '' at the region's end, or the statement that left it: 'return', 'break', 'continue outer' and so on. With 'rest', the original loop is to go on. */
   readonly exit: string;
   readonly returned: unknown;
 }
 
+/** The rest of an iteration. See `continuationText`. */
+export type Continuation = (this: unknown, roots: unknown[], saved: unknown[], outcome: { exit: string }) => unknown;
+
 /** A region as rebuilt code sees it. It is skipped unless `active`, and no outcome means that the original is to run. */
 export interface RegionHandle {
   readonly active: boolean;
+  readonly resumer: { continuationAt: ((arm: number) => Continuation) | undefined };
   run(roots: unknown[]): Outcome | undefined;
   runAsync(roots: unknown[]): Promise<Outcome | undefined>;
   /** The original statements have reached their end. */
@@ -30,67 +37,70 @@ export interface RegionHandle {
 export interface Detour {
   readonly node: AnyNode;
   readonly redirect: (value: unknown) => unknown;
+  /** It leads to no loops, but to closures that a loop may call. */
+  readonly onlyMakes: boolean;
 }
 
 export const allRegions = (regions: readonly Region[]): Region[] =>
   regions.flatMap((region) => [region, ...allRegions(region.inner)]);
 
-/** The `break` and `continue` statements that leave a region, as text. */
-function jumpsOutOf(region: Region): string[] {
-  const targets: AnyNode[] = [];
-  const jumps = new Set<string>();
-  const visit = (node: AnyNode) => {
-    if (isLoop(node) || node.type === 'SwitchStatement' || node.type === 'LabeledStatement') targets.push(node);
-    if (node.type !== 'BreakStatement' && node.type !== 'ContinueStatement') return;
-    const isBreak = node.type === 'BreakStatement';
-    const catches = (target: AnyNode) =>
-      node.label
-        ? target.type === 'LabeledStatement' && target.label.name === node.label.name
-        : isLoop(target) || (isBreak && target.type === 'SwitchStatement');
-    if (targets.some((target) => encloses(target, node) && catches(target))) return;
-    jumps.add(`${isBreak ? 'break' : 'continue'} ${node.label?.name ?? ''}`.trim());
-  };
-  for (const statement of region.statements) walk(statement, visit);
-  return [...jumps];
-}
-
 /** The function's calls of itself. They go to the rebuilt function, which has the regions and the captures. */
 const recursionsIn = ({ scopes }: Analysis) => scopes.self?.references.filter(({ callee }) => callee) ?? [];
 
-function rebuiltSource(analysis: Analysis, detours: readonly Detour[], prefix: string, resumable: boolean): string {
-  const { source, scopes, captured } = analysis;
-  const ordered = allRegions(analysis.regions);
-  const recursions = new Set(recursionsIn(analysis));
-  const uses = [...captured]
-    .flatMap((name) => scopes.free.get(name)?.references ?? [])
-    .concat([...recursions])
-    .toSorted((a, b) => a.node.start - b.node.start);
+/** A change to a part of the text. Parts nest, and `inner` is the part with the changes inside it. */
+interface Edit extends Span {
+  readonly apply: (inner: string) => string;
+}
 
-  const withCaptures = (start: number, end: number): string => {
-    let result = '';
-    let at = start;
-    for (const use of uses) {
-      const { node, shorthand, callee } = use;
-      if (node.start < start || node.end > end) continue;
+function editsOf(analysis: Analysis, detours: readonly Detour[], prefix: string): Edit[] {
+  const { scopes, captured, closures } = analysis;
+  const edit = ({ start, end }: Span, apply: Edit['apply']): Edit => ({ start, end, apply });
+  const uses = [...captured].flatMap((name) => scopes.free.get(name)?.references ?? []);
+  return [
+    ...detours.map(({ node }, which) => edit(node, (inner) => `${prefix}detour${which}(${inner})`)),
+    ...closures.map(({ node, names, givenName }, which) =>
+      edit(node, (inner) => {
+        const reader = `(${prefix}name) => ${names.map((name) => `${prefix}name === '${name}' ? ${name} : `).join('')}0`;
+        const exposed = (fn: string) => `${prefix}expose(${fn}, ${which}, ${reader})`;
+        if (node.type === 'FunctionDeclaration') return `${inner} ${exposed(givenName ?? '')};`;
+        return exposed(givenName ? `{ ${givenName}: ${inner} }.${givenName}` : inner);
+      }),
+    ),
+    ...recursionsIn(analysis).map(({ node }) => edit(node, () => `${prefix}self`)),
+    ...uses.map(({ node, shorthand, callee }) => {
       const property = `${prefix}captures.${node.name}`;
       // A call through a property would pass the captures as `this`.
-      const value = recursions.has(use) ? `${prefix}self` : callee ? `${prefix}same(${property})` : property;
-      result += source.text.slice(at, node.start) + (shorthand ? `${node.name}: ${value}` : value);
-      at = node.end;
-    }
-    return result + source.text.slice(at, end);
-  };
+      const value = callee ? `${prefix}same(${property})` : property;
+      return edit(node, () => (shorthand ? `${node.name}: ${value}` : value));
+    }),
+  ].toSorted((a, b) => a.start - b.start || b.end - a.end);
+}
 
-  const text = (start: number, end: number): string => {
+/** Gives any part of the text with the edits in it. */
+function editor({ text }: Source, edits: readonly Edit[]): (start: number, end: number) => string {
+  const edited = (start: number, end: number, first: number): string => {
     let result = '';
     let at = start;
-    for (const [which, { node }] of [...detours.entries()].toSorted(([, a], [, b]) => a.node.start - b.node.start)) {
-      if (node.start < at || node.end > end) continue;
-      result += `${withCaptures(at, node.start)}${prefix}detour${which}(${withCaptures(node.start, node.end)})`;
-      at = node.end;
+    for (let which = first; which < edits.length && edits[which].start < end; which++) {
+      const edit = edits[which];
+      if (edit.start < at || edit.end > end) continue;
+      result += text.slice(at, edit.start) + edit.apply(edited(edit.start, edit.end, which + 1));
+      at = edit.end;
     }
-    return result + withCaptures(at, end);
+    return result + text.slice(at, end);
   };
+  return (start, end) => edited(start, end, 0);
+}
+
+function rebuiltSource(
+  analysis: Analysis,
+  text: ReturnType<typeof editor>,
+  prefix: string,
+  resumable: boolean,
+): string {
+  const { source } = analysis;
+  const ordered = allRegions(analysis.regions);
+  const held = `${prefix}held`;
 
   const withRegions = (start: number, end: number, regions: readonly Region[]): string => {
     let result = '';
@@ -109,12 +119,19 @@ function rebuiltSource(analysis: Analysis, detours: readonly Detour[], prefix: s
       root === 'captures' ? `${prefix}captures` : root === 'this' ? (hasThis ? 'this' : 'void 0') : root.name,
     );
     const call = `${resumable ? `await ${handle}.runAsync` : `${handle}.run`}([${roots.join(', ')}])`;
+    const assignments = (from: string) =>
+      [...new Set([...region.outputs, ...(region.resumption?.variables ?? [])])]
+        .filter((binding) => region.roots.includes(binding))
+        .map((binding) => `${binding.name} = ${from}.values[${region.roots.indexOf(binding)}]`);
+    if (region.isExpression) {
+      const value = [...assignments(held), `${held}.returned`].join(', ');
+      const plain = `${prefix}same(${text(region.start, region.end)}, ${handle}.ranPlain())`;
+      return `${prefix}same((${held} = ${handle}.active && ${call}) ? (${value}) : ${plain})`;
+    }
     const after = [
-      ...region.outputs
-        .filter(({ kind }) => kind !== 'free')
-        .map((binding) => `${binding.name} = ${outcome}.values[${region.roots.indexOf(binding)}];`),
+      ...assignments(outcome).map((assignment) => `${assignment};`),
       `if (${outcome}.exit === 'return') return ${outcome}.returned;`,
-      ...jumpsOutOf(region).map((jump) => `if (${outcome}.exit === ${JSON.stringify(jump)}) ${jump};`),
+      ...jumpsOutOf(region.statements).map((jump) => `if (${outcome}.exit === ${JSON.stringify(jump)}) ${jump};`),
     ];
     const init = region.withoutInit?.init;
     const original = init
@@ -123,13 +140,15 @@ function rebuiltSource(analysis: Analysis, detours: readonly Detour[], prefix: s
         ? `return (${text(region.start, region.end)});`
         : withRegions(region.start, region.end, region.inner);
     const before = init ? (init.type === 'VariableDeclaration' ? '' : '0, ') + `${text(init.start, init.end)};` : '';
-    return `{ ${before} const ${outcome} = ${handle}.active && ${call}; if (${outcome}) { ${after.join(' ')} } else { ${original}\n;${handle}.ranPlain(); } }`;
+    const otherwise = region.resumption ? `if (!${outcome} || ${outcome}.exit === 'rest')` : 'else';
+    return `{ ${before} const ${outcome} = ${handle}.active && ${call}; if (${outcome}) { ${after.join(' ')} } ${otherwise} { ${original}\n;${handle}.ranPlain(); } }`;
   };
 
   const { params, body, async, type } = source.node;
   const parameters = params.map((parameter) => text(parameter.start, parameter.end)).join(', ');
   const head = type === 'ArrowFunctionExpression' ? `(${parameters}) =>` : `function (${parameters})`;
-  const block = withRegions(body.start, body.end, analysis.regions);
+  const inner = withRegions(body.start, body.end, analysis.regions);
+  const block = ordered.some(({ isExpression }) => isExpression) ? `${inner.slice(0, -1)}\n;var ${held}; }` : inner;
   return `${async || resumable ? 'async ' : ''}${head} ${body.type === 'BlockStatement' || ordered.length > 0 ? block : `(${block})`}`;
 }
 
@@ -147,6 +166,7 @@ export function rebuild(
   while (source.text.includes(prefix)) prefix += '$';
   const scope = new Map<string, unknown>([
     [`${prefix}captures`, captures],
+    [`${prefix}expose`, exposerFor(source, analysis.closures)],
     [`${prefix}same`, (value: unknown) => value],
     [
       nameHelper,
@@ -157,14 +177,26 @@ export function rebuild(
   ]);
   if (scopes.self) scope.set(scopes.self.name, original);
   const mode = source.mode === 'sloppy' ? '' : "'use strict';";
-  const constants = [...scope.keys()].map((name, at) => `const ${name} = arguments[${at}];`).join(' ');
-  const needsPlainForm = !resumable || recursionsIn(analysis).length > 0;
-  const self = needsPlainForm ? `const ${prefix}self = ${rebuiltSource(analysis, detours, prefix, false)};` : '';
-  const result = resumable ? rebuiltSource(analysis, detours, prefix, true) : `${prefix}self`;
-  try {
+  const text = editor(source, editsOf(analysis, detours, prefix));
+  const evaluate = (code: string): unknown => {
+    const constants = [...scope.keys()].map((name, at) => `const ${name} = arguments[${at}];`).join(' ');
     // oxlint-disable-next-line no-implied-eval -- the text is the user's own function
-    const factory = new Function(`${mode} ${constants} ${self} return ${result};`);
-    return (factory as (...values: unknown[]) => Callable)(...scope.values());
+    return Reflect.apply(new Function(`${mode} ${constants} ${code}`), undefined, [...scope.values()]);
+  };
+  allRegions(analysis.regions).forEach(({ resumption, roots: all }, at) => {
+    if (!resumption) return;
+    const roots = all.map((root) => (typeof root === 'string' ? undefined : root.name));
+    const textAt = (arm: number) =>
+      continuationText(resumption, arm, { roots, scopes, prefix }, ({ start, end }) => text(start, end));
+    handles[at].resumer.continuationAt = (arm) => evaluate(`return ${textAt(arm)};`) as Continuation;
+  });
+  try {
+    const self = `${prefix}self`;
+    if (!resumable || recursionsIn(analysis).length > 0)
+      scope.set(self, evaluate(`const ${self} = ${rebuiltSource(analysis, text, prefix, false)}; return ${self};`));
+    return (
+      resumable ? evaluate(`return ${rebuiltSource(analysis, text, prefix, true)};`) : scope.get(self)
+    ) as Callable;
   } catch (error) {
     const at = source.locate(source.node);
     if (!(error instanceof EvalError))

@@ -6,12 +6,14 @@
 import type { AnyNode, ForStatement } from 'acorn';
 import { Declined, remark, type Remark } from '../core/diagnostics.ts';
 import { isIteration } from './array-methods.ts';
+import { closuresIn, type Closure } from './closures.ts';
 import type { Code } from './helpers.ts';
 import { hasCapture, isLinkedText, linkOf } from './links.ts';
-import { bindingsIn, nameHelper, reachOf } from './local-functions.ts';
+import { bindingsIn, callsLocalLoops, nameHelper, reachOf } from './local-functions.ts';
+import { resumptionOf, type Resumption } from './resumption.ts';
 import { Scopes, type Binding, type Span } from './scopes.ts';
 import { ObstacleFinder, type Obstacle } from './supported.ts';
-import { childrenOf, encloses, isFunction, isLoop, loopsIn, parseFunction, walk } from './syntax.ts';
+import { childrenOf, encloses, isFunction, isLoop, jumpsOutOf, loopsIn, parseFunction, walk } from './syntax.ts';
 import type { Callable, Source } from './syntax.ts';
 
 /** A variable or object from outside that a region uses. The free names are all properties of the root 'captures'. */
@@ -31,6 +33,10 @@ export interface Region extends Span {
   readonly isOnTrial: boolean;
   /** It is the whole body of a function that calls itself. */
   readonly isRecursive?: boolean;
+  /** The one statement returns a call that stands in a larger expression. */
+  readonly isExpression?: boolean;
+  /** Given for a loop that JavaScript can take over for the rest of an iteration. */
+  readonly resumption?: Resumption;
   readonly inner: readonly Region[];
 }
 
@@ -43,6 +49,7 @@ export interface Analysis extends Code {
   readonly remarks: readonly Remark[];
   /** Those of its own free names that the captures have. */
   readonly captured: ReadonlySet<string>;
+  readonly closures: readonly Closure[];
   readonly isCaptured: (name: string) => boolean;
   /** Whether a function with this text may have been made where the name is another variable than the captured one. */
   readonly mayBeLocal: (name: string, text: string) => boolean;
@@ -119,6 +126,7 @@ export function analyze(fn: Callable, captures: object, caller?: Analysis): Anal
     regions,
     remarks,
     captured,
+    closures: closuresIn(source, scopes),
     isCaptured,
     mayBeLocal,
   };
@@ -193,7 +201,14 @@ class RegionFinder {
       const nodes = parts.reduce((sum, part) => sum + part.nodes, 1);
       this.sizes.set(
         node,
-        (size = { nodes, hasLoop: isLoop(node) || isIteration(node) || parts.some((part) => part.hasLoop) }),
+        (size = {
+          nodes,
+          hasLoop:
+            isLoop(node) ||
+            isIteration(node) ||
+            callsLocalLoops(node, this.scopes) ||
+            parts.some((part) => part.hasLoop),
+        }),
       );
     }
     return size;
@@ -208,16 +223,29 @@ class RegionFinder {
   inStatement(statement: AnyNode): Region[] {
     const loop = unlabelled(statement);
     const isSimple = statement.type === 'ExpressionStatement' || statement.type === 'ReturnStatement';
-    if (isSimple)
-      return this.measure(statement).hasLoop && !this.obstacle(statement) ? [this.region([statement], [])] : [];
-    if (!isLoop(loop)) return this.within(statement);
+    if (isSimple && this.measure(statement).hasLoop && !this.obstacle(statement)) return [this.region([statement], [])];
+    if (statement.type === 'CallExpression' && callsLocalLoops(statement, this.scopes) && !this.obstacle(statement)) {
+      const { start, end } = statement;
+      return [
+        { ...this.region([{ type: 'ReturnStatement', argument: statement, start, end }], []), isExpression: true },
+      ];
+    }
     let regions = this.within(statement);
-    if (loop.type === 'ForStatement' && this.canSplitInit(loop)) regions = [this.region([statement], regions, loop)];
-    return this.obstacle(statement) ? regions : [this.region([statement], regions)];
+    if (!isLoop(loop)) return regions;
+    const mayBeCold = (node: AnyNode) => this.obstacles.isOnTrial(node) && this.obstacles.holdsCall(node);
+    const hasObstacle = !!this.obstacle(statement);
+    const init = loop.type === 'ForStatement' ? loop.init : undefined;
+    const resumption =
+      jumpsOutOf([statement]).length > 0 ? undefined : resumptionOf(statement, this.source, this.scopes, mayBeCold);
+    if (loop.type === 'ForStatement' && init && this.canSplitInit(loop, !!resumption)) {
+      const inner = regions.filter(({ start }) => start >= init.end);
+      regions = [this.region([statement], inner, loop, resumption)];
+    }
+    return hasObstacle ? regions : [this.region([statement], regions, undefined, init ? undefined : resumption)];
   }
 
-  /** Minifiers move the statements before a loop into its initializer. */
-  private canSplitInit(loop: ForStatement): boolean {
+  /** Minifiers move the statements before a loop into its initializer. A loop that is entered again must not have one. */
+  private canSplitInit(loop: ForStatement, isWanted: boolean): boolean {
     const { init, test, update, body } = loop;
     if (!init || this.measure(loop).nodes > regionSizeLimit) return false;
     if ([test, update, body].some((part) => part && this.obstacle(part))) return false;
@@ -233,7 +261,7 @@ class RegionFinder {
         binding.kind === 'let' &&
         binding.references.some(({ deferred }) => deferred);
     });
-    return !closesOverCounter && (mayFailAlone || this.obstacle(init) !== undefined);
+    return !closesOverCounter && (isWanted || mayFailAlone || this.obstacle(init) !== undefined);
   }
 
   private inList(statements: readonly AnyNode[]): Region[] {
@@ -270,7 +298,12 @@ class RegionFinder {
     return end;
   }
 
-  private region(statements: readonly AnyNode[], inner: readonly Region[], withoutInit?: ForStatement): Region {
+  private region(
+    statements: readonly AnyNode[],
+    inner: readonly Region[],
+    withoutInit?: ForStatement,
+    resumption?: Resumption,
+  ): Region {
     const [start, end] = [statements[0].start, statements[statements.length - 1].end];
     const span = { start: withoutInit?.init?.end ?? start, end };
     const { scopes } = this;
@@ -291,10 +324,11 @@ class RegionFinder {
     );
     const variables = outside.filter(
       (binding) =>
-        binding.kind !== 'free' && (outputs.includes(binding) || shared.has(binding) || scopes.isReadBy(binding, span)),
+        binding.kind !== 'free' &&
+        (!!resumption || outputs.includes(binding) || shared.has(binding) || scopes.isReadBy(binding, span)),
     );
     const roots: Root[] = [...variables, 'this', 'captures'];
     const isOnTrial = this.obstacles.isOnTrial(span);
-    return { start, end, statements, withoutInit, roots, outputs, functions, shared, isOnTrial, inner };
+    return { start, end, statements, withoutInit, roots, outputs, functions, shared, isOnTrial, resumption, inner };
   }
 }

@@ -7,10 +7,13 @@ import { anyFloat, contains, emptyRange, isEmpty, isSafeInteger, magnitude, maxS
 import { range, rangeOfNumber, union, type Range } from '../core/ranges.ts';
 import { arrayMethods } from './array-methods.ts';
 import { arrayKindOf, arrayKindWithTag, blankLike, bytesOfView, holdsOnlyNumbers, isDataView } from './arrays.ts';
-import { peek, typedArrayTag, type ArrayKind } from './arrays.ts';
+import { peek, spanOf, startIn, typedArrayTag, type ArrayKind } from './arrays.ts';
 import { byteMethods } from './byte-methods.ts';
+import { readVariable, variableNamesOf } from './closures.ts';
+import { otherBuiltIns } from './intrinsics.ts';
 import { holderOf } from './links.ts';
-import { firstMember, reachedFrom, stagedLengthLimit, stagingOf, type Staging, type Usage } from './staged-arrays.ts';
+import { firstMember, isRecord, reachedFrom, stagedLengthLimit, stagingOf } from './staged-arrays.ts';
+import type { Staging, Usage } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
 
 export type InputType =
@@ -21,8 +24,8 @@ export type InputType =
   | { readonly kind: 'object'; readonly distinct?: boolean; readonly of?: 'list' | 'DataView' }
   /** A table that goes with the copy of its parent. */
   | { readonly kind: 'store' }
-  /** Any function with this source. */
-  | { readonly kind: 'helper'; readonly text: string }
+  /** Any function with this source, through which the variables in this list can be read. */
+  | { readonly kind: 'helper'; readonly text: string; readonly variables: string | undefined }
   /** Something that compiled code cannot use. */
   | { readonly kind: 'other'; readonly description: string }
   | {
@@ -34,15 +37,22 @@ export type InputType =
       readonly length: Range;
       /** Of a small table that is only read. */
       readonly contents: Range | undefined;
+      /** It is reached through the span of the views on its buffer. */
+      readonly isShared?: boolean;
     }
   /** The very array or object that an earlier input is. */
   | { readonly kind: 'alias'; readonly position: number };
 
 /** What an input is, if not the property itself. */
 export type Aspect =
-  /** The function that gets the property, or how it is defined. */
+  /** The function that gets or sets the property, or how it is defined. */
   | 'getter'
+  | 'setter'
   | 'kind'
+  /** The free variable `key` of a function that rebuilt code has made. */
+  | 'variable'
+  /** Whether the parent is an instance of the input at position `key`, or of the global with that name. */
+  | 'instance'
   /** The length of the first array that lies `key` indexes down. */
   | 'length'
   /** The property of the parent's first row or object. */
@@ -51,6 +61,9 @@ export type Aspect =
   | 'blank'
   /** The bytes of a `DataView`. */
   | 'bytes'
+  /** The span of the inputs at the positions in `key`, and where the input at position `key` starts in such a parent. */
+  | 'span'
+  | 'start'
   /** The objects that the properties in `key` lead to from the parent. */
   | 'reach'
   /** Where the parent stands in the input at position `key`. */
@@ -83,7 +96,13 @@ export const unreadable = Symbol('unreadable');
 const isPlatformGetter = (getter: () => unknown) =>
   getter.name.startsWith('get ') && /\[native code\]\s*\}$/.test(Function.prototype.toString.call(getter));
 
-export function descriptorOf(object: unknown, key: string): { get?: () => unknown; writable?: boolean } | undefined {
+interface Descriptor {
+  readonly get?: () => unknown;
+  readonly set?: (value: unknown) => void;
+  readonly writable?: boolean;
+}
+
+export function descriptorOf(object: unknown, key: PropertyKey): Descriptor | undefined {
   for (let holder = object as object | null; holder !== null; holder = Reflect.getPrototypeOf(holder)) {
     const descriptor = Reflect.getOwnPropertyDescriptor(holder, key);
     if (descriptor) return descriptor;
@@ -99,9 +118,22 @@ export function readProperty(object: unknown, key: string): unknown {
   return (object as Record<string, unknown>)[key];
 }
 
+/** An assignment adds a property that is 'absent'. */
 function kindOfProperty(object: object, key: string): string {
   const own = Reflect.getOwnPropertyDescriptor(holderOf(object, key), key);
-  return !own ? 'inherited' : own.writable ? 'writable' : own.get && own.set ? 'accessor' : 'constant';
+  if (own) return own.writable ? 'writable' : own.get && own.set ? 'accessor' : 'constant';
+  const inherited = descriptorOf(object, key);
+  const mayBeAdded = isRecord(object) && Object.isExtensible(object) && (!inherited || inherited.writable);
+  return mayBeAdded ? 'absent' : 'inherited';
+}
+
+function isInstance(value: unknown, type: unknown): unknown {
+  const isOrdinary =
+    typeof type === 'function' &&
+    descriptorOf(type, Symbol.hasInstance)?.writable === false &&
+    type[Symbol.hasInstance] === Function.prototype[Symbol.hasInstance] &&
+    readProperty(type, 'prototype') instanceof Object;
+  return isOrdinary ? value instanceof type : unreadable;
 }
 
 export function readInput(input: Omit<Input, 'type'>, roots: readonly unknown[], values: readonly unknown[]): unknown {
@@ -119,6 +151,10 @@ export function readInput(input: Omit<Input, 'type'>, roots: readonly unknown[],
       return blankLike(object);
     case 'bytes':
       return bytesOfView(object as DataView);
+    case 'span':
+      return spanOf(key.split(' ').map((at) => values[Number(at)]));
+    case 'start':
+      return startIn(object, values[Number(key)]);
     case 'reach':
       return reachedFrom(object, key.split(' '));
     case 'place':
@@ -127,6 +163,12 @@ export function readInput(input: Omit<Input, 'type'>, roots: readonly unknown[],
       return kindOfProperty(object as object, key);
     case 'getter':
       return descriptorOf(object, key)?.get;
+    case 'setter':
+      return descriptorOf(object, key)?.set;
+    case 'variable':
+      return readVariable(object, key, unreadable);
+    case 'instance':
+      return isInstance(object, /^\d/.test(key) ? values[Number(key)] : Reflect.get(globalThis, key));
     default:
       return undefined;
   }
@@ -237,7 +279,7 @@ export function typeOfInput(value: unknown, observation: Observation): InputType
   if (value === undefined || value === null || typeof value === 'string' || isBuiltIn(value))
     return { kind: 'exact', value };
   const text = textOf(value, observation.captures);
-  if (text !== undefined) return { kind: 'helper', text };
+  if (text !== undefined) return { kind: 'helper', text, variables: variableNamesOf(value) };
   const description = staged ? undefined : describe(value);
   if (description !== undefined) return { kind: 'other', description };
   if (!arrayKindOf(value)) return { kind: 'object' };
@@ -272,6 +314,7 @@ const covers = (outer: Range, inner: Range) =>
 
 export const isBuiltIn = (value: unknown) =>
   value === Math ||
+  otherBuiltIns.has(value) ||
   arrayMethods.has(value) ||
   byteMethods.has(value) ||
   (typeof value === 'function' &&

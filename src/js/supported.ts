@@ -4,7 +4,7 @@ import type { AnyNode, Identifier } from 'acorn';
 import { isIteration } from './array-methods.ts';
 import { arrayClasses } from './arrays.ts';
 import { isIntrinsic, otherBuiltIns } from './intrinsics.ts';
-import { definitionOf, functionIn, reachOf } from './local-functions.ts';
+import { callsLocalLoops, definitionOf, functionIn, isArguments, reachOf } from './local-functions.ts';
 import type { Binding, Scopes, Span } from './scopes.ts';
 import { childrenOf, encloses, loopsIn, textOf, walk, type Source } from './syntax.ts';
 
@@ -121,7 +121,7 @@ export class ObstacleFinder {
   }
 
   private admits(node: AnyNode): boolean {
-    const isAdmitted = this.isInlined || this.scopes.isInLoop(node);
+    const isAdmitted = this.isInlined || this.scopes.isInLoop(node) || callsLocalLoops(node, this.scopes);
     if (isAdmitted) this.onTrial.push(node);
     return isAdmitted;
   }
@@ -200,7 +200,7 @@ export class ObstacleFinder {
     const isFree = binding.kind === 'free';
     if (callee.type !== 'MemberExpression') {
       const value = isFree && this.freeValue(root.name);
-      if (arrayClasses.has(value)) return 'helper';
+      if (arrayClasses.has(value) || otherBuiltIns.has(value)) return 'helper';
       return !isFree || isIntrinsic(value) ? 'intrinsic' : textOf(value) === undefined ? 'other' : 'helper';
     }
     if (callee.computed) return 'helper';
@@ -209,7 +209,8 @@ export class ObstacleFinder {
     if (owner === Array || owner === String)
       return otherBuiltIns.has(Reflect.get(owner, callee.property.name)) ? 'helper' : 'other';
     if (typeof owner === 'string') return 'helper';
-    if (owner !== Math && owner !== Number) return typeof owner === 'object' && owner !== console ? 'helper' : 'other';
+    if (owner !== Math && owner !== Number)
+      return (typeof owner === 'object' && owner !== console) || textOf(owner) !== undefined ? 'helper' : 'other';
     return isIntrinsic(Reflect.get(owner, callee.property.name)) ? 'intrinsic' : isFree ? 'other' : 'helper';
   }
 
@@ -270,11 +271,15 @@ export class ObstacleFinder {
           ? this.unsupported(node)
           : this.find(node.value);
       case 'MemberExpression':
+        if (this.isInlined && isArguments(node.object, this.scopes))
+          return this.first([node.computed ? node.property : null]);
         return this.first([node.object, node.computed ? node.property : null]);
       case 'UnaryExpression':
         return node.operator === 'delete' ? this.unsupported(node) : this.find(node.argument);
       case 'BinaryExpression':
-        return node.operator.startsWith('in') ? this.unsupported(node) : this.first([node.left, node.right]);
+        return node.operator === 'in' || (node.operator === 'instanceof' && !this.admits(node))
+          ? this.unsupported(node)
+          : this.first([node.left, node.right]);
       case 'UpdateExpression':
         return this.ofTarget(node.argument);
       case 'AssignmentExpression': {

@@ -57,6 +57,25 @@ export function loopsIn(root: AnyNode): AnyNode[] {
 export const encloses = (outer: { start: number; end: number }, inner: { start: number; end: number }): boolean =>
   outer.start <= inner.start && inner.end <= outer.end;
 
+/** The `break` and `continue` statements that leave some statements, as text. */
+export function jumpsOutOf(statements: readonly AnyNode[]): string[] {
+  const targets: AnyNode[] = [];
+  const jumps = new Set<string>();
+  const visit = (node: AnyNode) => {
+    if (isLoop(node) || node.type === 'SwitchStatement' || node.type === 'LabeledStatement') targets.push(node);
+    if (node.type !== 'BreakStatement' && node.type !== 'ContinueStatement') return;
+    const isBreak = node.type === 'BreakStatement';
+    const catches = (target: AnyNode) =>
+      node.label
+        ? target.type === 'LabeledStatement' && target.label.name === node.label.name
+        : isLoop(target) || (isBreak && target.type === 'SwitchStatement');
+    if (targets.some((target) => encloses(target, node) && catches(target))) return;
+    jumps.add(`${isBreak ? 'break' : 'continue'} ${node.label?.name ?? ''}`.trim());
+  };
+  for (const statement of statements) walk(statement, visit);
+  return [...jumps];
+}
+
 const tooDeep = (at: Location) =>
   new Declined(
     at,
@@ -109,6 +128,9 @@ export function textOf(value: unknown, captures?: unknown): string | undefined {
   }
   return texts.get(value);
 }
+
+/** For a function that rebuilt code has made: the source that it had before. */
+export const noteText = (fn: object, text: string): unknown => texts.set(fn, text);
 
 export const sourceOf = (fn: Callable, captures?: object): string =>
   textOf(fn, captures) ?? Function.prototype.toString.call(fn);

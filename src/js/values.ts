@@ -44,6 +44,8 @@ export interface ArrayValue {
   readonly staging: Staging | undefined;
   /** Where a view, such as a row, starts in the buffer. */
   readonly offset?: Value;
+  /** Its `buffer` is not used, since views of other types share its memory. */
+  readonly isShared?: boolean;
   /** Which one it is among the rows or objects of its input, or among the arrays that one place has made. */
   readonly id?: Value;
 }
@@ -114,8 +116,8 @@ export type JsValue =
       readonly varies?: string;
     };
 
-/** The `typeof` of each tag. */
-export const typeNames = ['number', 'boolean', 'undefined', 'object'];
+/** The `typeof` of each tag of a primitive, and then the others. */
+export const typeNames = ['number', 'boolean', 'undefined', 'object', 'string', 'function'];
 
 const arithmetic: Readonly<Partial<Record<BinaryOperator, Operation>>> = {
   '+': 'fadd',

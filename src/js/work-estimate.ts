@@ -3,12 +3,13 @@
  * before anything is compiled and on every call after, and errs toward "a lot" where it cannot tell.
  */
 
-import type { AnyNode, ForStatement } from 'acorn';
+import type { AnyNode, CallExpression, ForStatement, Identifier } from 'acorn';
 import { isIteration } from './array-methods.ts';
 import { Formula, steps, type Cell, type Evaluator, type Path } from './formula.ts';
+import { callsLocalLoops, definitionOf } from './local-functions.ts';
 import type { Analysis, Region } from './regions.ts';
 import type { Binding } from './scopes.ts';
-import { childrenOf, isLoop, walk } from './syntax.ts';
+import { childrenOf, isFunction, isLoop, walk } from './syntax.ts';
 
 export type WorkEstimate = Evaluator;
 
@@ -17,6 +18,9 @@ const leastTrips = 8;
 
 /** What is assumed of a helper, whose body is not known yet. */
 const helperWork = 30;
+
+/** The most calls of local functions that are looked into. */
+const followedLimit = 64;
 
 const arithmetic: Readonly<Record<string, Parameters<Formula['apply']>[0] | undefined>> = {
   '+': steps.add,
@@ -33,6 +37,10 @@ export function workEstimator({ scopes, captured, obstacles }: Analysis, region:
   const formula = new Formula();
   /** The latest value that each variable got inside the region. */
   const definitions = new Map<Binding, Cell | Path>();
+
+  /** The local functions whose calls are being costed. */
+  const followed: AnyNode[] = [];
+  let followedCount = 0;
 
   const propertyOf = (object: Cell | Path | undefined, key: string): Path | undefined =>
     typeof object !== 'object'
@@ -139,7 +147,8 @@ export function workEstimator({ scopes, captured, obstacles }: Analysis, region:
         loops.push(formula.apply(steps.multiply, count, cost([node.callee, ...node.arguments], true)));
         return false;
       }
-      if (!isLoop(node)) return true;
+      if (node.type === 'CallExpression' && callsLocalLoops(node, scopes)) loops.push(costOfCall(node, isInner));
+      if (!isLoop(node)) return !isFunction(node) || isInner;
       const init = node.type === 'ForStatement' ? node.init : undefined;
       if (init && node !== region.withoutInit) walk(init, visit);
       const count = trips(node, isInner);
@@ -163,6 +172,17 @@ export function workEstimator({ scopes, captured, obstacles }: Analysis, region:
     };
     for (const node of nodes) walk(node, visit);
     return loops.reduce((sum, loop) => formula.apply(steps.add, loop, sum), formula.constant(isInner ? straight : 0));
+  }
+
+  function costOfCall({ callee, arguments: args }: CallExpression, isInner: boolean): Cell {
+    const fn = definitionOf(scopes.bindingOf(callee as Identifier), scopes);
+    if (!fn || followed.includes(fn) || ++followedCount > followedLimit) return formula.constant(0);
+    const given = args.map(value);
+    fn.params.forEach((parameter, at) => define(parameter, given[at]));
+    followed.push(fn);
+    const all = cost([fn.body], isInner);
+    followed.pop();
+    return all;
   }
 
   const once = cost(region.statements, false);

@@ -93,11 +93,11 @@ describe('a call that cannot be compiled', () => {
     const warnings = captureWarnings();
     const compiled = kernel(repair);
     const a = new Int32Array(1 << 21);
-    a[9] = -100;
+    a.fill(-100, 0, 50);
     const log = [];
     for (let call = 0; call < 12; call++) compiled(a, log);
-    expect([log.length, a[0], a[9], a.at(-1)]).toEqual([12, 12, -88, 12]);
-    expect(warnings).toEqual([expect.stringContaining('push')]);
+    expect([log.length, a[0], a[9], a.at(-1)]).toEqual([600, -88, -88, 12]);
+    expect(warnings).toEqual([expect.stringContaining('often reaches this branch')]);
   });
 });
 

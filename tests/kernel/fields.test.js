@@ -45,7 +45,12 @@ describe('fields', () => {
   test.for([
     ['inherited by the other', () => ((to) => [to, Object.create(to)])({ total: 0 })],
     ['frozen', () => [Object.freeze({ total: 0 }), { total: 0 }]],
-    ['missing', () => [{}, { total: 0 }]],
+    ['missing, in what the other inherits from', () => ((to) => [to, Object.create(to)])({})],
+    ['missing, and not to be added', () => [Object.preventExtensions({}), { total: 0 }]],
+    [
+      'missing, with a proxy behind it',
+      (log) => [Object.create(new Proxy({}, { set: (_, __, x) => log.push(x) })), { total: 0 }],
+    ],
     ['a string', () => [{ total: '' }, { total: 0 }]],
     ['behind a setter', (log) => [Object.defineProperty({}, 'total', { get: () => 1, set: log.push.bind(log) }), {}]],
     ['behind a proxy', (log) => [new Proxy({ total: 0 }, { set: (_, __, x) => log.push(x) }), { total: 0 }]],
@@ -55,6 +60,22 @@ describe('fields', () => {
     const [a, log] = [small.slice(), []];
     expect(() => compiled(a, ...make(log))).toThrow('polyloom');
     expect([a, log]).toEqual([small, []]);
+  });
+
+  test('that are added come in the order of their first assignments', () => {
+    function mark(a, to) {
+      for (let i = 0; i < a.length; i++) {
+        if (a[i] > 0) to.high = i;
+        if (a[i] < 0) to.low = (to.low ?? 0) + 1;
+        if (a[i] === 0) to.nothing = undefined;
+      }
+      return Object.keys(to);
+    }
+    const lists = [[1, -1, 0], [0, -1, 1, -1], [-1], [NaN]];
+    expectSameAsJsOnEach(
+      mark,
+      lists.map((list) => [Float64Array.from(list), {}]),
+    );
   });
 
   test('a captured variable that a helper assigns', () => {

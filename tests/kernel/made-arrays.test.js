@@ -212,8 +212,7 @@ test('slice, map, reverse, searches and copies run inside a loop', () =>
 test('a length that is none gives what JavaScript gives', () =>
   expectSameAsJsOnEach(
     (out, lengths) => {
-      for (let i = 0; i < out.length; i++)
-        out[i] += 1 + new Uint8Array(lengths[i]).length + Array(lengths[i]).length;
+      for (let i = 0; i < out.length; i++) out[i] += 1 + new Uint8Array(lengths[i]).length + Array(lengths[i]).length;
     },
     [9, -1, 2.5, NaN, -0].map((length) => [new Int32Array(3), Float64Array.from({ length: 20 }, () => length)]),
   ));
