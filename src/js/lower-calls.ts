@@ -9,7 +9,7 @@ import { byteMethods } from './byte-methods.ts';
 import { helperWith, whyNotInlined } from './helpers.ts';
 import type { Call } from './inline-calls.ts';
 import { callIntrinsic, isIntrinsic, isStringMethodName, otherBuiltIns } from './intrinsics.ts';
-import { functionIn, isNaming } from './local-functions.ts';
+import { functionIn, isArguments, isNaming } from './local-functions.ts';
 import { callByteMethod } from './lower-bytes.ts';
 import { codeOf, isAlwaysNullish } from './lower-comparisons.ts';
 import type { ExpressionLowering } from './lower-expressions.ts';
@@ -33,6 +33,7 @@ export class CallLowering {
     const { expressions } = this;
     const { scopes } = expressions.environment.current.code;
     if (node.type === 'MemberExpression') return this.member(node, this.link(node.object));
+    if (node.type === 'Identifier' && isArguments(node, scopes)) return expressions.environment.variable(node).get();
     if (node.type !== 'CallExpression' || functionIn(node, scopes)) return expressions.evaluate(node);
     if (isNaming(node, scopes)) return expressions.evaluate(node.arguments[0]);
     const method = node.callee.type === 'MemberExpression' ? node.callee : undefined;

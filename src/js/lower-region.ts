@@ -1,7 +1,7 @@
 /** Lowers the statements of a region to an SSA function, specialised on the inputs of one call. */
 
 import type { AnyNode, DoWhileStatement, ForOfStatement, ForStatement, SwitchStatement, WhileStatement } from 'acorn';
-import { Declined } from '../core/diagnostics.ts';
+import { Declined, remark, type Remark } from '../core/diagnostics.ts';
 import { simplifier } from '../core/rules.ts';
 import { bool, f64, type Buffer } from '../core/types.ts';
 import { Builder } from '../ssa/builder.ts';
@@ -205,6 +205,18 @@ export class RegionLowering {
     this.leave({ kind: 'return', from: 'results' });
   }
 
+  /** The built-ins that are written in JavaScript throw 0 for what they leave to the real one, which may not be rare. */
+  private reasonFor(thrown: AnyNode): Remark | undefined {
+    const { foreign } = this.environment.current;
+    if (!foreign || thrown.type !== 'Literal' || thrown.value !== 0) return undefined;
+    return remark(
+      'declined',
+      foreign.at,
+      `${foreign.name} is given values that compiled code leaves to JavaScript`,
+      '',
+    );
+  }
+
   private jump(kind: 'break' | 'continue', label: string): void {
     const target = this.targets.findLast((it) =>
       label ? it.labels.includes(label) : it.kind === 'loop' || (it.kind === 'switch' && kind === 'break'),
@@ -325,7 +337,7 @@ export class RegionLowering {
     if (!/^(Block|Labeled|For|While|DoWhile|If|Switch|Throw)Statement$/.test(node.type)) this.environment.check(node);
     switch (node.type) {
       case 'ThrowStatement':
-        return this.leave({ kind: 'bail', reason: undefined });
+        return this.leave({ kind: 'bail', reason: this.reasonFor(node.argument) });
       case 'BlockStatement':
         for (const statement of node.body) this.statement(statement, []);
         return;

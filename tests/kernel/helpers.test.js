@@ -210,7 +210,7 @@ describe('what is not inlined', () => {
   test.for([
     ['a bound function', ((k, x) => k * x).bind(null, 3), /bound/],
     ['a proxy', new Proxy((x) => x, { apply: () => 7 }), /proxy/],
-    ['a built-in', parseInt, /built in/],
+    ['a built-in', parseFloat, /built in/],
     ['a free variable that is not captured', (x) => x * hidden, /`hidden` is not in `captures`/],
     ['an async function', async (x) => x, /async/],
     ['a generator', evaluate('function* (x) { return x; }'), /generator/],
