@@ -35,7 +35,6 @@ const longestInline = 70;
 const longestName = 40;
 
 const infix = {
-  add: '+',
   sub: '-',
   mul: '*',
   udiv: '/',
@@ -62,6 +61,7 @@ const renamed: Partial<Record<NativeOperation, string>> = {
   roundEven: 'round',
 };
 
+const isLiteral = (text: string) => /^\d+u$/.test(text);
 const bare = (text: string) => (text.startsWith('(') ? text.slice(1, -1) : text);
 
 export class Printer {
@@ -71,6 +71,8 @@ export class Printer {
   private readonly labels = new Map<object, { name: string }>();
   private readonly texts = new ScopedMap<Expr, string>();
   private readonly uses = new Map<Expr, number>();
+  /** What a text was before it was cast to unsigned. */
+  private readonly signedForms = new Map<string, string>();
   private readonly lines: string[] = [];
   private indent = '  ';
   private temporaries = 0;
@@ -147,7 +149,7 @@ export class Printer {
   /** A literal is spelt anew, because glslang leaves one unsigned in spite of `asint`. */
   private signed(text: string): string {
     const { dialect } = this;
-    if (!/^\d+u$/.test(text)) return dialect.reinterpret(dialect.types.signed, bare(text));
+    if (!isLiteral(text)) return this.signedForms.get(text) ?? dialect.reinterpret(dialect.types.signed, bare(text));
     const value = Number.parseInt(text) | 0;
     return value >= 0 ? String(value) : value === -(2 ** 31) ? '(-2147483647 - 1)' : `(${value})`;
   }
@@ -156,8 +158,16 @@ export class Printer {
     const { dialect } = this;
     const { types } = dialect;
     const [a, b, c] = operands;
-    const unsigned = (text: string) => dialect.reinterpret(types.word, text);
+    const unsigned = (text: string) => {
+      const cast = dialect.reinterpret(types.word, bare(text));
+      this.signedForms.set(cast, text);
+      return cast;
+    };
     switch (operation) {
+      case 'add': {
+        const value = isLiteral(b) ? Number.parseInt(b) | 0 : 0;
+        return value < 0 ? `(${a} - ${-value}u)` : `(${a} + ${b})`;
+      }
       case 'and':
       case 'or': {
         const operator = operation === 'and' ? '&' : '|';
@@ -170,7 +180,7 @@ export class Printer {
       case 'fneg':
         return `(-${a})`;
       case 'ashr':
-        return unsigned(`${this.signed(a)} >> ${b}`);
+        return unsigned(`(${this.signed(a)} >> ${b})`);
       case 'smin':
       case 'smax':
       case 'abs':

@@ -1,4 +1,4 @@
-// `npm run fuzz:pipelines -- [count] [first seed] [--engine wasm | interpreter | native | webgpu] [--sanitize COMPILER] [--auto] [--print]`
+// `npm run fuzz:pipelines -- [count] [first seed] [--engine wasm | interpreter | native | webgpu | spirv | hlsl] [--sanitize COMPILER] [--auto] [--print]`
 
 import '../../../bench/no-disk-cache.js';
 import { parseArgs } from 'node:util';
@@ -16,14 +16,19 @@ const { values: options, positionals } = parseArgs({
 });
 if (options.sanitize) restartSanitized(options.sanitize);
 const [count = 200, first = 1, engine = options.sanitize ? 'native' : (options.engine ?? 'wasm')] = positionals;
+async function compilerFor(language) {
+  if (language === 'webgpu') return undefined;
+  const { compileEmitted } = await import('../../backends/gpu/emitted.js');
+  return compileEmitted(await import('../../../src/entries/pipeline.ts'), language);
+}
+
 let [failures, calls] = [0, 0];
 let seed = Number(first);
 for (; seed < Number(first) + Number(count) && failures < 3; seed++) {
   if (options.print) console.log(`seed ${seed}`);
-  const result =
-    engine === 'webgpu'
-      ? await (await import('./on-gpu.js')).checkSeedOnGpu(seed, options.auto)
-      : checkSeed(seed, engine, undefined, options.auto);
+  const result = ['webgpu', 'spirv', 'hlsl'].includes(engine)
+    ? await (await import('./on-gpu.js')).checkSeedOnGpu(seed, options.auto, await compilerFor(engine))
+    : checkSeed(seed, engine, undefined, options.auto);
   calls += result.calls.length;
   if (result.fault) console.log(`${result.fault}\n`);
   failures += Number(result.fault !== undefined);

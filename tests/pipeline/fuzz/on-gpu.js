@@ -8,22 +8,21 @@ import { build, callOf, differenceFrom, helpersOf } from './check.js';
 import { randomSchedule } from './schedules.js';
 
 /** A random schedule may ask for more than the device has, and has to be told so. */
-const pastLimits = /inlining makes more|the device's max|bytes of its own|each with a dispatch/;
+const pastLimits = /inlining makes more|the device's max|bytes of its own|each with a dispatch|its shaders are not for/;
 
 /** The generator's floats are small multiples of a power of two, so nearly all of their sums are exact in any order. */
 const agree = (a, b) =>
   a === b || (Math.abs(b) > 2 ** 20 && Math.fround(b) === b && Math.abs(a - b) <= 1e-5 * Math.abs(b));
 
 /** Returns `{ calls, loopNest, fault }`, with no `loopNest` if the schedule was past the device's limits. */
-export async function checkSeedOnGpu(seed, isAutomatic = seed % 4 === 0) {
+export async function checkSeedOnGpu(seed, isAutomatic = seed % 4 === 0, compile = library.compile) {
   const random = new Random(seed);
   const algorithm = randomAlgorithm(random);
   const { name, rank, types } = algorithm.funcs.at(-1);
   const requirement = `${name}.addRequirement(shift.add(count).gt(-99), 'both are used');`;
   const textOf = (calls) => [sourceOf(algorithm), ...calls.map((it) => `${it};`), requirement].join('\n');
   const options = { target: 'webgpu', math: 'fast', fallback: 'throw', schedule: isAutomatic ? 'auto' : 'manual' };
-  const compiled = (calls, more) =>
-    library.compile(build(helpersOf(library), textOf(calls), name), { ...options, ...more });
+  const compiled = (calls, more) => compile(build(helpersOf(library), textOf(calls), name), { ...options, ...more });
   const isLegal = (calls) => {
     try {
       return Boolean(compiled(calls));

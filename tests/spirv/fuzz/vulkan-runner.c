@@ -1,12 +1,15 @@
 // Runs compute shaders on the first Vulkan device, one job after another, until its input ends. All is 32-bit words.
-// In:  module length, module, groups x y z, number of buffers, and for each: 1 if uniform, length, contents.
+// In:  module length, module, groups x y z, number of buffers, and for each: 1 if uniform, length, cell, and its
+//      contents unless an earlier job has left them in that cell. Cell 0 keeps nothing.
 // Out: the contents of each buffer after the dispatch. Buffer n is binding n of set 0, and the entry point is "main".
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <vulkan/vulkan.h>
 
 #define MAX_BUFFERS 16
+#define MAX_CELLS 1024
 #define CHECK(call)                                        \
   do {                                                     \
     VkResult result = (call);                              \
@@ -20,7 +23,7 @@ typedef struct {
   VkBuffer handle;
   VkDeviceMemory memory;
   VkDescriptorType type;
-  uint32_t length;
+  uint32_t length, cell;
   void *words;
 } Buffer;
 
@@ -28,6 +31,7 @@ static VkPhysicalDevice physical;
 static VkDevice device;
 static VkQueue queue;
 static VkCommandPool commandPool;
+static void *cells[MAX_CELLS];
 
 static void readWords(void *words, uint32_t count) {
   if (fread(words, 4, count, stdin) == count) return;
@@ -79,6 +83,8 @@ static Buffer readBuffer(void) {
   Buffer buffer;
   buffer.type = readWord() ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
   buffer.length = readWord();
+  buffer.cell = readWord();
+  if (buffer.cell >= MAX_CELLS) CHECK(VK_ERROR_TOO_MANY_OBJECTS);
   VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = 4ull * buffer.length,
                              .usage = VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
   CHECK(vkCreateBuffer(device, &info, NULL, &buffer.handle));
@@ -89,7 +95,8 @@ static Buffer readBuffer(void) {
   CHECK(vkAllocateMemory(device, &allocation, NULL, &buffer.memory));
   CHECK(vkBindBufferMemory(device, buffer.handle, buffer.memory, 0));
   CHECK(vkMapMemory(device, buffer.memory, 0, VK_WHOLE_SIZE, 0, &buffer.words));
-  readWords(buffer.words, buffer.length);
+  if (cells[buffer.cell]) memcpy(buffer.words, cells[buffer.cell], info.size);
+  else readWords(buffer.words, buffer.length);
   return buffer;
 }
 
@@ -171,6 +178,8 @@ static void runJob(uint32_t moduleLength) {
   runWith(shader, groups, buffers, count);
   for (uint32_t at = 0; at < count; at++) {
     fwrite(buffers[at].words, 4, buffers[at].length, stdout);
+    size_t cell = buffers[at].cell, size = 4ull * buffers[at].length;
+    if (cell) cells[cell] = memcpy(realloc(cells[cell], size), buffers[at].words, size);
     vkDestroyBuffer(device, buffers[at].handle, NULL);
     vkFreeMemory(device, buffers[at].memory, NULL);
   }

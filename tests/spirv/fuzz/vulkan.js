@@ -36,15 +36,18 @@ if (CI && lacksVulkan) throw new Error('no Vulkan runner: install a C compiler, 
 
 const bytesOf = ({ buffer, byteOffset, byteLength }) => Buffer.from(buffer, byteOffset, byteLength);
 
-function encode({ module, groups = [1, 1, 1], buffers }) {
+function encode({ module, groups = [1, 1, 1], buffers }, filled) {
   const parts = [Uint32Array.of(module.length), module, Uint32Array.of(...groups, buffers.length)];
-  for (const { data, isUniform = false } of buffers) parts.push(Uint32Array.of(+isUniform, data.byteLength / 4), data);
+  for (const { data, isUniform = false, cell = 0 } of buffers)
+    parts.push(Uint32Array.of(+isUniform, data.byteLength / 4, cell), ...(filled.has(cell) ? [] : [data]));
+  for (const { cell } of buffers) if (cell) filled.add(cell);
   return Buffer.concat(parts.map(bytesOf));
 }
 
 /**
  * A job is `{ module, groups, buffers }`, and a buffer `{ data, isUniform }` with a typed array of whole words. For each job
  * this gives `{ buffers }` with arrays of the same types, or `{ error }` if the driver failed or ran out of time.
+ * A buffer with a `cell`, from 1 up, starts as the last job that had that cell left it, unless an error came between.
  */
 export function runShaders(jobs, { secondsEach = 20 } = {}) {
   const env = {
@@ -59,7 +62,8 @@ export function runShaders(jobs, { secondsEach = 20 } = {}) {
   while (results.length < jobs.length) {
     const rest = jobs.slice(results.length);
     const timeout = 1000 * (secondsEach + rest.length);
-    const input = Buffer.concat(rest.map(encode));
+    const filled = new Set();
+    const input = Buffer.concat(rest.map((job) => encode(job, filled)));
     const { stdout, stderr, signal } = spawnSync(runner, [], { input, env, timeout, maxBuffer: 2 ** 30 });
     let offset = 0;
     const take = ({ data }) =>

@@ -1,7 +1,6 @@
 /** Runs the dispatches of one call on a device, with its images brought there and back. */
 
 import { layoutOf, packUniforms, type Layout } from '../../../backends/gpu/layout.ts';
-import { printWgsl } from '../../../backends/gpu/wgsl.ts';
 import { defined } from '../../../core/diagnostics.ts';
 import type { Buffer } from '../../../core/types.ts';
 import { UnsupportedOnGpu, type GpuKernel } from '../../../loops/gpu-kernel.ts';
@@ -10,6 +9,7 @@ import { usageBits } from '../../../runtime/gpu/buffer-pool.ts';
 import type { Gpu } from '../../../runtime/gpu/device.ts';
 import { GpuUnavailable } from '../../../runtime/gpu/errors.ts';
 import type { Shader } from '../../../runtime/gpu/limits.ts';
+import { shaderOf as printShader } from '../../gpu/shader.ts';
 import type { Call } from '../assumptions.ts';
 import { GpuImage } from '../gpu-image.ts';
 import type { Image } from '../image.ts';
@@ -28,20 +28,9 @@ const shaders = new WeakMap<GpuKernel, (Shader & { readonly layout: Layout }) | 
 export function shaderOf(kernel: GpuKernel): (Shader & { readonly layout: Layout }) | GpuUnavailable {
   if (!shaders.has(kernel)) {
     const layout = layoutOf(kernel);
-    const { name, workgroupSize: threads } = kernel;
-    const bindings = [
-      'uniform' as const,
-      ...layout.buffers.map((it) => (it.isWritten ? 'storage' : 'read-only-storage')),
-    ];
+    const { name } = kernel;
     try {
-      shaders.set(kernel, {
-        name,
-        code: printWgsl(kernel),
-        bindings,
-        threads,
-        workgroupBytes: layout.workgroupBytes,
-        layout,
-      });
+      shaders.set(kernel, { ...printShader(kernel, layout), layout });
     } catch (error) {
       if (!(error instanceof UnsupportedOnGpu)) throw error;
       shaders.set(kernel, new GpuUnavailable(name, error.message.replace(name, 'it')));
