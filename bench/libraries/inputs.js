@@ -5,6 +5,9 @@ import { picture, uniform } from '../inputs.js';
 /** A `call` for a method: the first argument is `this`. */
 export const asMethod = (fn, [self, ...args]) => fn.apply(self, args);
 
+/** A `call` for a function that is too quick to time alone. */
+export const repeated = (count) => (fn, args) => Array.from({ length: count }, () => fn(...args));
+
 export const numbers = (length, low, high, seed) => Array.from(uniform(Float64Array, length, low, high, seed));
 export const bytes = (length, seed) => uniform(Uint8Array, length, 0, 256, seed);
 export const rows = (size, seed) => Array.from({ length: size }, (_, row) => numbers(size, -1, 1, seed + 7919 * row));

@@ -15,7 +15,14 @@ function nodesIn(node, deep) {
   return childrenOf(node).flatMap((child) => [child, ...(deep || !isFunction(child) ? nodesIn(child, deep) : [])]);
 }
 
-const namesIn = (patterns) => patterns.filter((it) => it?.type === 'Identifier').map((it) => it.name);
+const namesIn = (patterns) =>
+  patterns.flatMap((it) =>
+    it?.type === 'ObjectPattern'
+      ? namesIn(it.properties.map(({ value }) => value))
+      : it?.type === 'Identifier'
+        ? it.name
+        : [],
+  );
 const statementsOf = (scope) => (scope.type === 'Program' ? scope.body : (scope.body.body ?? []));
 
 /** What a program or a function declares for its whole body. */
@@ -79,6 +86,9 @@ function evaluate(path, { beside, replaced }) {
     expose(other);
     for (const { local, imported } of specifiers) given[local.name] = imported ? other[imported.name] : other;
   }
+
+  for (const { source } of program.body.filter((node) => node.type === 'ExportNamedDeclaration' && node.source))
+    expose(evaluate(require.resolve(source.value), {}).scope);
 
   const accessor = accessorText(program, [...Object.keys(given), ...scopes.flatMap(declaredIn)], replaced);
   const at = statementsOf(scopes.at(-1)).find(({ directive }) => !directive).start;

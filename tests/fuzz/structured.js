@@ -24,7 +24,22 @@ class StructuredProgram {
     /** A program uses a few kinds of statement, so that they meet often and one that is refused does not spoil all. */
     this.themes = new Set(
       random.list(2, 3, () =>
-        random.pick(['swap', 'grow', 'make', 'rows', 'objects', 'bytes', 'literals', 'calls', 'strings', 'recursion']),
+        random.pick([
+          'swap',
+          'grow',
+          'make',
+          'rows',
+          'objects',
+          'bytes',
+          'literals',
+          'calls',
+          'strings',
+          'recursion',
+          'rare',
+          'closures',
+          'views',
+          'fields',
+        ]),
       ),
     );
   }
@@ -63,6 +78,8 @@ class StructuredProgram {
           () => `points[${this.index(scope)} & 3].${random.pick(['x', 'y'])}`,
           () => `point.${random.pick(['x', 'y'])}`,
         ],
+        views: [() => `${random.pick(['halves', 'words'].map((it) => `views.${it}`))}[${this.index(scope)} & 3]`],
+        fields: [() => `state.${random.pick(['old', 'first', 'second'])}`],
         literals: scope.pairs.map((name) => () => `${name}.${random.pick(['x', 'y'])}`),
       }),
     ]);
@@ -90,8 +107,13 @@ class StructuredProgram {
           () =>
             `(text[${this.index(scope)}] ${random.pick(['===', '<', '!='])} ${random.pick(["'b'", 'text.charAt(1)', "''"])})`,
         ],
-        strings: [() => 'word.length', () => `word.charCodeAt(${this.index(scope)})`],
+        strings: [
+          () => 'word.length',
+          () => `text.indexOf(word.charAt(${this.index(scope)}))`,
+          () => `word.charCodeAt(${this.index(scope)})`,
+        ],
         recursion: [() => `descend(${inner()} & 3, ${random.pick(scope.arrays)}, ${random.pick(scope.arrays)})`],
+        closures: [() => `reader(${this.index(scope)})`, () => `total(${random.pick(scope.arrays)})`],
         calls: [() => `table[${this.index(scope)} & 1](${inner()}, ${random.pick(scope.arrays)})`],
       }),
     ]);
@@ -163,8 +185,15 @@ class StructuredProgram {
         ],
         strings: [
           () => `word += ${random.pick(["'ab'", 'text', `String.fromCharCode(${number()}) + '-'`])};`,
+          () => `word += text.${random.pick(['slice', 'substring', 'substr'])}(${number()}, ${number()});`,
           () => random.pick(['words.push(word);', "word = '';", 'spare = word;']),
         ],
+        rare: [
+          () =>
+            `if ((${number()} & 3) === 1) { log.push(\`\${${number()}}\`); ${this.statement(scope, 0).replace(/^let .*/s, '')} }`,
+          () => `${number()} & 1 && (log.push(\`\${v}\`), v++);`,
+        ],
+        fields: [() => `${random.pick(scope.arrays)}.sort((p, q) => q - p);`],
         literals: [
           () => this.declare(scope, 'pairs', pair()),
           () =>
@@ -189,17 +218,21 @@ class StructuredProgram {
 
   source() {
     const scope = { arrays: ['a', 'b', 'x', 'y'], pairs: [], counters: [] };
-    return `function structured(a, b, list, rows, points, view, text, table, n) {
-let u = 0, v = 1, x = a, y = b, point = undefined, word = '', spare = null;
-const out = [], picked = [], words = [];
-const descend = (depth, p, q) => {
+    const when = (theme, text) => (this.themes.has(theme) ? text : '');
+    const descend = `const descend = (depth, p, q) => {
 if (depth < 1) return p[0];
 const before = q[depth]++;
 if (before & 1) u = descend(depth - 1, q, p);
 return before + descend(depth - 1, p, q) * p[1];
-};
+};`;
+    const closures = `const total = (p) => { let sum = 0; for (let i = 0; i < 3; i++) sum += p[i]++; return sum; };
+const reader = ((p, shift) => (i) => p[i] + shift + ${this.random.pick(['n', 'n', 'u'])})(b, total(a));`;
+    return `function structured(a, b, list, rows, points, view, text, table, n, views, state) {
+let u = 0, v = 1, x = a, y = b, point = undefined, word = '', spare = null;
+const out = [], picked = [], words = [], log = [];
+${when('recursion', descend)}${when('closures', closures)}
 ${this.loop(scope, 2).replace('{\n', this.themes.has('objects') ? '{\npoint ??= points[0];\n' : '{\n')}
-return [u, v, x === a, x, y, word, spare, words, out, picked.map((it) => points.indexOf(it))];
+return [u, v, x === a, x, y, word, spare, words, out, log, Object.keys(state), picked.map((it) => points.indexOf(it))];
 }`;
   }
 }
@@ -209,16 +242,19 @@ export function structuredProgram(random) {
   const array = (Type, length) => (Type === Array ? numbers(random, length) : Type.from(numbers(random, length)));
   const inputs = () => {
     const width = () => (random.chance(0.1) ? random.integer(0, 8) : 8);
+    const { buffer } = Uint8Array.from({ length: 24 }, () => random.integer(0, 255));
     return [
       array(kinds[0], width()),
       array(kinds[1], width()),
       numbers(random, random.integer(0, 5)),
       random.list(4, 5, () => array(kinds[2], width())),
       numbers(random, 4).map((x) => ({ x, y: random.integer(0, 9) })),
-      new DataView(Uint8Array.from(numbers(random, 12)).buffer),
+      new DataView(buffer, random.integer(0, 12), 12),
       random.pick(['abc', 'bbabba', '']),
       [(it, list) => it + list[1], (it, list) => (list[0] = it)],
       random.integer(0, 6),
+      { halves: new Int16Array(buffer, 2 * random.integer(0, 4)), words: new Uint32Array(buffer) },
+      { old: random.integer(0, 9) },
     ];
   };
   return { source: new StructuredProgram(random).source(), inputs, callCount: 3 };

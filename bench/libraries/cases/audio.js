@@ -1,6 +1,6 @@
-// Pitch detection, a Fourier transform, resampling and WAV output.
+// Pitch detection, Fourier transforms, filters, resampling, µ-law and WAV output.
 
-import { sound } from '../inputs.js';
+import { numbers, repeated, sound } from '../inputs.js';
 
 export const audio = [
   {
@@ -50,6 +50,45 @@ export const audio = [
     setUp({ scope }) {
       const samples = sound(Float32Array, 882_000);
       return { hot: scope.encodeWAV, args: () => [samples, 1, 44_100, 2, 16] };
+    },
+  },
+  {
+    name: 'fourier-transform rfft',
+    input: '32 frames of 8,192',
+    file: 'fourier-transform/index.js',
+    setUp({ scope }) {
+      const samples = sound(Float32Array, 8192);
+      return { hot: scope.rfft, args: () => [samples, new Float64Array(4096)], call: repeated(32) };
+    },
+  },
+  {
+    name: 'alawmulaw encode',
+    input: '2,000,000 samples, µ-law',
+    file: 'alawmulaw/lib/mulaw.js',
+    setUp({ scope }) {
+      const samples = Int16Array.from(sound(Float32Array, 2e6), (value) => value * 30_000);
+      return { hot: scope.encode, args: () => [samples] };
+    },
+  },
+  {
+    name: 'fili FIR multiStep',
+    input: '40,000 samples, 64 taps',
+    file: 'fili/src/firFilter.js',
+    beside: 'doStep',
+    setUp({ exports: FirFilter }) {
+      const samples = Array.from(sound(Float64Array, 40_000));
+      return { hot: FirFilter(numbers(65, -0.1, 0.1)).multiStep, args: () => [samples] };
+    },
+  },
+  {
+    name: 'fili IIR multiStep',
+    input: '200,000 samples, 4 biquads',
+    file: 'fili/src/iirFilter.js',
+    beside: 'runStage',
+    setUp({ exports: IirFilter }) {
+      const samples = Array.from(sound(Float64Array, 200_000));
+      const stages = [1, 2, 3, 4].map((at) => ({ b: [0.2, 0.4, 0.2], a: [-0.1 * at, 0.2], k: 1 }));
+      return { hot: IirFilter(stages).multiStep, args: () => [samples] };
     },
   },
 ];

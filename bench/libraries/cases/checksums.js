@@ -54,4 +54,52 @@ export const checksums = [
       };
     },
   },
+  {
+    name: 'js-sha256 update',
+    input: '1 MB',
+    file: 'js-sha256/src/core.mjs',
+    setUp({ scope: { Sha256 } }) {
+      const data = bytes(1e6);
+      return { hot: Sha256.prototype.update, args: () => [new Sha256(), data], call: asMethod };
+    },
+  },
+  {
+    name: '@noble/hashes sha256 update',
+    input: '1 MB',
+    file: '@noble/hashes/sha2.js',
+    setUp({ scope: { sha256, HashMD } }) {
+      const data = bytes(1e6);
+      return { hot: HashMD.prototype.update, args: () => [sha256.create(), data], call: asMethod };
+    },
+  },
+  {
+    name: 'spark-md5 md51_array',
+    input: '1 MB',
+    file: 'spark-md5/spark-md5.js',
+    beside: 'md5cycle',
+    setUp({ scope }) {
+      const data = bytes(1e6);
+      return { hot: scope.md51_array, args: () => [data] };
+    },
+  },
+  {
+    name: 'crypto-js SHA1 _process',
+    input: '1 MB',
+    file: 'crypto-js/sha1.js',
+    beside: 'W',
+    setUp({ scope: { SHA1, WordArray } }) {
+      const { words } = WordArray.create(Array.from(new Int32Array(bytes(1e6).buffer)));
+      const args = () => [Object.assign(SHA1.create(), { _data: WordArray.create(words.slice()) })];
+      return { hot: SHA1._process, args, call: asMethod };
+    },
+  },
+  {
+    name: 'murmurhash-js murmur3',
+    input: '2 MB of text',
+    file: 'murmurhash-js/murmurhash3_gc.js',
+    setUp({ exports }) {
+      const text = prose(2e6);
+      return { hot: exports, args: () => [text, 7] };
+    },
+  },
 ];

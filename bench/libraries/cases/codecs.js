@@ -1,4 +1,4 @@
-// PNG, JPEG, GIF, DEFLATE and Base64.
+// PNG, JPEG, GIF, BMP, DEFLATE, LZ4, Snappy and Base64.
 
 import { deflateRawSync } from 'node:zlib';
 import { picture, uniform } from '../../inputs.js';
@@ -106,6 +106,72 @@ export const codecs = [
     setUp({ scope }) {
       const text = Buffer.from(bytes(2e6)).toString('base64');
       return { hot: scope.toByteArray, args: () => [text] };
+    },
+  },
+  {
+    name: 'base64-arraybuffer encode',
+    input: '500 kB',
+    file: 'base64-arraybuffer/dist/base64-arraybuffer.es5.js',
+    setUp({ scope }) {
+      const { buffer } = bytes(5e5);
+      return { hot: scope.encode, args: () => [buffer] };
+    },
+  },
+  {
+    name: 'upng-js _filterZero',
+    input: '1280×720, all five filters',
+    file: 'upng-js/UPNG.js',
+    beside: 'UPNG',
+    setUp({ exports }) {
+      const stride = 4 * 1280 + 1;
+      const data = bytes(720 * stride).map((value, at) => (at % stride === 0 ? value % 5 : value & 3));
+      return { hot: exports.decode._filterZero, args: () => [data.slice(), { ctype: 6, depth: 8 }, 0, 1280, 720] };
+    },
+  },
+  {
+    name: 'bmp-js encode',
+    input: '1280×720',
+    file: 'bmp-js/lib/encoder.js',
+    setUp({ scope: { BmpEncoder } }) {
+      const image = { data: Buffer.from(photo(Uint8Array, 1280, 720)), width: 1280, height: 720 };
+      return { hot: BmpEncoder.prototype.encode, args: () => [new BmpEncoder(image)], call: asMethod };
+    },
+  },
+  {
+    name: 'fflate inflt',
+    input: '2 MB of text',
+    file: 'fflate/esm/browser.js',
+    setUp({ scope }) {
+      const packed = new Uint8Array(deflateRawSync(prose(2e6)));
+      return { hot: scope.inflt, args: () => [packed, { i: 2 }] };
+    },
+  },
+  {
+    name: 'fflate dflt',
+    input: '500 kB of text, level 6',
+    file: 'fflate/esm/browser.js',
+    setUp({ scope }) {
+      const text = new Uint8Array(Buffer.from(prose(5e5)));
+      return { hot: scope.dflt, args: () => [text, 6, 16, 0, 0, { l: 1 }] };
+    },
+  },
+  {
+    name: 'lz4js compressBlock',
+    input: '2 MB of text',
+    file: 'lz4js/lz4.js',
+    setUp({ exports }) {
+      const text = new Uint8Array(Buffer.from(prose(2e6)));
+      return { hot: exports.compressBlock, args: () => [text, new Uint8Array(3e6), 0, 2e6, new Uint32Array(1 << 16)] };
+    },
+  },
+  {
+    name: 'snappyjs compressToBuffer',
+    input: '2 MB of text',
+    file: 'snappyjs/snappy_compressor.js',
+    setUp({ exports: { SnappyCompressor } }) {
+      const text = new Uint8Array(Buffer.from(prose(2e6)));
+      const args = () => [new SnappyCompressor(text), new Uint8Array(3e6)];
+      return { hot: SnappyCompressor.prototype.compressToBuffer, args, call: asMethod };
     },
   },
 ];

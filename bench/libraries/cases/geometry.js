@@ -1,7 +1,7 @@
-// Polygons, polylines and a spatial index.
+// Polygons, polylines, triangulations and a spatial index.
 
 import { uniform } from '../../inputs.js';
-import { coast, numbers } from '../inputs.js';
+import { asMethod, coast, numbers } from '../inputs.js';
 
 export const geometry = [
   {
@@ -53,6 +53,24 @@ export const geometry = [
           return [index.ids, index.coords, index.nodeSize, 0, count - 1, 0];
         },
       };
+    },
+  },
+  {
+    name: 'earcut earcut',
+    input: '10,000 vertices',
+    file: 'earcut/src/earcut.js',
+    setUp({ scope }) {
+      const polygon = coast(10_000).flat();
+      return { hot: scope.earcut, args: () => [polygon] };
+    },
+  },
+  {
+    name: 'delaunator update',
+    input: '20,000 points',
+    file: 'delaunator/index.js',
+    setUp({ scope: { Delaunator } }) {
+      const triangulation = new Delaunator(uniform(Float64Array, 40_000, 0, 1000));
+      return { hot: Delaunator.prototype.update, args: () => [triangulation], call: asMethod };
     },
   },
 ];

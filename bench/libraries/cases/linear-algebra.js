@@ -1,4 +1,4 @@
-// Matrix products, a factorization and a transform of many vectors.
+// Matrix products, factorizations, a distance and a transform of many vectors.
 
 import { uniform } from '../../inputs.js';
 import { asMethod, rows } from '../inputs.js';
@@ -40,6 +40,33 @@ export const linearAlgebra = [
       const vertices = uniform(Float32Array, 1_500_000, -10, 10);
       const matrix = uniform(Float32Array, 16, -1, 1, 2);
       return { hot: scope.forEach, args: () => [vertices.slice(), 0, 0, 0, scope.transformMat4, matrix] };
+    },
+  },
+  {
+    name: 'ml-matrix QrDecomposition solve',
+    input: '150×150',
+    file: 'ml-matrix/matrix.js',
+    setUp({ exports: { Matrix, QrDecomposition } }) {
+      const given = [new QrDecomposition(rows(150, 1)), new Matrix(rows(150, 2))];
+      return { hot: QrDecomposition.prototype.solve, args: () => given, call: asMethod };
+    },
+  },
+  {
+    name: 'numeric inv',
+    input: '150×150',
+    file: 'numeric/numeric-1.2.6.js',
+    setUp({ exports }) {
+      const matrix = rows(150, 1);
+      return { hot: exports.inv, args: () => [matrix] };
+    },
+  },
+  {
+    name: 'ml-distance-euclidean euclidean',
+    input: '2,000,000 dimensions',
+    file: 'ml-distance-euclidean/lib/euclidean.js',
+    setUp({ scope }) {
+      const vectors = [1, 2].map((seed) => uniform(Float32Array, 2e6, -1, 1, seed));
+      return { hot: scope.euclidean, args: () => vectors };
     },
   },
 ];

@@ -27,4 +27,21 @@ export const strings = [
     beside: '_min',
     setUp: ({ exports }) => ({ hot: exports, args: twoTexts(1500) }),
   },
+  {
+    name: 'damerau-levenshtein',
+    input: '700 characters each',
+    file: 'damerau-levenshtein/index.js',
+    setUp({ exports }) {
+      const text = prose(700);
+      const texts = [text, text.slice(0, 697) + 'xyz'];
+      return { hot: exports, args: () => texts };
+    },
+  },
+  {
+    name: 'jaro-winkler distance',
+    input: '3,000 characters each',
+    file: 'jaro-winkler/index.js',
+    beside: 'extend',
+    setUp: ({ exports }) => ({ hot: exports, args: twoTexts(3000) }),
+  },
 ];
