@@ -22,6 +22,7 @@ import { generalFrom, precisionAfter, refusal, refusedLike, tooManyVersions, ver
 export interface Owner {
   /** Compile at once, and run compiled however small the call. */
   readonly alwaysCompiled: boolean;
+  readonly helpers: { readonly progress: number };
   /** The region's original statements are about to run. This may throw instead. */
   fallBack(reason: Remark): void;
   /** A region that has no smaller ones inside it was refused. */
@@ -47,7 +48,7 @@ export class RegionRunner implements RegionHandle {
   /** Whether the last call found the region refused, so that the regions inside it take over. */
   isRefused = false;
   readonly resumer = new Resumer(
-    () => !this.isLeaf,
+    () => (this.isLeaf ? NaN : this.owner.helpers.progress),
     (arm) => this.giveUp(arm),
   );
   private job: Job;

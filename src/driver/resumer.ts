@@ -24,11 +24,14 @@ export class Resumer {
   private overhead = 0;
   private elapsed = 0;
   private inJavaScript = 0;
-  /** The loops inside would be compiled if JavaScript had the loop for good, and are not in the rest of an iteration. */
-  private readonly hasInnerLoops: () => boolean;
+  private readonly progress: () => number;
 
-  constructor(hasInnerLoops: () => boolean, giveUp: (arm: number) => void) {
-    this.hasInnerLoops = hasInnerLoops;
+  /**
+   * The loops inside would be compiled if JavaScript had the loop for good, and are not in the rest of an iteration. So the time there
+   * counts against resuming if `progress` stands still, as it does where there are such loops and no helper runs compiled.
+   */
+  constructor(progress: () => number, giveUp: (arm: number) => void) {
+    this.progress = progress;
     this.giveUp = giveUp;
   }
 
@@ -48,10 +51,10 @@ export class Resumer {
     const { arm, saved } = returned as { arm: number; saved: unknown[] };
     const continuation = (this.continuations[arm] ??= this.continuationAt?.(arm) as Continuation);
     const outcome = { values, exit: 'return', returned: undefined as unknown };
-    const started = performance.now();
+    const [started, progress] = [performance.now(), this.progress()];
     outcome.returned = continuation.call(values.at(-2), values, saved, outcome);
     if (outcome.exit !== 'again') return outcome;
-    if (this.hasInnerLoops()) this.inJavaScript += performance.now() - started;
+    if (this.progress() === progress) this.inJavaScript += performance.now() - started;
     const isFrequent = this.overhead > allowance && this.elapsed < leastReturn * this.overhead;
     if (!isFrequent && this.inJavaScript < this.elapsed + patience) return undefined;
     this.overhead = this.elapsed = this.inJavaScript = 0;

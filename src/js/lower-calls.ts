@@ -224,7 +224,8 @@ export class CallLowering {
     return made;
   }
 
-  private callArrayMethod({ name, plain, text }: ArrayMethod, call: Call): JsValue {
+  private callArrayMethod(method: ArrayMethod, call: Call): JsValue {
+    const { name, plain, text } = method;
     const { numbers, builder, storage, elements, properties, state, environment } = this.expressions;
     const { receiver: array, args, node } = call;
     const source = text(args.length);
@@ -233,7 +234,11 @@ export class CallLowering {
     if (array?.kind !== 'array' || array.array.plain !== plain)
       return this.refuse(node, 'it is not called on an array of its own kind');
     if (name === 'set') {
-      const [first] = args;
+      const [first, ...others] = args;
+      if (first?.kind === 'choice')
+        return this.expressions.splitObject(first, node, (it) =>
+          this.callArrayMethod(method, { ...call, args: [it, ...others] }),
+        );
       if (first?.kind === 'literal') environment.lessons.learnAll('stored', first.sites);
       if (first) this.expressions.variants.miss(first);
       if (first?.kind !== 'array' || first.buffer === array.buffer || (first.isShared && array.isShared))

@@ -8,6 +8,7 @@ import { ControlFlow } from '../ssa/control-flow.ts';
 import type { Block, Value } from '../ssa/ir.ts';
 import { RangeAnalysis } from '../ssa/range-analysis.ts';
 import { arrayKindWithTag } from './arrays.ts';
+import { Unlikely } from './cold-arms.ts';
 import type { Environment } from './environment.ts';
 import { StartAgain } from './lessons.ts';
 import type { Storage } from './lower-storage.ts';
@@ -39,6 +40,8 @@ export class ElementLowering {
   private readonly environment: Environment;
   private readonly storage: Storage;
   private readonly variants: Variants;
+  /** The positions of the inputs whose rows have been read so far. */
+  private readonly readRows = new Set<number>();
   /** What is stored in the plain arrays that are taken to hold integers. */
   private readonly wholeStores: { array: ArrayValue; number: Value; block: Block }[] = [];
 
@@ -136,6 +139,7 @@ export class ElementLowering {
     const { storage, numbers } = this;
     const { all, counts } = rows;
     const place = this.placeOfRow(rows, key, node);
+    this.readRows.add(all.position);
     if (counts.length > 1) return { ...rows, id: place, counts: counts.slice(1) };
     const id = all.staging?.ordered ? storage.read(storage.table(all, 'order'), place) : place;
     if (all.staging?.shape !== 'ragged' || !all.staging.gaps) return storage.member(all, id);
@@ -151,12 +155,15 @@ export class ElementLowering {
     const path = environment.table.pathOf(all);
     this.variants.miss(value);
     if (all.staging?.depth !== 1 || row.kind !== 'array' || row.position !== all.position || !row.id) {
-      if (!rows.id) environment.lessons.learn('flat', path);
-      throw environment.decline(
+      // Taken so, the rows that are there could not be read. This is likely to fill a cache.
+      const isRead = this.readRows.has(all.position) && all.staging?.gaps;
+      if (!rows.id && !isRead) environment.lessons.learn('flat', path);
+      const declined = environment.decline(
         node,
         `an assignment to ${environment.quote(node)} cannot be compiled`,
         'assign its elements',
       );
+      throw isRead ? new Unlikely(declined.remark, declined.message, declined.remark.help) : declined;
     }
     environment.lessons.learn('ordered', path);
     this.checkWritable(all, node);
