@@ -8,6 +8,7 @@ import { typedArrayLength } from '../js/arrays.ts';
 import { strays } from '../js/lessons.ts';
 import { bufferOf, isShared, isTypedArray } from '../runtime/views.ts';
 import type { Compiled } from './compile-region.ts';
+import { isScratchBuffer } from './scratch.ts';
 
 export type Undo = () => void;
 
@@ -41,7 +42,8 @@ const sizeOf = (parts: readonly Uint8Array[]) => parts.reduce((sum, { length }) 
 
 export const keptBytes = (version: Compiled, values: readonly unknown[]): number => sizeOf(undoneIn(version, values));
 
-export const isSharedArray = (value: unknown): boolean => isTypedArray(value) && isShared(bufferOf(value));
+export const isSharedArray = (value: unknown): boolean =>
+  isTypedArray(value) && isShared(bufferOf(value)) && !isScratchBuffer(bufferOf(value));
 
 /** Undoing a run would also undo what other threads wrote meanwhile, which an index out of range is no reason for. */
 export const hopesOnShared = ({ exits, arrays }: Compiled, values: readonly unknown[]): boolean =>

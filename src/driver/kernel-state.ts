@@ -12,6 +12,7 @@ import { FallbackError } from './fallback-error.ts';
 import { HelperKernels, isLive } from './helper-kernels.ts';
 import type { Settings } from './options.ts';
 import { RegionRunner, type Owner } from './region-runner.ts';
+import { scratchSource } from './scratch.ts';
 
 export class KernelState implements Owner {
   readonly original: Callable;
@@ -194,7 +195,11 @@ export class KernelState implements Owner {
   private rebuild(analysis: Analysis, detours: readonly Detour[], resumable: boolean): Callable | Declined {
     const handles = allRegions(analysis.regions).flatMap((region) => this.handles.get(region) ?? []);
     try {
-      return rebuild(analysis, this.original, this.settings.captures, handles, detours, resumable);
+      const isInHeap = () =>
+        this.helpers.compiledRuns > 0 &&
+        this.runners.some(({ versions }) => versions.some(({ kind }) => kind === 'compiled'));
+      const scratch = this.settings.target === 'wasm' ? scratchSource(isInHeap) : undefined;
+      return rebuild(analysis, this.original, this.settings.captures, handles, detours, resumable, scratch);
     } catch (error) {
       if (error instanceof Declined) return error;
       throw error;

@@ -3,12 +3,13 @@
  * becomes a property of the captures, so that it is read and assigned where compiled code reads and assigns it.
  */
 
-import type { AnyNode } from 'acorn';
+import type { AnyNode, NewExpression } from 'acorn';
 import { Declined } from '../core/diagnostics.ts';
 import { exposerFor } from './closures.ts';
 import { nameHelper } from './local-functions.ts';
 import type { Analysis, Region } from './regions.ts';
 import { continuationText } from './resumption.ts';
+import { scratchArraysIn, type ScratchSource } from './scratch-arrays.ts';
 import type { Span } from './scopes.ts';
 import { jumpsOutOf, type Callable, type Source } from './syntax.ts';
 
@@ -52,7 +53,12 @@ interface Edit extends Span {
   readonly apply: (inner: string) => string;
 }
 
-function editsOf(analysis: Analysis, detours: readonly Detour[], prefix: string): Edit[] {
+function editsOf(
+  analysis: Analysis,
+  detours: readonly Detour[],
+  made: readonly NewExpression[],
+  prefix: string,
+): Edit[] {
   const { scopes, captured, closures } = analysis;
   const edit = ({ start, end }: Span, apply: Edit['apply']): Edit => ({ start, end, apply });
   const uses = [...captured].flatMap((name) => scopes.free.get(name)?.references ?? []);
@@ -65,6 +71,9 @@ function editsOf(analysis: Analysis, detours: readonly Detour[], prefix: string)
         if (node.type === 'FunctionDeclaration') return `${inner} ${exposed(givenName ?? '')};`;
         return exposed(givenName ? `{ ${givenName}: ${inner} }.${givenName}` : inner);
       }),
+    ),
+    ...made.map((node, which) =>
+      edit(node, (inner) => inner.replace(/^new\s+(\w+)\s*\(/, (_, type) => `${prefix}scratch(${which}, ${type}, `)),
     ),
     ...recursionsIn(analysis).map(({ node }) => edit(node, () => `${prefix}self`)),
     ...uses.map(({ node, shorthand, callee }) => {
@@ -160,13 +169,17 @@ export function rebuild(
   handles: readonly RegionHandle[],
   detours: readonly Detour[],
   resumable: boolean,
+  scratch?: ScratchSource,
 ): Callable {
   const { source, scopes } = analysis;
+  const endsInOne = !resumable && !source.node.async && recursionsIn(analysis).length === 0;
+  const made = scratch && endsInOne ? scratchArraysIn(analysis) : [];
   let prefix = '$polyloom$';
   while (source.text.includes(prefix)) prefix += '$';
   const scope = new Map<string, unknown>([
     [`${prefix}captures`, captures],
     [`${prefix}expose`, exposerFor(source, analysis.closures)],
+    [`${prefix}scratch`, scratch?.make],
     [`${prefix}same`, (value: unknown) => value],
     [
       nameHelper,
@@ -177,7 +190,7 @@ export function rebuild(
   ]);
   if (scopes.self) scope.set(scopes.self.name, original);
   const mode = source.mode === 'sloppy' ? '' : "'use strict';";
-  const text = editor(source, editsOf(analysis, detours, prefix));
+  const text = editor(source, editsOf(analysis, detours, made, prefix));
   const evaluate = (code: string): unknown => {
     const constants = [...scope.keys()].map((name, at) => `const ${name} = arguments[${at}];`).join(' ');
     // oxlint-disable-next-line no-implied-eval -- the text is the user's own function
@@ -194,9 +207,12 @@ export function rebuild(
     const self = `${prefix}self`;
     if (!resumable || recursionsIn(analysis).length > 0)
       scope.set(self, evaluate(`const ${self} = ${rebuiltSource(analysis, text, prefix, false)}; return ${self};`));
-    return (
-      resumable ? evaluate(`return ${rebuiltSource(analysis, text, prefix, true)};`) : scope.get(self)
-    ) as Callable;
+    if (resumable) return evaluate(`return ${rebuiltSource(analysis, text, prefix, true)};`) as Callable;
+    const plain = scope.get(self) as Callable;
+    if (!scratch || made.length === 0) return plain;
+    return function (this: unknown, ...args: unknown[]) {
+      return scratch.around((): unknown => Reflect.apply(plain, this, args));
+    };
   } catch (error) {
     const at = source.locate(source.node);
     if (!(error instanceof EvalError))

@@ -25,7 +25,7 @@ test('a local function with loops is compiled wherever it is called', () => {
       return [sum, terms];
     };
     const [first, terms] = power(1);
-    const label = `${power(2)[0]} ${calls}`;
+    const label = [power(2)[0], calls].join();
     return { first, terms, label, third: calls > 1 ? power(3) : [], calls };
   }
   expect(String(expectCompiled(moments, [[data], [data.subarray(3)]]))).not.toMatch(/declined|fallback/);
