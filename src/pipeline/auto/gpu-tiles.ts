@@ -10,7 +10,8 @@ import { innerNameFor, unused } from './writer.ts';
 
 /** Every device allows this many threads in a block. */
 const blockThreads = 256;
-const blockSide = 16;
+/** In threads, and where those compute strips, in points. */
+const [blockSide, stripSide] = [16, 32];
 /** With fewer points than this, a kernel leaves most of a GPU idle. */
 export const fewPoints = 4096;
 /** A sum of this many terms is worth a tile of registers, of this side. */
@@ -48,7 +49,8 @@ export function isReusedAlong({ axes, reads, func }: StageFacts, axis: number): 
   );
 }
 
-export function tileOf(stage: StageFacts): Tile {
+/** A thread computes a strip of so many `rows`, where nothing else asks for a run of them. */
+export function tileOf(stage: StageFacts, rows = 1): Tile {
   const { axes, write, func, position } = stage;
   const all = [...axes.keys()];
   const pointsOf = (some: readonly number[]) => product(some.map((at) => axes[at].extent));
@@ -71,11 +73,11 @@ export function tileOf(stage: StageFacts): Tile {
   const filling = (axis: number) => [1, 2, 4].find((run) => (run * strideOf(axis) * write.layout.bytes) % 4 === 0) ?? 1;
   const runs = long.slice(0, 2).map((axis, side) => {
     if (isAtomic) return 1;
-    return pointsOf(free) >= fewPoints && isReusedAlong(stage, axis) ? registerSide : side === 0 ? filling(axis) : 1;
+    return pointsOf(free) >= fewPoints && isReusedAlong(stage, axis) ? registerSide : side === 0 ? filling(axis) : rows;
   });
   const [across, down = 1] = runs.map((run, side) => powerOfTwoFrom(axes[long[side]].extent / run));
-  const height = Math.min(down, blockThreads / Math.min(blockSide, across));
-  const threads = [Math.min(across, blockThreads / height), height];
+  const height = Math.min(down, rows > 1 ? stripSide / rows : blockThreads / Math.min(blockSide, across));
+  const threads = [Math.min(across, rows > 1 ? stripSide : blockThreads / height), height];
   return {
     sides: runs.map((run, side) => ({ axis: long[side], threads: threads[side], run })),
     layers: long.slice(2),
@@ -131,6 +133,10 @@ export function tileCalls(
   let copies = product(sides.map(({ run }) => run));
   const unrolled = channels.filter((at) => axes[at].extent > 1 && (copies *= axes[at].extent) <= mostCopies);
   for (const name of [...runs, ...named(unrolled)]) add('unroll', name);
+  // A test for the end of the sum would keep its tile out of registers.
+  const [term] = ordered;
+  if (runs.length > 1 && ordered.length > 0 && axes[term].extent % registerSide === 0)
+    add('unroll', ...named([term]), registerSide);
   return calls;
 }
 
