@@ -14,13 +14,13 @@ export async function bench(file: string, options: ModuleOptions): Promise<void>
   const workloads = pipeline
     ? [await pipelineWorkload(module, pipeline, options)]
     : await workloadsFor(module, exportedKernels(module, options.export), options);
-  let identical = true;
+  let agree = true;
   for (const workload of workloads) {
     const result = await race(workload, millisecondsPerSide);
     console.log(`${workload.kernel.name}\n${formatRace(result)}`);
-    identical &&= result.identical;
+    agree &&= result.agrees;
     // The next kernel may have the same arguments.
     result.before.restore();
   }
-  if (!identical) throw new InputError(whyDifferent);
+  if (!agree) throw new InputError(whyDifferent);
 }

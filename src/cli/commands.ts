@@ -24,6 +24,7 @@ function moduleCommand(name: string, description: string): Command {
       new Option('-t, --target <target>', "where the code runs (default: the module's choice, or wasm)").choices([
         'wasm',
         'native',
+        'webgpu',
       ]),
     )
     .addOption(

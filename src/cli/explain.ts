@@ -1,6 +1,6 @@
 /** `polyloom explain`: prints each kernel's remarks, at their places in the file, and its loop nest, or a pipeline's. */
 import { formatRemark, type Remark } from '../core/diagnostics.ts';
-import { blaming } from './failures.ts';
+import { blaming, blamingLater } from './failures.ts';
 import { pipelineWorkload } from './pipeline-workload.ts';
 import {
   type ExportedKernel,
@@ -11,6 +11,8 @@ import {
 } from './user-module.ts';
 import { exportedPipeline } from './user-pipeline.ts';
 import { workloadsFor } from './workload.ts';
+
+const wordsFor: Readonly<Record<string, string | undefined>> = { native: ' to native code', webgpu: ' for WebGPU' };
 
 /** A remark counts from its function's first character. A function from another file keeps that numbering. */
 function formatInFile(remark: Remark, kernel: ExportedKernel, module: UserModule): string {
@@ -30,11 +32,13 @@ export async function explain(file: string, options: ModuleOptions): Promise<voi
     ? [await pipelineWorkload(module, pipeline, options)]
     : await workloadsFor(module, exportedKernels(module, options.export), options);
   for (const [i, { kernel, compiledArguments }] of workloads.entries()) {
+    // Only a call that is waited for reaches the GPU.
+    if (kernel.isOnGpu) await blamingLater(`${kernel.name} threw`, () => kernel.compiled.async(...compiledArguments));
     const { compiled, target, remarks, loopNest, schedule } = blaming(`${kernel.name} threw`, () =>
-      kernel.compiled.explain(...compiledArguments),
+      kernel.compiled.explain(...(kernel.isOnGpu ? [] : compiledArguments)),
     );
     const paragraphs = [
-      `${kernel.name}: ${compiled ? (target === 'native' ? 'compiled to native code' : 'compiled') : 'not compiled'}`,
+      `${kernel.name}: ${compiled ? `compiled${wordsFor[target] ?? ''}` : 'not compiled'}`,
       ...remarks.map((remark) =>
         !pipeline
           ? formatInFile(remark, kernel, module)

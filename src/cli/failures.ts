@@ -20,3 +20,14 @@ export function blaming<Result>(context: string, action: () => Result): Result {
     throw cause instanceof InputError ? cause : new InputError(`${context}: ${messageOf(cause)}`, { cause });
   }
 }
+
+/** The same for code that is waited for. */
+export async function blamingLater(context: string, action: () => unknown): Promise<unknown> {
+  try {
+    return await action();
+  } catch (cause) {
+    return blaming(context, () => {
+      throw cause;
+    });
+  }
+}

@@ -36,13 +36,21 @@ function workloadOf(pipeline: ExportedPipeline, makeCalls: () => PipelineCall[])
     (...calls) =>
       (calls as PipelineCall[]).forEach((call) => run(...call));
   const compiledArguments = makeCalls();
-  const explain = () => ({ ...compiled.explain(...compiledArguments[0]), compiled: true });
+  // Only the report on the last call knows whether that fell back.
+  let hasRun = false;
+  const explain = () => ({ ...compiled.explain(...(hasRun ? [] : compiledArguments[0])), compiled: true });
+  async function async(...calls: unknown[]): Promise<void> {
+    for (const call of calls as PipelineCall[]) await compiled.async(...call);
+    hasRun = true;
+  }
+  const isOnGpu = pipeline.recipe.options?.target === 'webgpu';
   return {
     kernel: {
       exportName: name,
       name,
       original: each(baseline.run),
-      compiled: Object.assign(each(compiled), { explain }),
+      compiled: Object.assign(each(compiled), { explain, async }),
+      isOnGpu,
       captures: {},
     },
     baseline: baseline.label,

@@ -1,8 +1,8 @@
 /** Times a kernel beside the function that it was made from, on the same data, and compares what the two leave. */
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import { blaming } from './failures.ts';
+import { blaming, blamingLater } from './failures.ts';
 import { Snapshot } from './snapshot.ts';
-import type { Callable } from './user-module.ts';
+import type { Callable, ExportedKernel } from './user-module.ts';
 import type { Workload } from './workload.ts';
 
 export interface RaceResult {
@@ -12,7 +12,10 @@ export interface RaceResult {
   /** The kernel's first call, which may have had to compile it and start threads. */
   readonly firstMilliseconds: number;
   readonly ranCompiled: boolean;
+  readonly missedGpu: boolean;
   readonly identical: boolean;
+  /** They are identical, or differ only as far as a GPU's rounding explains. */
+  readonly agrees: boolean;
   /** What the kernel's last call returned. Its arguments are as that call left them. */
   readonly returned: unknown;
   readonly before: Snapshot;
@@ -21,7 +24,13 @@ export interface RaceResult {
 const minimumCalls = 3;
 const maximumCalls = 10_000;
 
-async function measure(name: string, fn: Callable, args: readonly unknown[], captures: object, milliseconds: number) {
+async function measure(
+  { name, captures }: ExportedKernel,
+  fn: Callable,
+  args: readonly unknown[],
+  milliseconds: number,
+  waits = false,
+) {
   const state = [...args, ...Object.values(captures).filter((value) => typeof value === 'object')];
   const before = new Snapshot(state);
   const deadline = performance.now() + milliseconds;
@@ -30,7 +39,8 @@ async function measure(name: string, fn: Callable, args: readonly unknown[], cap
   while (times.length < minimumCalls || (times.length < maximumCalls && performance.now() < deadline)) {
     before.restore();
     const start = performance.now();
-    returned = blaming(`${name} threw`, () => fn(...args));
+    const call = () => fn(...args);
+    returned = waits ? await blamingLater(`${name} threw`, call) : blaming(`${name} threw`, call);
     times.push(performance.now() - start);
     // Workers may start only when this thread yields.
     await yieldToEventLoop();
@@ -44,16 +54,27 @@ async function measure(name: string, fn: Callable, args: readonly unknown[], cap
 /** Each side is called again and again for about `milliseconds`. */
 export async function race(workload: Workload, milliseconds: number): Promise<RaceResult> {
   const { kernel, plainArguments, compiledArguments } = workload;
-  const plain = await measure(kernel.name, kernel.original, plainArguments, kernel.captures, milliseconds);
+  const plain = await measure(kernel, kernel.original, plainArguments, milliseconds);
   plain.before.restore();
-  const compiled = await measure(kernel.name, kernel.compiled, compiledArguments, kernel.captures, milliseconds);
+  const { isOnGpu } = kernel;
+  const compiled = await measure(
+    kernel,
+    isOnGpu ? kernel.compiled.async : kernel.compiled,
+    compiledArguments,
+    milliseconds,
+    isOnGpu,
+  );
+  const explanation = kernel.compiled.explain();
+  const identical = plain.after.equals(compiled.after);
   return {
     baseline: workload.baseline ?? 'plain JavaScript',
     plainMilliseconds: plain.median,
     compiledMilliseconds: compiled.median,
     firstMilliseconds: compiled.first,
-    ranCompiled: kernel.compiled.explain().compiled,
-    identical: plain.after.equals(compiled.after),
+    ranCompiled: explanation.compiled,
+    missedGpu: isOnGpu && explanation.target !== 'webgpu',
+    identical,
+    agrees: identical || (isOnGpu && plain.after.equals(compiled.after, 'fast')),
     returned: compiled.returned,
     before: compiled.before,
   };
@@ -65,12 +86,13 @@ export function showTime(milliseconds: number): string {
 
 export function formatRace(result: RaceResult): string {
   const speedUp = `${(result.plainMilliseconds / result.compiledMilliseconds).toFixed(2)}x`;
-  const note = result.ranCompiled ? '' : ' (it was not compiled; `polyloom explain` says why)';
+  const lack = !result.ranCompiled ? 'was not compiled' : result.missedGpu ? 'did not run on the GPU' : '';
+  const note = lack && ` (it ${lack}; \`polyloom explain\` says why)`;
   return [
     `  ${result.baseline.padEnd(16)}  ${showTime(result.plainMilliseconds)}`,
     `  Polyloom          ${showTime(result.compiledMilliseconds)} (first call ${showTime(result.firstMilliseconds)})`,
     `  speed-up          ${speedUp}${note}`,
-    `  outputs           ${result.identical ? 'identical' : 'DIFFERENT'}`,
+    `  outputs           ${result.identical ? 'identical' : result.agrees ? 'the same but for rounding' : 'DIFFERENT'}`,
   ].join('\n');
 }
 

@@ -88,7 +88,7 @@ export async function run(file: string, options: ModuleOptions & { readonly outp
 
   const result = await race(workload, millisecondsPerSide);
   console.log(formatRace(result));
-  if (!result.identical) throw new InputError(whyDifferent);
+  if (!result.agrees) throw new InputError(whyDifferent);
 
   const filtered = workload.result(result.returned);
   if (output === undefined) return;

@@ -13,7 +13,7 @@ import { nameOfInput, readInput } from './files.ts';
 export interface ModuleOptions {
   readonly input?: string;
   readonly export?: string;
-  readonly target?: 'wasm' | 'native';
+  readonly target?: 'wasm' | 'native' | 'webgpu';
   readonly math?: 'exact' | 'fast';
   readonly tuning?: string;
 }
@@ -43,7 +43,9 @@ export interface ExportedKernel {
   /** For a default export, the function's own name if it has one. */
   readonly name: string;
   readonly original: Callable;
-  readonly compiled: Callable & Explaining;
+  readonly compiled: Callable & Explaining & { readonly async: (...args: unknown[]) => Promise<unknown> };
+  /** Then it can only be called with `.async`. */
+  readonly isOnGpu: boolean;
   readonly captures: object;
 }
 
@@ -139,6 +141,7 @@ function asKernel(exportName: string, value: unknown, { overrides }: UserModule)
     compiled: (described && !overrides
       ? value
       : kernel(original, { ...described?.options, ...overrides })) as ExportedKernel['compiled'],
+    isOnGpu: (overrides?.target ?? described?.options.target) === 'webgpu',
     captures: described?.options.captures ?? {},
   };
 }

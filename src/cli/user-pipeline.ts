@@ -48,6 +48,7 @@ export function exportedPipeline(module: UserModule, chosen: string | undefined)
   const name = exportName === 'default' ? funcs.map((it) => it.name).join(', ') : exportName;
   // A reference belongs to the default export, if there is one.
   const hasReference = typeof exports.reference === 'function' && value === (exports.default ?? value);
+  const onCpu = options.target === 'webgpu' && ({ target: 'wasm', device: undefined } as const);
   return blaming(`cannot compile ${name}`, () => ({
     name,
     recipe: { outputs, options },
@@ -57,6 +58,9 @@ export function exportedPipeline(module: UserModule, chosen: string | undefined)
     signature: new Graph(wasmEngine, settingsOf(options), funcs, Array.isArray(outputs)).signature,
     baseline: hasReference
       ? { run: exports.reference as Callable }
-      : { label: 'on one thread', run: compile(outputs, { ...options, threads: 1, tuning: undefined }) as Callable },
+      : {
+          label: 'on one thread',
+          run: compile(outputs, { ...options, ...onCpu, threads: 1, tuning: undefined }) as Callable,
+        },
   }));
 }

@@ -30,8 +30,12 @@ function outputPathOf(file: string, { output }: TuneOptions): string {
 
 async function spacesOf(module: UserModule, options: TuneOptions): Promise<(Space | Untunable)[]> {
   const pipeline = exportedPipeline(module, options.export);
-  if (pipeline) return [pipelineSpace(pipeline, await pipelineWorkload(module, pipeline, options))];
-  return (await workloadsFor(module, exportedKernels(module, options.export), options)).map(kernelSpace);
+  const workloads = pipeline
+    ? [await pipelineWorkload(module, pipeline, options)]
+    : await workloadsFor(module, exportedKernels(module, options.export), options);
+  if (workloads.some(({ kernel }) => kernel.isOnGpu))
+    throw new UsageError('only code for the CPU can be tuned; pass --target wasm or --target native');
+  return workloads.map((it) => (pipeline ? pipelineSpace(pipeline, it) : kernelSpace(it)));
 }
 
 function earlierWinner(space: Space, path: string): Candidate | undefined {

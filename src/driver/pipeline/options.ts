@@ -5,11 +5,7 @@ import { show, type KernelOptions } from '../options.ts';
 import { isTuningOption, Tuning } from '../tuning/tuning.ts';
 import { Misuse } from './misuse.ts';
 
-export interface PipelineOptions extends Pick<KernelOptions, 'threads' | 'tuning'> {
-  /** Where it runs. 'native' needs a C compiler, and 'webgpu' offers only `.async`. */
-  readonly target?: 'wasm' | 'native' | 'webgpu';
-  /** For 'webgpu': a device of the caller's own, in place of the one that Polyloom opens. */
-  readonly device?: GPUDevice;
+export interface PipelineOptions extends Pick<KernelOptions, 'target' | 'device' | 'threads' | 'tuning'> {
   /** 'exact' rounds each float operation in the written order. 'fast' allows reordered sums and vector functions. */
   readonly math?: 'exact' | 'fast';
   /** 'auto' schedules the funcs that have no schedule. It is the default when none has one. */
@@ -71,6 +67,7 @@ export function settingsOf(options: unknown = {}): Settings {
     if (value === undefined || allowed.includes(value)) continue;
     throw new Misuse('compile', `${name} cannot be ${show(value)}`, `it can be ${allowed.map(show).join(', ')}`);
   }
+  if (settings.device && target !== 'webgpu') throw new Misuse('compile', "device needs the target 'webgpu'");
   if (threads !== Infinity && !(Number.isInteger(threads) && threads >= 1))
     throw new Misuse('compile', `threads must be a whole number from 1 up, not ${show(threads)}`);
   if (!isRecord(estimates))

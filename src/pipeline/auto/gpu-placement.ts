@@ -14,7 +14,7 @@ import type { StageFacts, Survey } from './survey.ts';
 /** In simple instructions. A store pays for the trip to memory and back. */
 const [loadCost, storeCost] = [4, 12];
 /** What every device has. */
-const workgroupBytes = 16 << 10;
+const [workgroupBytes, bufferBytes] = [16 << 10, 128 << 20];
 /** A block may compute this many times its share of a func, counting the margins that its neighbours compute too. */
 const mostOverlap = 2;
 const mostUses = 4096;
@@ -70,6 +70,9 @@ function startsOf({ kernel, span, run }: Reader): Span {
   const runOf = (at: number) => (run > 1 && kernel?.tile.sides.find(({ axis }) => axis === at)?.run) || 1;
   return { lows: span.lows, highs: span.highs.map((high, at) => Math.max(span.lows[at], high - runOf(at) + 1)) };
 }
+
+const fitsNoBuffer = ([{ func, write }]: readonly StageFacts[]) =>
+  isPointwise(func) && product(write.layout.extents) * write.layout.bytes > bufferBytes;
 
 class Placement {
   readonly kernels: Kernel[] = [];
@@ -212,9 +215,11 @@ export function placeOnGpu(
     const placement = new Placement(strips);
     for (const [func, stages] of [...all].toReversed()) {
       const standing = standings.get(func.name) ?? (outputs.includes(func) ? 'root' : 'free');
-      if (standing === 'inlined' || (standing === 'free' && placement.isBetterInlined(stages)))
-        placement.inline(stages);
-      else if (standing !== 'free' || !mayJoin || stages.length > 1 || !placement.join(stages[0]))
+      const isFree = standing === 'free';
+      const isInlined = standing === 'inlined' || (isFree && placement.isBetterInlined(stages));
+      if (!isInlined && isFree && mayJoin && stages.length === 1 && placement.join(stages[0])) continue;
+      if (isInlined || (isFree && fitsNoBuffer(stages))) placement.inline(stages);
+      else
         for (const stage of stages.toReversed())
           placement.launch(stage, standing !== 'kept' || untiled.get(func.name)?.includes(stage.position) === true);
     }

@@ -21,15 +21,18 @@ function factoringOf(stage: StageFacts, as: string, nameOf: Namer): ScheduleCall
   const [termCount, pointCount] = [terms, points].map((some) => product(some.map(({ extent }) => extent)));
   const isPointwise = write.indexes.every((it, at) => it === func.variables[at] || it.kind === 'constant');
   if (!isPointwise || termCount < fewPoints || pointCount * 16 > fewPoints) return [];
-  if (operatorsOf(func, func.stages[position])?.some(keepsLastWrite) ?? true) return [];
-  const { name, extent } = terms.find((it) => it.extent >= 64) ?? terms[0];
+  const operators = operatorsOf(func, func.stages[position]);
+  if (!operators || operators.some(keepsLastWrite)) return [];
+  // Where the order decides which of two equal values wins, each thread gets a band of its own.
+  const inBands = operators.some((it) => it.kind === 'search' && it.payloads.length > 0);
+  const { name, extent } = inBands ? terms[terms.length - 1] : (terms.find((it) => it.extent >= 64) ?? terms[0]);
   const taken = [...axes.map((it) => it.name), ...func.variables].map((it) => it.name);
   const [whole, inner] = [nameOf(name), innerNameFor(name, taken)];
   const at = { on: func.name, stage: position };
   const lanes = Math.min(extent, partialResults, 2 ** Math.ceil(Math.log2(termCount) / 2));
   return [
-    { ...at, method: 'split', args: [whole, whole, inner, lanes] },
-    { ...at, method: 'rfactor', args: [inner, unused('lane', taken)], as },
+    { ...at, method: 'split', args: [whole, whole, inner, inBands ? Math.ceil(extent / lanes) : lanes] },
+    { ...at, method: 'rfactor', args: [inBands ? whole : inner, unused('lane', taken)], as },
   ];
 }
 

@@ -8,8 +8,9 @@ import { gpuKernel, type GpuKernel } from '../../loops/gpu-kernel.ts';
 import type { Body, Expr, Statement, Variable } from '../../loops/ir.ts';
 import { hoistAccesses } from '../../loops/passes/hoist-accesses.ts';
 import { simplify } from '../../loops/passes/simplify.ts';
+import { unroll } from '../../loops/passes/unroll.ts';
 import { difference, expressionOf } from '../../loops/polynomials.ts';
-import { freeVariables, mapExpressions, mapStatements, statementsIn } from '../../loops/traversal.ts';
+import { bodiesOf, freeVariables, mapExpressions, mapStatements, statementsIn } from '../../loops/traversal.ts';
 import { withoutDetours } from './doubles.ts';
 import { promoteToRegisters } from './registers.ts';
 import { atPositions, fuseThreads, isOver, mapPhases, nestOf, type GridLoop } from './threads.ts';
@@ -60,6 +61,12 @@ function withUniforms(body: Body, ids: readonly Variable[]): { body: Body; defin
   return { body: mapStatements(body, (s) => mapExpressions(s, map)), definitions };
 }
 
+/** Short loops are unrolled, as inside any other loop, so that the indexes in them become constant. */
+function straightened(phase: GridLoop): Statement {
+  const [around] = unroll([{ kind: 'while', body: simplify(phase.body), location: phase.location }], { remarks: [] });
+  return { ...phase, body: simplify(bodiesOf(around)[0]) };
+}
+
 const keepingSums = (phase: GridLoop): Statement =>
   statementsIn(phase.body).some(({ kind }) => kind === 'atomic')
     ? phase
@@ -74,7 +81,9 @@ function launchOf(loop: GridLoop): Launch {
   const positions = counts.map((it, at) => (it.range.max > 1 ? [x, y, z][at] : integer(0)));
   const fused = fuseThreads(atPositions('block', [loop], positions, true));
   const { threads, workgroupSize } = fused;
-  const arranged = arrangeWorkgroup(mapPhases(promoteToRegisters(fused), keepingSums));
+  const arranged = arrangeWorkgroup(
+    mapPhases(promoteToRegisters({ ...fused, body: mapPhases(fused.body, straightened) }), keepingSums),
+  );
   const { body, definitions } = withUniforms(simplify(arranged), [x, y, z, ...threads]);
   const kernel = gpuKernel({
     name: loop.schedule.grid.stage,

@@ -147,5 +147,3 @@ export async function openGpu(device?: GPUDevice): Promise<Gpu> {
   if (shared[opening] === asked) shared[opening] = undefined;
   return defaultGpu();
 }
-
-export { isDevice, isGpuBuffer } from './handles.ts';

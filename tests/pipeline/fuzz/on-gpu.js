@@ -37,9 +37,12 @@ export async function checkSeedOnGpu(seed, isAutomatic = seed % 4 === 0, compile
     mins: Array.from({ length: rank }, () => (seed % 3 === 0 ? random.integer(-5, 5) : 0)),
     extents: [random.integer(3, isAutomatic ? 70 : 21), random.integer(3, isAutomatic ? 40 : 13), 3].slice(0, rank),
   }));
+  // The sizes that can be checked are too small for strips and partial results, so a schedule for large ones is pasted.
+  const estimates = { [name]: [1000, 600, 3].slice(0, rank), shift: 1, count: 3 };
+  const pasted = () => compiled([compiled([], { estimates }).explain().schedule], { schedule: 'manual' });
   const outcomeUnder = async (calls) => {
     try {
-      const run = compiled(calls);
+      const run = isAutomatic && seed % 3 === 1 ? pasted() : compiled(calls);
       for (const size of sizes) {
         const { args, output, images } = callOf(library, algorithm, run, size);
         if (size !== sizes.at(-1)) run.explain(args, output);
