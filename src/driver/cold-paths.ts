@@ -5,7 +5,7 @@
 
 import { copyBytes } from '#host';
 import { typedArrayLength } from '../js/arrays.ts';
-import { strays } from '../js/lessons.ts';
+import { huge, strays } from '../js/lessons.ts';
 import { bufferOf, isShared, isTypedArray } from '../runtime/views.ts';
 import type { Compiled } from './compile-region.ts';
 import { isScratchBuffer } from './scratch.ts';
@@ -47,7 +47,7 @@ export const isSharedArray = (value: unknown): boolean =>
 
 /** Undoing a run would also undo what other threads wrote meanwhile, which an index out of range is no reason for. */
 export const hopesOnShared = ({ exits, arrays }: Compiled, values: readonly unknown[]): boolean =>
-  exits.some((exit) => exit.kind === 'bail' && exit.lesson === strays) &&
+  exits.some((exit) => exit.kind === 'bail' && (exit.lesson === strays || exit.lesson === huge)) &&
   arrays.some(({ written, position }) => written && isSharedArray(values[position]));
 
 export class ColdPaths {

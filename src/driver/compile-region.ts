@@ -4,6 +4,7 @@ import { Declined, remark, type Remark } from '../core/diagnostics.ts';
 import { range } from '../core/ranges.ts';
 import { index, normalize, type Buffer } from '../core/types.ts';
 import type { Field } from '../js/fields.ts';
+import { inferIntegers } from '../js/infer-integers.ts';
 import { InputGuard } from '../js/input-guard.ts';
 import type { Specimen } from '../js/input-table.ts';
 import { Lessons, StartAgain } from '../js/lessons.ts';
@@ -95,10 +96,14 @@ export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<nu
       const lowered = lowering.lower();
       const guardAll = guarded === 'all' || attempt > attemptLimit;
       if (learnFromLowering(lowered, lessons, guardAll)) continue;
-      const { procedure, context, threads } = toLoops(job, lowered, (site) => guardAll || lessons.guarded.has(site));
+      const hopes = mayHope(job, lowered, lessons);
+      // Under fast math, a sum of floats may run on lanes, which a test of it would prevent.
+      const bounds = hopes && settings.math === 'exact' && !lessons.knows('huge', '');
+      const refuted = (site: number) => guardAll || lessons.guarded.has(site);
+      const { procedure, context, threads } = toLoops(job, lowered, refuted, bounds);
       const discharged = dischargeAssertions(procedure.body, context);
       for (const site of discharged.failed) lessons.guarded.add(site);
-      if (discharged.failed.size > 0 && mayHope(job, lowered, lessons))
+      if (discharged.failed.size > 0 && hopes)
         for (const site of hopefulSites(procedure.body, discharged.failed, context)) lessons.hopeful.add(site);
       if (discharged.failed.size === 0)
         return finish(job, lowered, { ...procedure, ...discharged, threads }, context, lessons);
@@ -149,10 +154,16 @@ const givesUp = (s: Statement, { results, exits }: LoweredRegion) =>
   s.value.kind === 'constant' &&
   exits[Number(s.value.value) - 1]?.kind === 'bail';
 
-function toLoops({ settings, engine }: Job, lowered: LoweredRegion, refuted: (site: number) => boolean) {
+function toLoops(
+  { settings, engine }: Job,
+  lowered: LoweredRegion,
+  refuted: (site: number) => boolean,
+  bounds: boolean,
+) {
   const { fn, table, sites } = lowered;
   for (const pass of ssaPasses) {
-    pass(fn);
+    if (pass === inferIntegers && bounds) inferIntegers(fn, lowered.giveUp);
+    else pass(fn);
     engine.inspect?.(pass.name, fn);
   }
   const { parameters, body } = structure(fn, refuted);

@@ -6,8 +6,10 @@ import { closeSums } from '../loops/passes/close-sums.ts';
 import { fillGaps } from '../loops/passes/fill-gaps.ts';
 import { joinTables } from '../loops/passes/join-tables.ts';
 import { narrowLocals } from '../loops/passes/narrow-locals.ts';
+import { peelFirst } from '../loops/passes/peel-first.ts';
 import { peelLast } from '../loops/passes/peel-last.ts';
 import { planVectors } from '../loops/passes/plan-vectors.ts';
+import { reroll } from '../loops/passes/reroll.ts';
 import { simplify } from '../loops/passes/simplify.ts';
 import { tabulate } from '../loops/passes/tabulate.ts';
 import { unroll } from '../loops/passes/unroll.ts';
@@ -36,6 +38,8 @@ export const planningPasses = (polyhedral: boolean): readonly Pass[] => [
   narrowLocals,
   unroll,
   simplify,
+  reroll,
+  peelFirst,
   closeSums,
   tabulate,
   ...(polyhedral ? [optimizeNests] : []),

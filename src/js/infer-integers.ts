@@ -14,6 +14,7 @@ import { ControlFlow, isInvariant } from '../ssa/control-flow.ts';
 import { applyReplacements, operandsOf, operationOf, resolve } from '../ssa/ir.ts';
 import type { Block, Instruction, Phi, SsaFunction, Value } from '../ssa/ir.ts';
 import { RangeAnalysis, usable } from '../ssa/range-analysis.ts';
+import { boundCounters, type GiveUp } from './bound-counters.ts';
 import { lengthLimit } from './specialization.ts';
 
 /** The number is `value` where `valid` holds, and NaN elsewhere, where `value` is arbitrary and may leave its range. */
@@ -43,8 +44,17 @@ const counterparts: Readonly<Partial<Record<Operation, Operation>>> = {
 
 const integerPart = (r: Range): Range => (isEmpty(r) ? range(0, 0) : range(r.min, r.max, r.step));
 
-export function inferIntegers(fn: SsaFunction): void {
-  new IntegerInference(fn).run();
+/** Each round bounds the counts of loops one level further in. */
+const boundingRounds = 3;
+
+/** With `giveUp`, counts are taken to stay small. */
+export function inferIntegers(fn: SsaFunction, giveUp?: GiveUp): void {
+  for (let round = 0; ; round++) {
+    const flow = new ControlFlow(fn);
+    const ranges = new RangeAnalysis(flow);
+    if (!giveUp || round === boundingRounds || !boundCounters(fn, flow, ranges, giveUp))
+      return new IntegerInference(fn, flow, ranges).run();
+  }
 }
 
 class IntegerInference {
@@ -55,10 +65,10 @@ class IntegerInference {
   private readonly integers = new Map<Value, Integer>();
   private readonly yes: Value;
 
-  constructor(fn: SsaFunction) {
+  constructor(fn: SsaFunction, flow: ControlFlow, ranges: RangeAnalysis) {
     this.fn = fn;
-    this.flow = new ControlFlow(fn);
-    this.ranges = new RangeAnalysis(this.flow);
+    this.flow = flow;
+    this.ranges = ranges;
     this.builder = new Builder(fn, fn.blocks[0]);
     this.yes = fn.constant(bool, 1);
   }

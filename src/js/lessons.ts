@@ -47,8 +47,9 @@ export type Topic =
   | 'linked'
   /** The inlined call with this number calls itself, at the place in the detail. */
   | 'recursive'
-  /** An access of the region has been out of range. */
+  /** An access of the region has been out of range, or a count has grown huge. */
   | 'strays'
+  | 'huge'
   /** A plain array of integers has given something other than a number. */
   | 'mixed'
   /** A run has reached a cold path in this arm, where JavaScript is to take over, or the variables there cannot be handed to it. */
@@ -62,7 +63,7 @@ export type Topic =
 export const lesson = (topic: Topic, subject: string | number, detail = ''): string =>
   `${topic}\0${subject}\0${detail}`;
 
-export const strays = lesson('strays', '');
+export const [strays, huge] = [lesson('strays', ''), lesson('huge', '')];
 
 /** How an input is reached, in terms that hold in every attempt. */
 export interface Route extends Pick<Input, 'root' | 'key' | 'trusted' | 'aspect'> {

@@ -13,8 +13,9 @@ import type { Field } from './fields.ts';
 import type { Edge, Slot } from './flow-state.ts';
 import { Inliner } from './inline-calls.ts';
 import { InputTable, type Specimen } from './input-table.ts';
-import { lesson, type Lessons } from './lessons.ts';
+import { huge, lesson, type Lessons } from './lessons.ts';
 import { equals } from './lower-comparisons.ts';
+import type { GiveUp } from './bound-counters.ts';
 import type { Site } from './lower-elements.ts';
 import { ExpressionLowering } from './lower-expressions.ts';
 import { Storage, type Bail, type Handover } from './lower-storage.ts';
@@ -33,12 +34,16 @@ export type Exit =
   | { readonly kind: 'return'; readonly from: 'results' }
   | { readonly kind: 'return'; readonly from: 'constant'; readonly value: unknown };
 
+const outgrown: Bail = { kind: 'bail', reason: undefined, lesson: huge };
+
 export interface LoweredRegion {
   readonly fn: SsaFunction;
   readonly table: InputTable;
   readonly results: Buffer;
   readonly resultCount: number;
   readonly exits: readonly Exit[];
+  /** Adds a cold path to the function, which a version that knows of `huge` would not have. */
+  readonly giveUp: GiveUp;
   /** Their values follow those of the outputs. */
   readonly fields: readonly Field[];
   readonly written: ReadonlySet<Buffer>;
@@ -54,6 +59,8 @@ interface Target {
 }
 
 const bailCode: Slot = { name: 'exit' };
+/** Each way out nests the loop IR one deeper, so further cold paths all meet. The loop passes take theirs for any other exit. */
+const wayOutLimit = 24;
 /** A variable that never has a value. */
 const unneeded: Slot = { name: 'unneeded' };
 
@@ -67,8 +74,8 @@ export class RegionLowering {
   private readonly unswitcher: Unswitcher;
   private readonly targets: Target[] = [];
   private readonly exits: Exit[] = [];
-  /** The cold paths meet, since a way out of its own for each would nest the loop IR as deep as they are many. */
-  private readonly bails: Edge[] = [];
+  /** Cold paths with one remedy share a way out and a code. */
+  private readonly bails = new Map<string | number, { code: Value; edges: Edge[] }>();
   private readonly results: Buffer = { name: 'results', element: f64 };
 
   constructor(analysis: Analysis, region: Region, specimen: Specimen, lessons: Lessons) {
@@ -99,7 +106,10 @@ export class RegionLowering {
       if (error instanceof Declined) this.environment.followInvalidPhis();
       throw error;
     }
-    if (state.join(this.bails)) this.storeResult(resultSlots.exit, (state.get(bailCode) as Primitive).number);
+    for (const { edges } of this.bails.values()) {
+      if (state.join(edges)) this.storeResult(resultSlots.exit, (state.get(bailCode) as Primitive).number);
+      state.leave();
+    }
     removeDeadCode(this.fn);
     const invalid = this.fn.blocks.flatMap(({ phis }) => phis.flatMap((phi) => state.invalidPhis.get(phi) ?? []));
     lessons.learnAll(
@@ -119,6 +129,10 @@ export class RegionLowering {
       results: this.results,
       resultCount,
       exits: this.exits,
+      giveUp: (block) => {
+        this.expressions.builder.block = block;
+        this.storeResult(resultSlots.exit, this.expressions.numbers.float(this.exits.push(outgrown)));
+      },
       fields,
       written,
       sites,
@@ -169,8 +183,12 @@ export class RegionLowering {
     const exit = mayResume ? { ...given, lesson: lesson('resumed', resumableArm) } : given;
     const code = numbers.float(exit ? this.exits.push(exit) : 0);
     if (exit?.kind === 'bail') {
-      for (const { block } of state.leave())
-        this.bails.push({ block, variables: new Map([[bailCode, numbers.number(code)]]) });
+      const remedy = exit.lesson ?? exit.enlarges ?? -this.exits.length;
+      const key = this.bails.has(remedy) || this.bails.size < wayOutLimit ? remedy : 'others';
+      const way = this.bails.get(key) ?? { code, edges: [] };
+      this.bails.set(key, way);
+      const variables = new Map([[bailCode, numbers.number(key === remedy ? way.code : code)]]);
+      for (const { block } of state.leave()) way.edges.push({ block, variables });
       return;
     }
     this.storeResult(resultSlots.exit, code);

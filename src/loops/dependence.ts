@@ -8,7 +8,7 @@ import type { Buffer } from '../core/types.ts';
 import { fromBigInt, gcd } from '../presburger/integers.ts';
 import { whenNegative } from './bounds.ts';
 import { sampler, type PassContext } from './context.ts';
-import { allOf, always, isFalse, substituter, variable } from './expressions.ts';
+import { allOf, always, apply, isFalse, substituter, variable, variableFinder } from './expressions.ts';
 import type { Facts } from './facts.ts';
 import type { Expr, For, Load, Statement, Store, Variable } from './ir.ts';
 import { expressionOf, sumOf, type Sum } from './polynomials.ts';
@@ -60,6 +60,12 @@ export function analyzeDependences(
   const samplers = [0.3, 0.7].map((fraction) => sampler(context, outside.loops, () => fraction));
   const isLikely = (condition: Expr) => !isFalse(condition) && samplers.some((sample) => sample(condition));
 
+  const isCounter = (e: Expr) => e === loop.variable || e === copies.get(loop.variable);
+  const isData = variableFinder(
+    (it) => !context.samples.has(it) && !outside.loops.some((outer) => outer.variable === it),
+  );
+  const isOuterData = (atom: Expr) => ranks.of(atom) <= floor && isData(atom);
+
   /** A condition under which the gap is never zero. */
   function nonZero(gap: Sum, facts: Facts, depth: number): Expr | undefined {
     const divisor = gap.terms.reduce(
@@ -68,9 +74,15 @@ export function analyzeDependences(
     );
     if (divisor === 0n) return gap.constantTerm === 0n ? undefined : always;
     if (gap.constantTerm % divisor !== 0n) return always;
+    const sides: Expr[] = [];
+    const either = () =>
+      apply('or', ...[1n, -1n].map((side, at) => sides[at] ?? whenNegative(gap.times(side), facts, floor)));
+    // Where data decide which of two rows comes first, the sample call says nothing.
+    const isOpen = lanes !== undefined && depth === 0 && gap.atoms.some(isOuterData);
     for (const side of [1n, -1n]) {
       const condition = whenNegative(gap.times(side), facts, floor);
-      if (isLikely(condition)) return condition;
+      sides.push(condition);
+      if (isLikely(condition)) return isOpen ? either() : condition;
     }
     // Delinearization: if what is not a multiple of a stride is less than the stride, both parts have to be zero.
     for (const stride of depth < 2 ? stridesOf(gap) : []) {
@@ -81,7 +93,8 @@ export function analyzeDependences(
       const apart = isLikely(fits) && (nonZero(remainder, facts, depth + 1) ?? nonZero(quotient, facts, depth + 1));
       if (apart) return allOf([fits, apart]);
     }
-    return undefined;
+    const isSteady = gap.terms.every(({ factors }) => factors.every((it) => ranks.of(it) <= floor || isCounter(it)));
+    return isOpen && isSteady && !isFalse(either()) ? either() : undefined;
   }
 
   function stridesOf(gap: Sum): Term<Expr>[] {

@@ -8,9 +8,10 @@ import { isComparison, operations, type Operation } from '../core/operations.ts'
 import { fitsSigned, fitsUnsigned, includes, isSingle, magnitude, union, type Range } from '../core/ranges.ts';
 import { ruleSet } from '../core/rewriting.ts';
 import { cheaperDivision, cheaperExtrema } from '../core/rules.ts';
-import { float, int, type Type } from '../core/types.ts';
+import { bool, float, int, type Type } from '../core/types.ts';
 
 import {
+  allOf,
   bitsOf,
   toWidth,
   apply,
@@ -27,6 +28,7 @@ import {
 } from './expressions.ts';
 import { cheaplyClamped } from './float-clamps.ts';
 import type { Expr, Variable } from './ir.ts';
+import { rangeTestsIn, type RangeTest } from './range-tests.ts';
 import { resize } from './reductions.ts';
 
 export interface Representation {
@@ -248,6 +250,9 @@ export class Narrowing {
       if (operation === 'toInt32')
         return convert(operation, type, magnitude(a.range) < 2 ** 31 ? this.narrowest(a) : this.same(a));
       if (isComparison(operation)) return this.compare(operation, a, b);
+      const tests = operation === 'and' && type === bool ? rangeTestsIn(e) : undefined;
+      if (tests?.ranges.length)
+        return allOf([...tests.others.map((it) => this.same(it)), ...tests.ranges.map((it) => this.isWithin(it))]);
       const expanded =
         operation === 'roundHalfUp' ? roundHalfUp(a) : operation === 'frem' ? cheapRemainder(a, b) : undefined;
       if (expanded) return this.same(expanded);
@@ -263,6 +268,15 @@ export class Narrowing {
             ),
           );
     });
+  }
+
+  /** A negative offset is, as an unsigned number, greater than any size. */
+  private isWithin({ offset, size, isClosed }: RangeTest): Expr {
+    const bits =
+      offset.range.min >= size.range.max - 2 ** 32 + 1 && Math.max(offset.range.max, size.range.max) < 2 ** 32
+        ? 32
+        : 64;
+    return apply(isClosed ? 'ule' : 'ult', this.low(offset, bits), this.low(size, bits));
   }
 
   private compare(operation: Operation, a: Expr, b: Expr): Expr {

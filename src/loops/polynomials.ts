@@ -2,7 +2,7 @@
 
 import { Polynomial } from '../core/polynomial.ts';
 import { index, signed, type Type } from '../core/types.ts';
-import { apply, applyTo, constant } from './expressions.ts';
+import { apply, applyTo, constant, operationOf } from './expressions.ts';
 import type { Expr } from './ir.ts';
 
 export type Sum = Polynomial<Expr>;
@@ -63,6 +63,19 @@ export function normalized(e: Expr): Expr {
   // The form stands for the same polynomial, so normalizing it again costs nothing.
   if (form.operands.length > 0 && sumOf(form).size === sum.size) sumOf(form).form ??= form;
   return form;
+}
+
+/** A division by a constant that divides every varying term, as in `(4 * i + 3) / 4`, is carried out. */
+export function withoutDivision(e: Expr): Expr {
+  const [dividend, by] = e.operands;
+  const operation = e.type === index && by?.kind === 'constant' ? operationOf(e) : undefined;
+  if (operation !== 'ashr' && operation !== 'floorDiv') return e;
+  const divisor = operation === 'ashr' ? 2 ** by.range.min : by.range.min;
+  if (divisor < 2 || divisor > 2 ** 30) return e;
+  const divides = sumOf(dividend).terms.every(
+    (it) => it.factors.length === 0 || it.coefficient % BigInt(divisor) === 0n,
+  );
+  return divides ? quotientOf(dividend, constant(index, divisor)) : e;
 }
 
 /** Rounds down. The terms that are multiples of the divisor are divided exactly, so that `(4 * n + 3) / 4` is n. */

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { kernel } from '../../src/entries/index.ts';
 import { compare, engines } from '../fuzz/compare.js';
 import { Random } from '../fuzz/random.js';
-import { expectSameAsJs, sample } from '../same-as-js.js';
+import { expectSameAsJs, expectSameAsJsOnEach, sample } from '../same-as-js.js';
 
 /** For a longer search, set SEEDS. */
 const seeds = Number(process.env.SEEDS ?? 4);
@@ -101,4 +101,39 @@ test('rows whose starts are data run on lanes', () => {
     }
   }
   expect(remarksOn(scale, [sample(Float32Array, 900), Int32Array.of(0, 100, 450, 900)])).toContain('vectorized');
+});
+
+test('a count that nothing bounds is an integer, until it grows huge', () => {
+  function drain(steps) {
+    let level = 0;
+    for (let at = 0; at < steps.length; at++) for (let left = steps[at] & 7; left !== 0; left--) level += steps[at];
+    return level;
+  }
+  const calls = [100, 2e9, 100].map((scale) => [sample(Int32Array, 100, scale).map(Math.abs)]);
+  expectSameAsJsOnEach(drain, calls);
+  expectSameAsJsOnEach(
+    drain,
+    calls.map(([steps]) => [steps.map((step) => -step)]),
+  );
+});
+
+test.for([0, 0.02, 0.5, 1])('iterations that go the short way run on lanes, where %f go the long way', (share) => {
+  function compare(a, b, out, seen) {
+    let count = 0;
+    for (let i = 0; i < a.length; i++) {
+      if (a[i] === b[i]) out[i] = a[i] >> 1;
+      else {
+        let at = (a[i] * 31 + b[i] * 17) & 63;
+        for (let tries = 0; tries < 9 && seen[at] > (count & 15); tries++) at = (at * 5 + seen[at] + 1) & 63;
+        for (let k = 1; k < 4; k++) seen[(at + k) & 63] ^= seen[at] + out[(i * k) % a.length];
+        out[i] = seen[at]++ + count++;
+      }
+    }
+    return count;
+  }
+  const random = new Random(1);
+  const a = sample(Uint8Array, 1001);
+  const args = [a, a.map((value) => value + Number(random.chance(share))), new Uint8Array(1001), new Uint8Array(64)];
+  expectSameAsJs(compare, args);
+  expect(String(kernel(compare).explain(...args))).toContain('go the short way on lanes');
 });

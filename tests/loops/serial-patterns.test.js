@@ -1,6 +1,8 @@
 // Seeded loops that carry state from one iteration to the next, compared with plain JavaScript on every engine.
 
 import { expect, test } from 'vitest';
+import { wasmEngine } from '../../src/driver/engine.ts';
+import { kernelOn } from '../../src/driver/kernel.ts';
 import { kernel } from '../../src/entries/index.ts';
 import { evaluate } from '../evaluate.js';
 import { compare, engines } from '../fuzz/compare.js';
@@ -200,4 +202,36 @@ test('what is left after each block is an integer, and counts the loop inside', 
   const args = [sample(Uint8Array, 9000), 9000];
   expectSameAsJs(blocks, args);
   expect(kernel(blocks).explain(...args).loopNest).toMatch(/^while.*\n +for/);
+});
+
+test.for([
+  ['a quotient of the counter', 'for (let i = 0; i < a.length; i += 4) b[i / 4] = a[i] + a[i + 1];'],
+  ['a third of the counter', 'for (let i = 2; i < 900; i += 3) b[(i / 3) | 0] = a[i] + a[i + 1];'],
+  ['a seed that is undefined', 'let c; for (let i = 0; i < n; i++) c ^= a[i]; return c;'],
+  ['a flag for the first', 'let first = true; for (let i = 0; i < n; i++) { b[i] = first ? 7 : a[i]; first = false; }'],
+])('a loop with %s runs on lanes', ([, body]) => {
+  const fn = evaluate(`function (a, b, n) { ${body} }`);
+  const inputs = (n) => [sample(Int16Array, 1000), new Int16Array(1000), n];
+  expect(remarksOn(fn, inputs(1000))).toMatch(/runs on \d+ lanes/);
+  for (const n of [0, 1]) expectSameAsJs(fn, inputs(n));
+});
+
+test.for([
+  ['a[i] -= a[0] * b[i]; a[i + 1] -= a[0] * b[i + 1];', true],
+  ['a[i] = a[i - 1] + b[i]; a[i + 1] = a[i] + b[i + 1];', false],
+  ['a[i] = b[i] * 2; a[i + 1] = b[i + 1] * 3;', false],
+  ['a[i] = b[i] * 2; a[i + 1] = b[i + 2] * 2;', false],
+  ['a[i] = b[i] + i; a[i + 1] = b[i + 1] + i;', false],
+  ['a[i] = b[99 - i]; a[i + 1] = b[98 - i];', true],
+])('a loop is rolled up only if its halves are alike: %s', ([body, isRolled]) => {
+  const fn = evaluate(`function (a, b, n) { for (let i = 1; i < n; i += 2) { ${body} } }`);
+  const args = [sample(Float64Array, 100), sample(Float64Array, 100, 3), 96];
+  expectSameAsJs(fn, args);
+  let stores;
+  const inspect = (stage, code) => {
+    const loop = stage === 'reroll' && code.body.find(({ kind }) => kind === 'for');
+    if (loop) stores = loop.body.filter(({ kind }) => kind === 'store').length;
+  };
+  kernelOn({ ...wasmEngine, inspect }, fn, { fallback: 'throw' })(...args);
+  expect(stores).toBe(isRolled ? 1 : 2);
 });

@@ -18,7 +18,7 @@ import {
   substituter,
 } from '../expressions.ts';
 import type { Body, Expr, If, Local, Statement, Variable } from '../ir.ts';
-import { difference, normalized } from '../polynomials.ts';
+import { difference, normalized, withoutDivision } from '../polynomials.ts';
 import {
   alwaysExits,
   assignedIn,
@@ -89,6 +89,7 @@ export function simplify(body: Body): Body {
 function forward(root: Body): Body {
   const values = new Map<Variable, Expr>();
   const substitute = substituter(values);
+  const divided = expressionMapper((e, descend) => (e.type === indexType ? withoutDivision(descend()) : e));
 
   function run(body: Body, known: Contents): Statement[] {
     const result: Statement[] = [];
@@ -116,7 +117,7 @@ function forward(root: Body): Body {
         return result.push(s);
       }
       case 'load': {
-        const index = normalized(s.index);
+        const index = normalized(divided(s.index));
         const value = known.of(s.buffer).get(index);
         if (value) return values.set(s.variable, value);
         if (isTrue(s.mask) && index.type.lanes === 1) known.of(s.buffer).set(index, s.variable);
@@ -124,7 +125,7 @@ function forward(root: Body): Body {
       }
       case 'store': {
         if (isFalse(s.mask)) return undefined;
-        const index = normalized(s.index);
+        const index = normalized(divided(s.index));
         const elements = known.of(s.buffer);
         for (const other of elements.keys())
           if (index.type !== indexType || !difference(index, other).value) elements.delete(other);

@@ -1,6 +1,7 @@
 /**
  * Speeds up a loop that cannot run in lockstep, but in which most iterations only test something and change nothing: a
  * search, an argmax, a relaxation. The test runs on lanes, and only where it fires do the iterations run, one by one.
+ * Where the quiet iterations have a little to do, they get a loop of their own, on lanes.
  */
 
 import { remark } from '../../core/diagnostics.ts';
@@ -24,6 +25,7 @@ import type { Body, Expr, For, Label, Local, Statement } from '../ir.ts';
 import { Lockstep } from '../lockstep.ts';
 import { boundIn, declare, duplicate, hasLoop, mapBodies, readInto, statementsIn, when } from '../traversal.ts';
 import { removeDeadCode } from './remove-dead-code.ts';
+import { usualWayOf } from './usual-way.ts';
 
 const leastTrips = 64;
 /** While the test keeps firing it is made less and less often, down to once in this many iterations. */
@@ -85,8 +87,10 @@ function testOf(body: Body): { prefix: Body; fires: Expr } | undefined {
 }
 
 function skipping(loop: For, context: PassContext): Body | undefined {
-  const test = testOf(loop.body);
-  if (!test || test.fires.kind === 'constant' || hasLoop(loop.body)) return undefined;
+  const idle = hasLoop(loop.body) ? undefined : testOf(loop.body);
+  const usual = idle ? undefined : usualWayOf(loop, context);
+  const test = idle ?? usual;
+  if (!test || test.fires.kind === 'constant') return undefined;
   const { location } = loop;
   const fired: Local = { name: 'fired', type: bool, range: range(0, 1) };
   const probe = removeDeadCode([...test.prefix, { kind: 'assign', local: fired, value: test.fires, location }]);
@@ -96,7 +100,8 @@ function skipping(loop: For, context: PassContext): Body | undefined {
   const most = context.machine.registerBytes;
   const lanes = cost(most) < cost(most / 2) ? most : most / 2;
   if (!context.eager && cost(lanes) * 1.5 > iterationCost(loop, probe, () => 0, context)) return undefined;
-  const message = `this loop tests ${lanes} iterations at once, and runs only those that change something`;
+  const effect = usual ? 'runs those that go the short way on lanes' : 'runs only those that change something';
+  const message = `this loop tests ${lanes} iterations at once, and ${effect}`;
   noteLanes(context, remark('vectorized', location, message));
 
   const next: Local = { name: loop.variable.name, type: index, range: union(loop.start.range, loop.end.range) };
@@ -113,11 +118,12 @@ function skipping(loop: For, context: PassContext): Body | undefined {
   scan.push(leave(anyLane(readInto(scan, lockstep.localOf(fired), location)), found));
   scan.push(assign(next, applyTo('add', first, lanes)), assign(stretch, integer(lanes)));
 
-  const round: Statement[] = [
-    { kind: 'block', label: found, body: [{ kind: 'while', body: scan, location }], location },
-  ];
+  const round: Statement[] = [];
+  const quiet = usual && readInto(round, next, location);
+  round.push({ kind: 'block', label: found, body: [{ kind: 'while', body: scan, location }], location });
   const [start, length] = [readInto(round, next, location), readInto(round, stretch, location)];
   const end = apply('smin', apply('add', start, length), loop.end);
+  if (usual && quiet) round.push(...duplicate([{ ...usual.loop, start: quiet, end: start }]));
   round.push(...duplicate([{ ...loop, start, end }]), leave(apply('sle', loop.end, end), done));
   round.push(assign(next, end), assign(stretch, applyTo('smin', applyTo('mul', length, 2), longestStretch)));
   return [
