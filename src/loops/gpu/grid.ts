@@ -90,8 +90,11 @@ export function gridOf(
   const floor = (known.get(loop) as Facts).ranks.of(loop.variable) - 1;
   const written = new Set(accessesIn([loop]).flatMap(({ kind, buffer }) => (kind === 'store' ? buffer : [])));
   const [assigned, bound] = [assignedIn([loop]), boundIn([loop])];
-  const isConstant = (s: Statement) =>
-    s.kind === 'let' || (s.kind === 'load' && !written.has(s.buffer)) || (s.kind === 'read' && !assigned.has(s.local));
+  const isConstant = (s: Statement): boolean =>
+    (s.kind === 'if' && s.otherwise.length === 0 && s.then.every(({ kind }) => kind === 'exit')) ||
+    s.kind === 'let' ||
+    (s.kind === 'load' && !written.has(s.buffer)) ||
+    (s.kind === 'read' && !assigned.has(s.local));
   const changes = variableFinder((it) => bound.has(it));
 
   const dimensions: Dimension[] = [];

@@ -10,8 +10,8 @@ import { allOf, apply, applyTo, constant, counter, integer, variable } from '../
 import type { GpuKernel, Triple } from '../gpu-kernel.ts';
 import type { Body, Expr, For, Local, Statement, Variable } from '../ir.ts';
 import { normalized } from '../polynomials.ts';
-import { accumulatorType, combine, privatize, resize, startOf } from '../reductions.ts';
-import { declare, mapBodies, mapStatements, readInto, when } from '../traversal.ts';
+import { accumulatorType, combine, privatize, resize, startOf, type Reduction } from '../reductions.ts';
+import { declare, exitsOf, mapBodies, mapStatements, readInto, when } from '../traversal.ts';
 import { cellTypeOf, loadInto, recast, storeAt, type Cells } from './cells.ts';
 import { blockOf, type Grid } from './grid.ts';
 
@@ -112,8 +112,38 @@ function countedInBlock(body: Body, buffer: Buffer, length: number, thread: Expr
   ]);
 }
 
+/**
+ * A grid's only exits are cold. A thread that takes one drops its iteration, and a reduction tells the host, which then
+ * takes the exit. `around` rewrites an iteration.
+ */
+function coldExitsOf(nest: For): { before: Body; reductions: Reduction[]; after: Body; around(body: Body): Body } {
+  const labels = [...exitsOf([nest])];
+  if (labels.length === 0) return { before: [], reductions: [], after: [], around: (body) => body };
+  const local: Local = { name: 'exit', type: i32, range: signedRange(32) };
+  const dropped = { name: 'dropped' };
+  const noted = (s: Statement): Statement | Body => {
+    if (s.kind !== 'exit' || !labels.includes(s.label)) return s;
+    const body: Statement[] = [];
+    const value = applyTo('smax', readInto(body, local, location), labels.indexOf(s.label) + 1);
+    return [...body, { kind: 'assign', local, value, location }, { ...s, label: dropped }];
+  };
+  const after: Statement[] = [];
+  const taken = readInto(after, local, location);
+  labels.forEach((label, at) =>
+    after.push(when(applyTo('eq', taken, at + 1), [{ kind: 'exit', label, location }], location)),
+  );
+  return {
+    before: declare(local, constant(i32, 0), location),
+    reductions: [{ local, operation: 'smax', web: new Set([local]), largestStep: labels.length, ordersZeros: false }],
+    after,
+    around: (body) => [{ kind: 'block', label: dropped, body: mapStatements(body, noted), location }],
+  };
+}
+
 export function draftOf(grid: Grid, cells: Cells, fastMath: boolean): Draft {
-  const { dimensions, reductions, histograms } = grid;
+  const { dimensions, histograms } = grid;
+  const cold = coldExitsOf(grid.loop);
+  const reductions = [...grid.reductions, ...cold.reductions];
   const workgroupSize = blockOf(grid);
   const size = workgroupSize[0] * workgroupSize[1];
   const countsBins = [...histograms.values()].reduce((sum, length) => sum + length.range.max + size, 0) <= binLimit;
@@ -150,6 +180,7 @@ export function draftOf(grid: Grid, cells: Cells, fastMath: boolean): Draft {
 
   const fits = allOf(extents.map((it) => applyTo('sle', it, signedRange(32).max)));
   const before: Statement[] = [
+    ...cold.before,
     { kind: 'assert', condition: allOf([grid.condition, fits]), site: -1, location: grid.loop.location },
   ];
   const after: Statement[] = [];
@@ -157,7 +188,7 @@ export function draftOf(grid: Grid, cells: Cells, fastMath: boolean): Draft {
     (inner, turn, axis) => [
       { kind: 'for', variable: turn, start: integer(0), end: rounds[axis], body: inner, location },
     ],
-    iterationOf(grid, [grid.loop], [ids[0], ids[1], ...inDepth]),
+    cold.around(iterationOf(grid, [grid.loop], [ids[0], ids[1], ...inDepth])),
   );
   for (const reduction of reductions) {
     const { local, operation } = reduction;
@@ -197,7 +228,7 @@ export function draftOf(grid: Grid, cells: Cells, fastMath: boolean): Draft {
     body = countsBins
       ? countedInBlock(body, buffer, length.range.max, thread, size)
       : withAtomics(body, buffer, buffer);
-  return { workgroupSize, blocks, threads, counts, before, body, after };
+  return { workgroupSize, blocks, threads, counts, before, body, after: [...after, ...cold.after] };
 }
 
 /** For statements that run in order. `after` gets the values of `outputs` from the kernel. */

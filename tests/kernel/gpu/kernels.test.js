@@ -180,6 +180,24 @@ describe.skipIf(lacksWebGpu)('on a device', () => {
     expect(values).toEqual(bytes(5000).map((it) => (it + 1) ^ 1));
   });
 
+  test('a `throw` inside a nest leaves what JavaScript leaves', async () => {
+    const fn = (a, width, height, most) => {
+      for (let y = 0; y < height; y++) {
+        for (let x = 0; x < width; x++) {
+          if (a[y * width + x] > most) throw new RangeError(`too large in row ${y}`);
+          a[y * width + x] += 1000;
+        }
+      }
+    };
+    const compiled = onGpu(fn);
+    const make = () => Int32Array.from(bytes(70 * 50));
+    expect(await errorOf(compiled, fn, () => [make(), 70, 50, 300])).toBe(0);
+    expect(compiled.explain().loopNest).toMatch(/^gpu for y.*\n {2}gpu for x/);
+    const values = make().fill(400, 2999, 3000);
+    await expect(compiled.async(values, 70, 50, 300)).rejects.toThrow('too large in row 42');
+    expect(values).toEqual(make().map((it, at) => (at < 2999 ? it + 1000 : at === 2999 ? 400 : it)));
+  });
+
   test("the user's device does the work, within its limits, until it is lost", async () => {
     const device = await newDevice();
     const values = bytes(5000);
