@@ -56,6 +56,11 @@ const pop = `function () {
   return last;
 }`;
 
+const at = `function (at) {
+  if (at >= this.length || at <= -1 - this.length) return;
+  return this[at <= -1 ? this.length + (at | 0) : at | 0];
+}`;
+
 const reverse = `function () {
   for (let i = 0, k = this.length - 1; i < k; i++, k--) {
     ${item}
@@ -88,10 +93,12 @@ const copyWithin = `function (target, start, end) {
   return this;
 }`;
 
-/** The text for a call with this many arguments. `map` is given the new array first. `subarray`, `slice` and `sort` have none. */
+/** The text for a call with this many arguments. `map` and `filter` are given the new array first. Those that are lowered otherwise have none. */
 const texts: Readonly<Record<string, (count: number) => string | undefined>> = {
   forEach: () => visiting('visit', 'visit(item, i, this);'),
   map: () => visiting('result, visit', 'result[i] = visit(item, i, this);', 'return result;'),
+  filter: () => visiting('result, visit', 'if (visit(item, i, this)) result[result.length] = item;', 'return result;'),
+  at: () => at,
   some: () => visiting('visit', 'if (visit(item, i, this)) return true;', 'return false;'),
   every: () => visiting('visit', 'if (!visit(item, i, this)) return false;', 'return true;'),
   findIndex: () => visiting('visit', 'if (visit(item, i, this)) return i;', 'return -1;'),
@@ -101,6 +108,7 @@ const texts: Readonly<Record<string, (count: number) => string | undefined>> = {
   pop: () => pop,
   reverse: () => reverse,
   slice: () => undefined,
+  entries: () => undefined,
   sort: () => undefined,
   reduce: (count) => reduce(count > 1),
   fill: () => fill,

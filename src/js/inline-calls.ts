@@ -79,6 +79,15 @@ export class Inliner {
     const start = (args: readonly JsValue[]) => {
       for (const local of locals) if (local.kind === 'var') state.variables.set(local, numbers.constant(undefined));
       node.params.forEach((parameter, at) => {
+        if (parameter.type === 'RestElement' && !activation.recursion) {
+          environment.check(parameter.argument);
+          const members = new Map(args.slice(at).map((value, key) => [String(key), value]));
+          return this.expressions.bind(
+            parameter.argument,
+            this.expressions.properties.literalOf(parameter, members, true),
+            parameter,
+          );
+        }
         environment.check(parameter);
         this.expressions.bind(parameter, args[at] ?? numbers.constant(undefined), parameter);
       });

@@ -17,6 +17,8 @@ import { partOf } from './lower-strings.ts';
 import { callHelp } from './supported.ts';
 import { describe, type ArrayValue, type JsValue, type Primitive } from './values.ts';
 
+const spreadLimit = 64;
+
 export class CallLowering {
   readonly inline: (call: Call) => JsValue;
   private readonly expressions: ExpressionLowering;
@@ -81,10 +83,24 @@ export class CallLowering {
     const { expressions } = this;
     if (!callee || (node.optional && isAlwaysNullish(callee))) return undefined;
     expressions.variants.miss(callee);
-    const args = node.arguments.map((it) => expressions.evaluate(it));
+    const args = node.arguments.flatMap((it) =>
+      it.type === 'SpreadElement' ? this.spread(it.argument) : expressions.evaluate(it),
+    );
     return expressions.splitObject(callee, node.callee, (it) =>
       this.apply(node, { callee: it, receiver, args, node: node.callee }),
     );
+  }
+
+  /** The number of arguments has to be known. */
+  private spread(node: AnyNode): JsValue[] {
+    const { properties, numbers, environment } = this.expressions;
+    const list = this.expressions.evaluate(node);
+    this.expressions.checkIterable(list, node);
+    const { min, max } = this.expressions.asPrimitive(properties.read(list, 'length', node), node).number.range;
+    if (min === max && max <= spreadLimit)
+      return Array.from({ length: max }, (_, at) => properties.get(list, numbers.constant(at), node));
+    const message = `${environment.quote(node)} is spread, and its length is over ${spreadLimit} or not known`;
+    throw environment.decline(node, message, 'write a loop');
   }
 
   private apply(node: CallExpression, call: Call): JsValue {
@@ -93,7 +109,7 @@ export class CallLowering {
     const { callee, receiver, args } = call;
     if (callee.kind !== 'exact') return this.inline(call);
     const { value } = callee;
-    const primitives = () => args.map((it, at) => expressions.asPrimitive(it, node.arguments[at]));
+    const primitives = () => args.map((it, at) => expressions.asPrimitive(it, node.arguments[at] ?? node));
     if (isIntrinsic(value)) return callIntrinsic(numbers, value, primitives()) as Primitive;
     if (arrayClasses.has(value) && !arrayClasses.get(value)) return this.newArray(node, undefined, args);
     const [ofArray, ofBytes] = [arrayMethods.get(value), byteMethods.get(value)];
@@ -142,7 +158,7 @@ export class CallLowering {
       if (!code) return this.refuse(call.node, 'it looks for something other than one character');
       return this.run(indexOfCharacter, { ...call, args: [text, { kind: 'character', code }] });
     }
-    const args = call.args.map((it, at) => expressions.asPrimitive(it, node.arguments[at]));
+    const args = call.args.map((it, at) => expressions.asPrimitive(it, node.arguments[at] ?? node));
     const source = partsOfText[name];
     if (!source) return this.run(codePointAt, { ...call, args: [text, ...args] });
     const part = this.run(source, { ...call, args: [numbers.number(codes.length), ...args] });
@@ -229,8 +245,16 @@ export class CallLowering {
     const { numbers, builder, storage, elements, properties, state, environment } = this.expressions;
     const { receiver: array, args, node } = call;
     const source = text(args.length);
-    if (array?.kind === 'rows' && plain && source && !['map', 'push', 'pop'].includes(name))
-      return this.run(source, call);
+    if (name === 'entries' || (name === 'filter' && !plain))
+      return this.refuse(node, 'it makes an iterator, or an array of unknown length');
+    const isMaking = name === 'map' || name === 'filter';
+    if (array?.kind === 'rows' && plain && source && name !== 'push' && name !== 'pop') {
+      if (!isMaking) return this.run(source, call);
+      const type = array.id ? undefined : environment.table.property(array.position, 'constructor');
+      if (type?.kind !== 'exact' || type.value !== Array) this.refuse(node, 'it may make an array of a subclass');
+      const result = storage.allocate(node, undefined, name === 'map' ? array.counts[0] : numbers.float(0));
+      return this.run(source, { ...call, args: [result, ...args] });
+    }
     if (array?.kind !== 'array' || array.array.plain !== plain)
       return this.refuse(node, 'it is not called on an array of its own kind');
     if (name === 'set') {
@@ -241,12 +265,18 @@ export class CallLowering {
         );
       if (first?.kind === 'literal') environment.lessons.learnAll('stored', first.sites);
       if (first) this.expressions.variants.miss(first);
-      if (first?.kind !== 'array' || first.buffer === array.buffer || (first.isShared && array.isShared))
-        this.refuse(node, 'its source is not another array', 'use `copyWithin` inside one array');
+      if (first?.kind !== 'array') return this.refuse(node, 'its source is not an array');
+      const { type } = environment.table.inputs[first.position];
+      if (type.kind === 'array' && (first.buffer === array.buffer || (first.isShared && array.isShared))) {
+        // The source is read whole before anything is written.
+        const aside = [storage.allocate(node, type.tag, first.length), numbers.constant(0)];
+        const copied = this.run(copy, { receiver: first, args: aside, node });
+        return this.run(source as string, { ...call, args: [copied, ...others] });
+      }
     }
     if (name === 'sort') return this.run(this.sortFor(args[0], plain, node), call);
     if (name === 'push' || name === 'pop') elements.letGrow(array, node);
-    if (source && name !== 'map') return this.run(source, call);
+    if (source && !isMaking) return this.run(source, call);
     const tag = properties.classOf(array, node);
     const whole = numbers.number(storage.lengthOf(array));
     if (source) {
@@ -254,7 +284,7 @@ export class CallLowering {
       const isOnce = tag && state.loopDepth === 0 && !array.offset && !array.staging;
       const result = isOnce
         ? environment.table.aspect(array.position, `mapped${environment.siteOf(node.end)}`, 'blank')
-        : storage.allocate(node, tag, whole.number);
+        : storage.allocate(node, tag, name === 'map' ? whole.number : numbers.float(0));
       return this.run(source, { ...call, args: [result, ...args] });
     }
     const [start, end] = [numbers.constant(0), whole].map(

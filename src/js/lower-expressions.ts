@@ -280,6 +280,11 @@ export class ExpressionLowering {
       this.initialize(left, right);
       return { kind: 'opaque', description: 'an array literal' };
     }
+    if (left.type.endsWith('Pattern')) {
+      const value = this.evaluate(right);
+      this.bind(left, value, right);
+      return value;
+    }
     const place = this.place(left);
     const store = (value: JsValue) => {
       place.set(value, right);

@@ -110,7 +110,7 @@ export class PropertyLowering {
 
   literal(node: ArrayExpression | ObjectExpression): JsValue {
     const { expressions } = this;
-    const { environment, numbers, storage } = expressions;
+    const { environment } = expressions;
     const members = new Map<string, JsValue>();
     const isArray = node.type === 'ArrayExpression';
     if (isArray) {
@@ -121,6 +121,11 @@ export class PropertyLowering {
       for (const it of node.properties)
         if (it.type === 'Property') members.set((it.key as Identifier).name, expressions.evaluate(it.value));
     }
+    return this.literalOf(node, members, isArray);
+  }
+
+  literalOf(node: AnyNode, members: Map<string, JsValue>, isArray: boolean): JsValue {
+    const { environment, numbers, storage } = this.expressions;
     const site = environment.siteOf(node.end);
     if (environment.lessons.knows('stored', site)) {
       const row = storage.allocate(node, undefined, numbers.float(members.size), {
@@ -133,7 +138,7 @@ export class PropertyLowering {
     for (const name of environment.lessons.details('mutable', site)) {
       const cell = { name };
       environment.cells.push(cell);
-      environment.state.variables.set(cell, members.get(name) as JsValue);
+      environment.state.variables.set(cell, members.get(name) ?? numbers.constant(undefined));
       cells.set(name, cell);
     }
     if (isArray) members.set('length', numbers.constant(members.size));
@@ -173,7 +178,9 @@ export class PropertyLowering {
       const cell = name !== undefined && object.cells.get(name);
       if (cell) return void environment.state.variables.set(cell, value);
       const isMember = name !== undefined && object.members.has(name) && !(object.isArray && name === 'length');
-      if (isMember) lessons.learnAll('mutable', object.sites, name);
+      // One that is added is a variable too, as long as nothing can ask which properties there are.
+      const isNew = name !== undefined && !object.isArray && !(name in Object.prototype);
+      if (isMember || isNew) lessons.learnAll('mutable', object.sites, name);
       if (isMember || object.isArray) lessons.learnAll('stored', object.sites);
     } else if (object.kind === 'array' && !object.array.plain && key.kind !== 'exact') {
       return elements.store(object, expressions.asPrimitive(key, keyNode), expressions.asPrimitive(value, from), node);

@@ -15,6 +15,7 @@ import { Inliner } from './inline-calls.ts';
 import { InputTable, type Specimen } from './input-table.ts';
 import { huge, lesson, type Lessons } from './lessons.ts';
 import { equals } from './lower-comparisons.ts';
+import { iterationOf } from './lower-iteration.ts';
 import type { GiveUp } from './bound-counters.ts';
 import type { Site } from './lower-elements.ts';
 import { ExpressionLowering } from './lower-expressions.ts';
@@ -302,8 +303,7 @@ export class RegionLowering {
   private forOf(node: ForOfStatement, target: Target): void {
     const { expressions, environment } = this;
     const { state, numbers, properties } = expressions;
-    const list = expressions.evaluate(node.right);
-    expressions.checkIterable(list, node.right);
+    const { list, itemAt } = iterationOf(expressions, node);
     const counter: Slot = { name: 'position' };
     state.variables.set(counter, numbers.constant(0));
     const close = state.enterLoop(
@@ -317,7 +317,7 @@ export class RegionLowering {
     target.breaks.push(...no);
     if (state.join(yes)) {
       const variable = node.left.type === 'VariableDeclaration' ? node.left.declarations[0].id : node.left;
-      expressions.bind(variable, properties.get(list, position, node), node.right);
+      expressions.bind(variable, itemAt(position), node.right);
       this.statement(node.body, []);
     }
     if (state.join([...state.leave(), ...target.continues])) {

@@ -157,8 +157,10 @@ function rebuiltSource(
   const parameters = params.map((parameter) => text(parameter.start, parameter.end)).join(', ');
   const head = type === 'ArrowFunctionExpression' ? `(${parameters}) =>` : `function (${parameters})`;
   const inner = withRegions(body.start, body.end, analysis.regions);
-  const block = ordered.some(({ isExpression }) => isExpression) ? `${inner.slice(0, -1)}\n;var ${held}; }` : inner;
-  return `${async || resumable ? 'async ' : ''}${head} ${body.type === 'BlockStatement' || ordered.length > 0 ? block : `(${block})`}`;
+  const isBlock = body.type === 'BlockStatement' || analysis.regions.some(({ isExpression }) => !isExpression);
+  const block = isBlock ? inner : `{ return (${inner}); }`;
+  const declaration = ordered.some(({ isExpression }) => isExpression) ? `\n;var ${held}; ` : '';
+  return `${async || resumable ? 'async ' : ''}${head} ${block.slice(0, -1)}${declaration}}`;
 }
 
 /** `handles` are in the order of `allRegions`. The resumable form is an async function that awaits each region. */

@@ -153,6 +153,12 @@ function mayGiveNonNumber(node: AnyNode): boolean {
   return /^(Member|Call|Conditional|Logical)Expression$/.test(node.type);
 }
 
+/** Whether a `?.` in it may skip the rest of a chain around it. */
+function mayCutShort(node: AnyNode): boolean {
+  if (node.type === 'CallExpression') return node.optional || mayCutShort(node.callee);
+  return node.type === 'MemberExpression' && (node.optional || mayCutShort(node.object));
+}
+
 class RegionFinder {
   private readonly source: Source;
   private readonly scopes: Scopes;
@@ -224,7 +230,8 @@ class RegionFinder {
     const loop = unlabelled(statement);
     const isSimple = statement.type === 'ExpressionStatement' || statement.type === 'ReturnStatement';
     if (isSimple && this.measure(statement).hasLoop && !this.obstacle(statement)) return [this.region([statement], [])];
-    if (statement.type === 'CallExpression' && callsLocalLoops(statement, this.scopes) && !this.obstacle(statement)) {
+    const isLoopingCall = isIteration(statement) || callsLocalLoops(statement, this.scopes);
+    if (statement.type === 'CallExpression' && isLoopingCall && !mayCutShort(statement) && !this.obstacle(statement)) {
       const { start, end } = statement;
       return [
         { ...this.region([{ type: 'ReturnStatement', argument: statement, start, end }], []), isExpression: true },

@@ -185,6 +185,16 @@ export class ObstacleFinder {
     return node.type === 'Identifier' || node.type === 'MemberExpression' ? this.find(node) : this.unsupported(node);
   }
 
+  /** Of one that assigns. Its parts are read before their targets are evaluated, which only variables cannot tell. */
+  private ofPattern(node: AnyNode): Obstacle | undefined {
+    if (node.type === 'Identifier') return this.ofTarget(node);
+    if (node.type === 'Property') return this.find(node) ?? this.ofPattern(node.value);
+    const isPattern = node.type === 'ObjectPattern' || node.type === 'ArrayPattern';
+    return isPattern && this.admits(node)
+      ? this.first(childrenOf(node), (it) => this.ofPattern(it))
+      : this.unsupported(node);
+  }
+
   /** What the callee is, or may turn out to be. */
   private kindOf(callee: AnyNode): 'intrinsic' | 'helper' | 'other' {
     // Transpilers write `(0, f)(x)` to call without a receiver.
@@ -285,7 +295,7 @@ export class ObstacleFinder {
       case 'AssignmentExpression': {
         const { left, right } = node;
         if (left.type !== 'ArrayPattern' || right.type !== 'ArrayExpression')
-          return this.ofTarget(left) ?? this.find(right);
+          return (left.type.endsWith('Pattern') ? this.ofPattern(left) : this.ofTarget(left)) ?? this.find(right);
         const elements = [...left.elements, ...right.elements];
         if (left.elements.length !== right.elements.length || elements.includes(null)) return this.unsupported(left);
         return this.first(left.elements, (target) => this.ofTarget(target)) ?? this.first(right.elements);
@@ -300,7 +310,10 @@ export class ObstacleFinder {
         }
         const kind = this.kindOf(node.callee);
         if (kind === 'intrinsic' || (kind === 'helper' && this.admits(node)))
-          return this.first([node.callee, ...node.arguments]);
+          return this.first([
+            node.callee,
+            ...node.arguments.map((it) => (it.type === 'SpreadElement' && this.admits(it) ? it.argument : it)),
+          ]);
         return { node, what: `a call of ${this.quote(node.callee)}`, help: callHelp };
       }
       default:

@@ -70,3 +70,58 @@ test('a table that is filled on demand, and a length that grows', () => {
   }
   expectWhollyCompiled(run, [[Int8Array.of(1, 2), undefined, Int8Array.of(3, 4)], [7]]);
 });
+
+const numbers = Float32Array.of(3, -1, 4, -1.5, 5, 9, 2, 6);
+
+test.for([
+  ['(a) => { const b = a.map((x) => 2 * x), sum = b.reduce((p, q) => p + q); return { b, sum }; }', numbers],
+  ['(a) => ({ doubled: a.map((x) => 2 * x) })', [...numbers]],
+  [
+    '(m) => m.map((row) => row.map((x, j) => x * j))',
+    [
+      [1, 2],
+      [3, 4.5],
+    ],
+  ],
+  [
+    '(m) => m.map((row) => row.filter((x) => x > 1).reduce((p, q) => p + q))',
+    [
+      [1, 2],
+      [3, 4.5],
+    ],
+  ],
+  ['(a) => { for (let i = 0; i < 3; i++) a.set(a.subarray(i, i + 4), 3 - i); }', numbers],
+  [
+    '(a) => { let x, y; for (let i = 0; i < 6; i++) { ({ x, y } = { x: a[i], y: i }); [y, x] = a.subarray(i + (y & 1)); a[i] = x - y; } }',
+    numbers,
+  ],
+  [
+    '(a) => { for (let i = 0; i < 8; i++) { const o = {}; if (i & 1) o.x = i; o.y = a[i]; a[i] = o.x ?? o.y; } }',
+    numbers,
+  ],
+  [
+    '(p) => { const a = [1, 2, 3], out = []; for (const at of p) out.push(a.at(at)); return out; }',
+    [...positions, -3, -3.5, -4],
+  ],
+  ['(text) => { let h = 0; for (const c of text) h = (31 * h + c.charCodeAt(0)) | 0; return h; }', 'plain text'],
+])('%s', ([source, argument]) => {
+  expectWhollyCompiled(evaluate(`(${source})`), [argument]);
+});
+
+test('a surrogate pair is one item of a string', () => {
+  function count(text) {
+    let n = 0;
+    for (const c of text) n += c === ' ' ? 10 : 1;
+    return n;
+  }
+  expectSameAsJsOnEach(count, [['a \u{1F600}b']]);
+});
+
+test('`?.` before a `map` skips the rest of its chain', () => {
+  function run(a, missing) {
+    for (let i = 0; i < a.length; i++) a[i]++;
+    const { length } = [missing?.map((x) => x).length];
+    return length;
+  }
+  expectSameAsJsOnEach(run, [[numbers, undefined]]);
+});

@@ -34,6 +34,8 @@ const compiles = {
   instanceof: 'a[i] = (o instanceof o.constructor) + (a instanceof Array) + (i instanceof Number);',
   '?.': 'a[i] = o.missing?.size;',
   destructuring: 'const { size } = o; [a[i], a[0]] = [a[0], size];',
+  'spreading a short array': 'a[i] = Math.max(...[i, 2], ...o.list);',
+  'rest parameters': 'const second = (...all) => all[1]; a[i] = second(1, i);',
   'all of Math': 'a[i] = Math.hypot(i, Math.PI);',
   ...Object.fromEntries(
     ['Number', 'Boolean', 'isNaN', 'isFinite', 'Number.isNaN', 'Number.isFinite', 'Number.isInteger'].map((name) => [
@@ -78,6 +80,9 @@ const compiles = {
   includes: 'a[i] = a.includes(i);',
   forEach: 'o.list.forEach((x) => (a[i] += x));',
   map: 'a[i] = a.map(twice)[1];',
+  'the filter of a plain array': 'a[i] = o.list.filter((x) => x > i).length;',
+  at: 'a[i] = a.at(i - 2);',
+  'entries in a for…of': 'for (const [k, x] of o.list.entries()) a[k] += x;',
   reduce: 'a[i] = o.list.reduce((x, y) => x + y);',
   some: 'a[i] = a.some((x) => x > i);',
   every: 'a[i] = a.every((x) => x < i);',
