@@ -16,6 +16,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { shortNames } from './short-names.mjs';
 import { buildInTwoParts } from './split-script.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -28,6 +29,13 @@ const entries = Object.fromEntries(
 );
 // Users' modules get a pipeline entry that shares its classes with the command line.
 const cli = { cli: 'src/cli/main.ts', 'cli-pipeline': entries.pipeline };
+const plugin = {
+  plugin: 'src/plugin/index.ts',
+  register: 'src/plugin/register.ts',
+  hooks: 'src/plugin/hooks.ts',
+  loader: 'src/plugin/loader.ts',
+};
+const glue = { checks: 'src/driver/built/checks.ts', kernel: 'src/driver/built/glue.ts' };
 const worker = { worker: 'src/entries/worker.ts' };
 
 const common = {
@@ -51,6 +59,7 @@ const node = {
 };
 const browser = {
   ...common,
+  ...shortNames,
   platform: 'browser',
   outdir: join(dist, 'browser'),
   define: { POLYLOOM_BUILD: 'undefined' },
@@ -141,6 +150,22 @@ const withoutRuntime = {
         : undefined,
     ),
 };
+// Glue becomes part of a built module. What has state or depends on the host, it takes from the runtime that is there.
+const glueRuntime = {
+  name: 'runtime from the package',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^acorn$/ }, ({ path }) => ({ path, external: true, sideEffects: false }));
+    onResolve({ filter: /^polyloom\/runtime$/ }, ({ path }) => ({ path, external: true }));
+    onResolve({ filter: /^#host$|\/runtime\/(alloc|built|executable|heap|pool)\.ts$/ }, () => ({
+      path: 'support',
+      namespace: 'glue',
+    }));
+    onLoad({ filter: /./, namespace: 'glue' }, async () => {
+      const names = /support = \{(.*?)\}/s.exec(readFileSync(join(root, 'src/runtime/support.ts'), 'utf8'))[1];
+      return { contents: `import { support } from 'polyloom/runtime'; export const {${names}} = support;` };
+    });
+  },
+};
 const script = {
   ...node,
   packages: 'bundle',
@@ -171,7 +196,10 @@ const results = await Promise.all([
   build({ ...script, stdin: spirv, outdir: undefined, outfile: join(dist, 'spirv.cjs') }),
   build({ ...node, entryPoints: worker }),
   build({ ...browser, entryPoints: entries, splitting: true }),
-  build({ ...browser, entryPoints: worker }),
+  // Rollup and esbuild ship it as it is.
+  build({ ...browser, entryPoints: worker, minify: true }),
+  build({ ...node, entryPoints: plugin, splitting: true, chunkNames: 'plugin-[hash]' }),
+  build({ ...browser, entryPoints: glue, outdir: join(dist, 'glue'), plugins: [glueRuntime] }),
 ]).catch(() => process.exit(1));
 
 // Files are replaced one by one, so that a program that is running from dist/ can still start its workers.

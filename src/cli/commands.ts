@@ -1,6 +1,7 @@
 /** The subcommands of `polyloom`, their options and their help. */
 import { createRequire } from 'node:module';
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
+import type { BuildOptions } from './build.ts';
 import type { TuneOptions } from './tune/tune.ts';
 import { exampleNames, type ModuleOptions } from './user-module.ts';
 
@@ -56,6 +57,14 @@ moduleCommand('tune', 'measure other ways to compile a pipeline or kernel here, 
   .option('--time <seconds>', 'how long to search', seconds, 30)
   .option('-o, --output <file>', "the tuning file (default: the module's name with .tuning.json)")
   .action(async (file: string, options: TuneOptions) => (await import('./tune/tune.ts')).tune(file, options));
+program
+  .command('build')
+  .description('compile the kernels and pipelines of a module ahead of time')
+  .argument('<file>', 'a JavaScript or TypeScript module')
+  .requiredOption('-o, --output <file>', 'the module to write, with its declarations and source map beside it')
+  .option('--tuning <file>', 'use a file that polyloom tune wrote')
+  .option('--strict', 'fail if something cannot be built')
+  .action(async (file: string, options: BuildOptions) => (await import('./build.ts')).build(file, options));
 program
   .command('scev')
   .description("print the scalar evolution of LLVM IR, as opt -passes='print<scalar-evolution>' does")

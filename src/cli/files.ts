@@ -54,6 +54,32 @@ export function writeOutput(path: string, bytes: Uint8Array): void {
   }
 }
 
+/** All are written before any takes the place of an earlier one. */
+export function writeOutputs(files: ReadonlyMap<string, string>): void {
+  const temporaryOf = (path: string) => `${path}.${process.pid}.tmp`;
+  const attempt = (action: (path: string, text: string) => void) => {
+    for (const [path, text] of files) {
+      try {
+        action(path, text);
+      } catch (error) {
+        throw new InputError(`cannot write ${path}: ${reasonOf(error)}`);
+      }
+    }
+  };
+  const written: string[] = [];
+  try {
+    attempt((path, text) => {
+      if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw new Error('it is not a file');
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(temporaryOf(path), text);
+      written.push(path);
+    });
+    attempt((path) => renameSync(temporaryOf(path), path));
+  } finally {
+    for (const path of written) rmSync(temporaryOf(path), { force: true });
+  }
+}
+
 function replaceFile(path: string, bytes: Uint8Array, mode?: number): void {
   const temporary = `${path}.${process.pid}.tmp`;
   try {

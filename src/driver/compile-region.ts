@@ -85,7 +85,21 @@ const attemptLimit = 4;
 const startLimit = 400;
 
 /** `guarded` are the sites that are to be checked in place, whatever the call at hand would allow, or 'all'. */
-export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<number> | 'all'): Version {
+export const compileRegion = (job: Job, specimen: Specimen, guarded: Iterable<number> | 'all'): Version =>
+  lowerAndCheck(job, specimen, guarded, finish);
+
+/** How many accesses would be checked in place. Infinite if the region is refused. */
+export function countGuarded(job: Job, specimen: Specimen): number {
+  const count = lowerAndCheck(job, specimen, [], (...[, , , , lessons]) => lessons.guarded.size);
+  return typeof count === 'number' ? count : Infinity;
+}
+
+function lowerAndCheck<Result>(
+  job: Job,
+  specimen: Specimen,
+  guarded: Iterable<number> | 'all',
+  conclude: (...checked: Parameters<typeof finish>) => Result,
+): Result | Refused {
   const { analysis, region, settings } = job;
   const lessons = new Lessons(guarded === 'all' ? [] : guarded, specimen.lessons ?? []);
   lessons.singlePrecision = settings.math === 'fast';
@@ -106,21 +120,21 @@ export function compileRegion(job: Job, specimen: Specimen, guarded: Iterable<nu
       if (discharged.failed.size > 0 && hopes)
         for (const site of hopefulSites(procedure.body, discharged.failed, context)) lessons.hopeful.add(site);
       if (discharged.failed.size === 0)
-        return finish(job, lowered, { ...procedure, ...discharged, threads }, context, lessons);
+        return conclude(job, lowered, { ...procedure, ...discharged, threads }, context, lessons);
     } catch (error) {
       if (error instanceof StartAgain && starts < startLimit) {
         attempt--;
         continue;
       }
       if (error instanceof TooWide && specimen.tableLength < Infinity)
-        return compileRegion(job, { ...specimen, tableLength: Infinity }, guarded);
+        return lowerAndCheck(job, { ...specimen, tableLength: Infinity }, guarded, conclude);
       const at = analysis.source.locate(region);
       const overflowed = error instanceof RangeError && /stack/i.test(error.message);
       if (!(error instanceof Declined) && !(error instanceof StartAgain) && !overflowed) throw error;
       const excess = overflowed ? 'its chains of operations are too long' : 'it uses too many arrays and objects';
       const reason = error instanceof Declined ? error : new Declined(at, excess, 'split the loop');
       if (specimen.precision !== 'exact' && !specimen.keepsFlags)
-        return compileRegion(job, { ...specimen, keepsFlags: true }, guarded);
+        return lowerAndCheck(job, { ...specimen, keepsFlags: true }, guarded, conclude);
       const inputs = lowering?.table.inputs ?? [];
       return { kind: 'refused', inputs, guard: new InputGuard(inputs.map(withoutSizes)), reason };
     }

@@ -4,19 +4,21 @@ import type { Host } from './host.ts';
 export const coreCount: Host['coreCount'] = () => navigator.hardwareConcurrency || 1;
 
 export const whyNoWorkers: Host['whyNoWorkers'] = () => {
-  if (!globalThis.crossOriginIsolated) {
-    return (
-      'the page is not cross-origin isolated; serve it with the headers ' +
-      '"Cross-Origin-Opener-Policy: same-origin" and "Cross-Origin-Embedder-Policy: require-corp"'
-    );
-  }
+  if (!globalThis.crossOriginIsolated) return 'the page is not cross-origin isolated';
   return typeof Worker === 'undefined' ? 'this context cannot start workers' : undefined;
 };
 
 export const whyNoBlocking: Host['whyNoBlocking'] = () =>
   'DedicatedWorkerGlobalScope' in globalThis
     ? undefined
-    : "a page's main thread may not wait for other threads; use .async, or make the call in a worker";
+    : "a page's main thread may not wait for other threads";
+
+export const howToGetThreads: Host['howToGetThreads'] = (synchronous) =>
+  !globalThis.crossOriginIsolated
+    ? 'serve it with the headers "Cross-Origin-Opener-Policy: same-origin" and "Cross-Origin-Embedder-Policy: require-corp"'
+    : synchronous && whyNoBlocking()
+      ? 'use .async, or make the call in a worker'
+      : '';
 
 export const startWorker: Host['startWorker'] = (events) => {
   // Bundlers recognise exactly this expression, and copy the script.

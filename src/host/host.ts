@@ -47,6 +47,8 @@ export interface Host {
   whyNoWorkers(): string | undefined;
   /** Why this thread may not wait for another, if it may not. */
   whyNoBlocking(): string | undefined;
+  /** For a remark about one of those two. It stands apart, since built code ships no remarks. */
+  howToGetThreads(synchronous: boolean): string;
   startWorker(events: WorkerEvents): HostWorker;
   connectToParent(): Parent;
   /** Copies between ranges of the same length that do not overlap, as fast as the host can. */

@@ -22,12 +22,16 @@ export const whyNoWorkers: Host['whyNoWorkers'] = () => undefined;
 
 export const whyNoBlocking: Host['whyNoBlocking'] = () => undefined;
 
+export const howToGetThreads: Host['howToGetThreads'] = () => '';
+
 export const startWorker: Host['startWorker'] = (events) => {
   // A worker cannot read TypeScript, so a program that runs from the sources uses the built script too.
-  const script = import.meta.url.endsWith('.ts') ? '../../dist/worker.js' : './worker.js';
+  const built = import.meta.url.endsWith('.ts') && import.meta.url.replace(/src\/host\/[^/]*$/, 'dist/worker.js');
+  // Bundlers recognise exactly the second expression, and copy the script.
+  const script = built ? new URL(built) : new URL('./worker.js', import.meta.url);
   // The parent's flags and NODE_OPTIONS (--input-type, --import, --inspect) would break or slow the worker.
   const options = { execArgv: [], env: {}, stdout: true, stderr: true };
-  const worker = new (load('node:worker_threads').Worker)(new URL(script, import.meta.url), options);
+  const worker = new (load('node:worker_threads').Worker)(script, options);
   worker.on('message', (data) => events.message(data));
   worker.on('error', (error) => events.stopped(String(error)));
   worker.on('exit', (code) => events.stopped(`it exited with code ${code}`));

@@ -14,9 +14,9 @@ function keyOf(node: AnyNode): string | undefined {
   return key.type === 'Identifier' && !(node as Property).computed ? key.name : undefined;
 }
 
-export function bufferOwnersIn(fn: Callable): Owner[] {
+export function bufferOwnersIn(fn: Callable | Source): Owner[] {
   try {
-    return ownersIn(parseFunction(fn));
+    return ownersIn(typeof fn === 'function' ? parseFunction(fn) : fn);
   } catch (error) {
     if (error instanceof Declined) return ['unknown'];
     throw error;

@@ -163,6 +163,20 @@ function rebuiltSource(
   return `${async || resumable ? 'async ' : ''}${head} ${block.slice(0, -1)}${declaration}}`;
 }
 
+function prefixFor({ source }: Analysis): string {
+  let prefix = '$polyloom$';
+  while (source.text.includes(prefix)) prefix += '$';
+  return prefix;
+}
+
+/** For a built module, which has to bind `captures`, `same`, `self` and the number of each region, after the prefix. */
+export function rebuiltText(analysis: Analysis): Record<'prefix' | 'plain' | 'resumable', string> {
+  const prefix = prefixFor(analysis);
+  const text = editor(analysis.source, editsOf({ ...analysis, closures: [] }, [], [], prefix));
+  const [plain, resumable] = [false, true].map((it) => rebuiltSource(analysis, text, prefix, it));
+  return { prefix, plain, resumable };
+}
+
 /** `handles` are in the order of `allRegions`. The resumable form is an async function that awaits each region. */
 export function rebuild(
   analysis: Analysis,
@@ -176,8 +190,7 @@ export function rebuild(
   const { source, scopes } = analysis;
   const endsInOne = !resumable && !source.node.async && recursionsIn(analysis).length === 0;
   const made = scratch && endsInOne ? scratchArraysIn(analysis) : [];
-  let prefix = '$polyloom$';
-  while (source.text.includes(prefix)) prefix += '$';
+  const prefix = prefixFor(analysis);
   const scope = new Map<string, unknown>([
     [`${prefix}captures`, captures],
     [`${prefix}expose`, exposerFor(source, analysis.closures)],

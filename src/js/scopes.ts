@@ -112,14 +112,18 @@ export class Scopes {
     return this.localsOf(this.root).has(binding);
   }
 
-  /** Declared in the body of the outermost function. */
-  outermostNamed(name: string): Binding | undefined {
-    return this.top?.names.get(name);
+  /** What the body of the outermost function declares. */
+  get outermost(): ReadonlyMap<string, Binding> {
+    return (this.top as Scope).names;
   }
 
-  /** Whether the variable's name means that variable where `node` stands. */
+  /** What a name means where `node` stands. Undefined if it is free there. */
+  bindingAt(name: string, node: Identifier): Binding | undefined {
+    return holderOf(name, this.places.get(node))?.names.get(name);
+  }
+
   isVisibleAt(binding: Binding, node: Identifier): boolean {
-    return holderOf(binding.name, this.places.get(node))?.names.get(binding.name) === binding;
+    return this.bindingAt(binding.name, node) === binding;
   }
 
   /** Whether the statements in `span` can read the value that the variable had before them. */

@@ -12,6 +12,7 @@ import { byteMethods } from './byte-methods.ts';
 import { readVariable, variableNamesOf } from './closures.ts';
 import { otherBuiltIns } from './intrinsics.ts';
 import { holderOf } from './links.ts';
+import { descriptorOf, readProperty, unreadable } from './properties.ts';
 import { firstMember, isRecord, reachedFrom, stagedLengthLimit, stagingOf } from './staged-arrays.ts';
 import type { Staging, Usage } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
@@ -91,32 +92,7 @@ export interface Input {
 /** How closely a new version follows the values at hand. Each level forgets more, so that the versions come to an end. */
 export type Precision = 'exact' | 'close' | 'wide' | 'general';
 
-export const unreadable = Symbol('unreadable');
-
-const isPlatformGetter = (getter: () => unknown) =>
-  getter.name.startsWith('get ') && /\[native code\]\s*\}$/.test(Function.prototype.toString.call(getter));
-
-interface Descriptor {
-  readonly get?: () => unknown;
-  readonly set?: (value: unknown) => void;
-  readonly writable?: boolean;
-}
-
-export function descriptorOf(object: unknown, key: PropertyKey): Descriptor | undefined {
-  for (let holder = object as object | null; holder !== null; holder = Reflect.getPrototypeOf(holder)) {
-    const descriptor = Reflect.getOwnPropertyDescriptor(holder, key);
-    if (descriptor) return descriptor;
-  }
-  return undefined;
-}
-
-/** Reads a property if that has no effect: a data property, or one of the platform's own accessors. */
-export function readProperty(object: unknown, key: string): unknown {
-  const getter = descriptorOf(object, key)?.get;
-  if (getter && !isPlatformGetter(getter)) return unreadable;
-  // A proxy may give something other than what its descriptor holds.
-  return (object as Record<string, unknown>)[key];
-}
+export { descriptorOf, readProperty, unreadable };
 
 /** An assignment adds a property that is 'absent'. */
 function kindOfProperty(object: object, key: string): string {

@@ -5,6 +5,7 @@
 
 import { arrayKindOf, peek, typedArrayTag, type PlainNumbers } from './arrays.ts';
 import type { InputTopic } from './lessons.ts';
+import { isRecord } from './properties.ts';
 
 export interface Staging {
   /** A 'local' array is no input: the region makes it. */
@@ -61,8 +62,7 @@ const depthLimit = 3;
 export const isPrimitiveElement = (value: unknown): boolean =>
   typeof value === 'number' || typeof value === 'boolean' || value === undefined || value === null;
 
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value) && !ArrayBuffer.isView(value);
+export { isRecord };
 
 /** Finds the least that holds some elements. */
 class Survey {

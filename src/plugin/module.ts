@@ -52,14 +52,25 @@ export class Module {
     });
     for (const [id, it] of imported) this.imports.set(this.scopes.bindingOf(id), it);
     for (const [name, local] of exported) {
-      const binding = this.scopes.outermostNamed(local);
+      const binding = this.scopes.outermost.get(local);
       if (binding) this.exports.set(name, binding);
     }
     this.findRequires();
   }
 
   isOutermost(binding: Binding): boolean {
-    return this.scopes.outermostNamed(binding.name) === binding;
+    return this.scopes.outermost.get(binding.name) === binding;
+  }
+
+  textOf({ start, end }: AnyNode): string {
+    return this.code.slice(start, end);
+  }
+
+  /** The function or the member of a class that gives a node its `this`. */
+  receiverAt(node: AnyNode): AnyNode | undefined {
+    const parent = this.parents.get(node);
+    const isOwner = parent && /^(Function(Declaration|Expression)|PropertyDefinition|StaticBlock)$/.test(parent.type);
+    return !parent || isOwner ? parent : this.receiverAt(parent);
   }
 
   /** The name under which it is exported. */

@@ -3,11 +3,11 @@
  * gets them unchanged.
  */
 
-import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Binding } from '../js/scopes.ts';
+import { scriptPattern } from './filter.ts';
 import { Module, type Imported } from './module.ts';
-import { scriptPattern } from './parse.ts';
 
 /** A file's path, or undefined for what is none. */
 export type Resolver = (specifier: string, importer: string) => string | undefined | Promise<string | undefined>;
@@ -28,8 +28,29 @@ export function resolveRelative(specifier: string, importer: string): string | u
   const endings = ['.js', '.ts', '.mjs', '.mts', '.jsx', '.tsx'];
   const others = [path, join(path, 'index')].flatMap((stem) => endings.map((it) => stem + it));
   const candidates = new Set([path, path.replace(/\.(m?)js(x?)$/, '.$1ts$2'), ...others]);
-  const found = [...candidates].filter((it) => statSync(it, { throwIfNoEntry: false })?.isFile());
+  const found = [...candidates].filter((it) => existsSync(it) && statSync(it).isFile());
   return found.length === 1 ? realpathSync(found[0]) : undefined;
+}
+
+class Unresolved extends Error {
+  readonly answer: Promise<unknown>;
+
+  constructor(answer: Promise<unknown>) {
+    super('an import has not been resolved yet');
+    this.answer = answer;
+  }
+}
+
+/** A bundler's resolver answers late, and `work` then starts again. It must follow its imports before it has an effect. */
+export async function resolving<Result>(work: () => Result): Promise<Result> {
+  for (;;) {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof Unresolved)) throw error;
+      await error.answer;
+    }
+  }
 }
 
 export class Modules {
@@ -37,20 +58,10 @@ export class Modules {
   readonly files = new Map<string, Module | undefined>();
   private readonly resolver: Resolver;
   private readonly paths = new Map<string, string | undefined>();
-  private pending: Promise<unknown>[] = [];
 
   constructor(home: Module, resolver: Resolver) {
     this.files.set(home.file, home);
     this.resolver = resolver;
-  }
-
-  /** A resolver may answer late. Until it has, the import leads nowhere, so `work` is repeated. */
-  async settled<Result>(work: () => Result): Promise<Result> {
-    for (;;) {
-      const result = work();
-      if (this.pending.length === 0) return result;
-      await Promise.all(this.pending.splice(0));
-    }
   }
 
   /** Where it cannot be followed further, it is the import itself. */
@@ -61,7 +72,10 @@ export class Modules {
 
   follow(from: Module, { specifier, name }: Imported, depth = 0): Origin | undefined {
     const module = depth < exportDepthLimit ? this.moduleFor(specifier, from) : undefined;
-    if (!module) return undefined;
+    return module && this.exportOf(module, name, depth);
+  }
+
+  exportOf(module: Module, name: string, depth = 0): Origin | undefined {
     const found = module.exports.get(name);
     if (!found) {
       const others = name === 'default' || name === '*' ? [] : module.passedOn;
@@ -79,8 +93,9 @@ export class Modules {
     const key = `${importer}\n${specifier}`;
     if (!this.paths.has(key)) {
       const answer = this.resolver(specifier, importer);
-      this.paths.set(key, answer instanceof Promise ? undefined : answer);
-      if (answer instanceof Promise) this.pending.push(answer.then((it) => this.paths.set(key, it)).catch(() => {}));
+      if (answer instanceof Promise)
+        throw new Unresolved(answer.catch(() => undefined).then((it) => this.paths.set(key, it)));
+      this.paths.set(key, answer);
     }
     const file = this.paths.get(key);
     if (file !== undefined && !this.files.has(file)) this.files.set(file, read(file));

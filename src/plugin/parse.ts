@@ -22,8 +22,6 @@ export interface Parsed {
   readonly types: ReadonlyMap<string, TypeNode>;
 }
 
-export const scriptPattern = /\.[cm]?[jt]sx?$/;
-
 export const fieldOf = (node: object | undefined, key: string): TypeNode | undefined =>
   (node as Partial<Record<string, TypeNode>> | undefined)?.[key] ?? undefined;
 
@@ -76,6 +74,8 @@ class Stripper {
     for (const [key, value] of Object.entries(node)) {
       if (typeFields.test(key)) {
         if (isNode(value)) this.blanks.push(value);
+        for (const it of key === 'typeParameters' ? listOf(value as object, 'params') : [])
+          if (it.constraint) this.types.set((fieldOf(it, 'name')?.name ?? it.name) as string, it);
         hide(node, key, value);
       } else if (isNode(value)) fields[key] = this.strip(value);
       else if (Array.isArray(value)) fields[key] = value.map((it: unknown) => (isNode(it) ? this.strip(it) : it));

@@ -36,7 +36,7 @@ const maximumBallastBytes = 1 << 28;
 const blocks = new FinalizationRegistry<Block>((block) => heap().arena.free(block));
 
 const resultBudgetBytes = 1 << 26;
-const results = new FinalizationRegistry<number>((bytes) => (resultBytes -= bytes));
+const results = /* @__PURE__ */ new FinalizationRegistry<number>((bytes) => (resultBytes -= bytes));
 
 let resultBytes = 0;
 let canClone = true;

@@ -1,5 +1,5 @@
 /** The calling thread's workers, started on demand. `control.ts` describes how they share out a loop. */
-import { coreCount, startWorker, warn, whyNoBlocking, whyNoWorkers } from '#host';
+import { coreCount, howToGetThreads, startWorker, warn, whyNoBlocking, whyNoWorkers } from '#host';
 import type { HostWorker } from '../host/host.ts';
 import { boardCount, Control, maximumThreads, slotCount } from './control.ts';
 import { isInsideLoop, lead, runSerially, workerFailure } from './fork-join.ts';
@@ -41,7 +41,9 @@ function whyNoPool(synchronous: boolean): string | undefined {
 
 /** Why a call cannot use more than one thread, in words for a remark. */
 export function whyOneThread(synchronous: boolean): string | undefined {
-  return whyNoPool(synchronous) ?? (usableCores() === 1 ? 'only one core is available' : undefined);
+  const [reason, help] = [whyNoPool(synchronous), howToGetThreads(synchronous)];
+  if (reason) return help ? `${reason}; ${help}` : reason;
+  return usableCores() === 1 ? 'only one core is available' : undefined;
 }
 
 export function availableThreads(synchronous: boolean): number {

@@ -72,13 +72,25 @@ export async function runInChromium(
     '/user-worker.js': workerScript,
     '/test.js': `export default async function () {\n${body}\n}`,
   };
-  const server = createServer(({ url = '/' }, response) => {
+  const contentOf = (url: string) => {
     const built = join(build, basename(url));
-    const content = url.startsWith('/polyloom/') && existsSync(built) ? readFileSync(built) : files[url];
+    return url.startsWith('/polyloom/') && existsSync(built) ? readFileSync(built) : files[url];
+  };
+  return resultOfPage(contentOf, setting.isolated, "script-src 'self' 'wasm-unsafe-eval'");
+}
+
+/** Opens '/', and gives what its `globalThis.result` settles to. */
+export async function resultOfPage(
+  contentOf: (url: string) => string | Buffer | undefined,
+  isolated: boolean,
+  policy: string,
+): Promise<{ value: unknown; warnings: string[] }> {
+  const server = createServer(({ url = '/' }, response) => {
+    const content = contentOf(url);
     response.writeHead(content === undefined ? 404 : 200, {
       'Content-Type': url === '/' ? 'text/html' : 'text/javascript',
-      'Content-Security-Policy': "script-src 'self' 'wasm-unsafe-eval'",
-      ...(setting.isolated && {
+      'Content-Security-Policy': policy,
+      ...(isolated && {
         'Cross-Origin-Opener-Policy': 'same-origin',
         'Cross-Origin-Embedder-Policy': 'require-corp',
       }),

@@ -3,15 +3,12 @@
 import { diskCache } from '#host';
 import type { Engine, Runnable } from '../engine.ts';
 import type { Settings } from '../options.ts';
-import { fromText, toText } from './plain-data.ts';
+import { format, fromText, toText } from './plain-data.ts';
 
 declare global {
   /** A digest of the built code, which the build for Node defines. Without it nothing tells one compiler from another. */
   const POLYLOOM_BUILD: string | undefined;
 }
-
-/** Of the stored versions of regions and pipelines. */
-export const format = 1;
 
 export interface Shelf {
   /** What the code depends on of the processor and the engine. For a native engine it may take a while to find out. */

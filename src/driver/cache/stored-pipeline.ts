@@ -14,7 +14,7 @@ import { PipelineError } from '../../pipeline/errors.ts';
 import type { Runnable } from '../engine.ts';
 import type { Assumptions } from '../pipeline/assumptions.ts';
 import type { Version } from '../pipeline/version.ts';
-import { format } from './shelf.ts';
+import { format } from './plain-data.ts';
 
 /** Expressions are named by their position in a list that starts with the numbers of a call, and goes on with these. */
 type StoredNode =

@@ -8,7 +8,7 @@ import type { Input, InputType } from '../../js/specialization.ts';
 import type { Compiled } from '../compile-region.ts';
 import type { Runnable } from '../engine.ts';
 import { withStaging } from '../staging/staged-runnable.ts';
-import { format } from './shelf.ts';
+import { format } from './plain-data.ts';
 import { readGlobal, spell, unspell } from './spellings.ts';
 
 /** The same, with the spelling of its value. */

@@ -1,0 +1,9 @@
+/** `polyloom/glue/checks`: what the printed checks of a built kernel call. A bundler takes only those that are used. */
+
+export { isRecord, readProperty } from '../../js/properties.ts';
+
+export const allAre = (array: ArrayLike<unknown>, test: (element: unknown) => boolean): boolean =>
+  Array.prototype.findIndex.call(array, (element) => !test(element)) < 0;
+
+export const isNumbers = (value: unknown): boolean =>
+  Array.isArray(value) && allAre(value, (element) => typeof element === 'number');

@@ -1,0 +1,6 @@
+/** What compiles ahead of time, for the plugin and `polyloom build`. */
+
+import { builtKernel, plainKernel } from './built-kernels.ts';
+import type { Builder } from './transformation.ts';
+
+export const builder: Builder = { kernel: builtKernel, plainKernel };

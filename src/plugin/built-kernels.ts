@@ -1,0 +1,216 @@
+/** Builds one call of `kernel` ahead of time, from its annotations or its `signatures`. */
+
+import type { AnyNode } from 'acorn';
+import { transformSync } from 'esbuild';
+import { Declined, type Remark } from '../core/diagnostics.ts';
+import { buildKernel, type KernelRequest } from '../driver/built/kernel.ts';
+import { unknown, type Shape } from '../driver/built/shapes.ts';
+import type { Typing } from '../driver/built/versions.ts';
+import { settingsOf, type KernelOptions } from '../driver/options.ts';
+import { bufferOwnersIn } from '../js/buffer-owners.ts';
+import type { Analysis } from '../js/regions.ts';
+import { parseText, walk } from '../js/syntax.ts';
+import { builtFormat } from '../runtime/built.ts';
+import { valueName } from './accessors.ts';
+import { Inference } from './inference.ts';
+import type { KernelCall } from './kernels.ts';
+import type { Linker } from './linker.ts';
+import { annotationOf, fieldOf, listOf, parseModule, type TypeNode } from './parse.ts';
+import { followed, literalOf, notStatic, propertiesOf, tuningPathOf } from './static-options.ts';
+import type { Transformation } from './transformation.ts';
+
+/** Of the alternatives in one signature's types, taken together. */
+const combinationLimit = 8;
+
+type Signature = ReadonlyMap<AnyNode, TypeNode>;
+
+function signaturesIn({ module }: Transformation, { linker }: KernelCall, given: AnyNode): Signature[] {
+  const itemsOf = (node: AnyNode) => {
+    const list = followed(module, node);
+    if (list.type !== 'ArrayExpression') throw notStatic(module, node, 'these signatures');
+    return list.elements.map((it) => it ?? list);
+  };
+  const typeIn = (node: AnyNode): TypeNode => {
+    const text =
+      node.type === 'Identifier' && followed(module, node) === node
+        ? node.name
+        : String(literalOf(module, node, 'signatures'));
+    try {
+      const [statement, extra] = parseModule(`let a: ${text}`, 'signature.ts').program.body;
+      if (!extra) return annotationOf(fieldOf(listOf(statement, 'declarations')[0], 'id')) as TypeNode;
+    } catch {}
+    throw new Declined(
+      module.locate(node),
+      'this is not a type',
+      "write it as TypeScript does, as in 'Float32Array' or 'number'",
+    );
+  };
+  const { params } = linker.kernel.node;
+  const listed = itemsOf(given);
+  // One signature may stand without the list around it.
+  const lists = listed.every((it) => followed(module, it).type === 'ArrayExpression') ? listed : [given];
+  return lists.map((list) => {
+    const types = itemsOf(list).map(typeIn);
+    if (types.length > params.length)
+      throw new Declined(
+        module.locate(list),
+        `the function has only ${params.length} parameters`,
+        'give one type for each',
+      );
+    return new Map(types.map((type, at) => [params[at], type]));
+  });
+}
+
+function shapeOfCapture(inference: Inference, { variables }: Linker, name: string): Shape {
+  const use = variables.find((it) => it.name === name)?.uses[0];
+  return use ? inference.of(use.module, use.node) : unknown;
+}
+
+function typingsOf(
+  changes: Transformation,
+  { linker }: KernelCall,
+  signatures: readonly Signature[],
+): KernelRequest['typings'] {
+  const { kernel } = linker;
+  const { module } = kernel;
+  const identifiers = new Map<number, AnyNode>();
+  walk(kernel.node, (node) => void (node.type === 'Identifier' && identifiers.set(node.start, node)));
+
+  const typingWith = ({ source }: Analysis, inference: Inference): Typing => ({
+    ofRoot(root) {
+      if (root === 'this')
+        return kernel.node.type === 'ArrowFunctionExpression'
+          ? { kind: 'exact', value: undefined }
+          : inference.ofReceiver(module, kernel.node);
+      const [first] = root.references;
+      const node = first && identifiers.get(kernel.originOf(first.node.start - source.node.start));
+      return node?.type === 'Identifier' ? inference.ofBinding(module, module.scopes.bindingOf(node)) : unknown;
+    },
+    ofCapture: (name) => shapeOfCapture(inference, linker, name),
+  });
+
+  return (analysis, use) =>
+    signatures.flatMap((signature) => {
+      const typings: Typing[] = [];
+      // Each list says which alternative to take of the unions, in the order in which they are met.
+      for (const waiting: number[][] = [[]]; waiting.length > 0;) {
+        const choices = waiting.shift() as number[];
+        const met = new Map<TypeNode, number>();
+        const choose = (union: TypeNode, count: number) => {
+          if (met.has(union)) return met.get(union) as number;
+          if (met.size >= choices.length)
+            for (let other = 1; other < count; other++) waiting.push([...met.values(), other]);
+          return met.set(union, choices[met.size] ?? 0).get(union) as number;
+        };
+        const typing = typingWith(analysis, new Inference(changes.modules, choose, signature));
+        use(typing);
+        if (typings.push(typing) <= combinationLimit) continue;
+        const message = `its types have more than ${combinationLimit} combinations`;
+        throw new Declined(module.locate(kernel.node), message, 'list the ones that matter in `signatures`');
+      }
+      return typings;
+    });
+}
+
+function optionsIn({ module, options }: Transformation, properties: ReadonlyMap<string, AnyNode>): KernelOptions {
+  const values: Record<string, unknown> = { tuning: options.tuning };
+  for (const [name, node] of properties) {
+    if (name === 'tuning') values.tuning = tuningPathOf(module, node);
+    else if (name === 'captures') {
+      for (const [key, value] of propertiesOf(module, node))
+        if (value.type !== 'Identifier' || value.name !== key)
+          throw new Declined(
+            module.locate(value),
+            `the capture \`${key}\` is not the variable itself`,
+            'leave `captures` to the plugin',
+          );
+    } else if (!/^(signatures|fallback|threads)$/.test(name) || (name === 'threads' && node.type === 'Literal'))
+      values[name] = literalOf(module, node, name);
+  }
+  return values;
+}
+
+/** The bundler's own tools then see one line, in which nothing has a type. */
+const oneLine = (expression: string) =>
+  transformSync(`x=${expression}`, { minifyWhitespace: true, legalComments: 'none' })
+    .code.slice(2)
+    .replace(/;\s*$/, '');
+
+const builtCall = (changes: Transformation, fields: string) =>
+  `${changes.imported('polyloom/runtime', 'built')}(${builtFormat}, ${changes.unchecked(oneLine(`{ ${fields} }`))})`;
+
+export const plainKernel = (changes: Transformation): string =>
+  builtCall(changes, "at: '', regions: [], rebuild: (fn) => [fn, fn]");
+
+export function builtKernel(changes: Transformation, found: KernelCall): string | undefined {
+  const { call, linker, accessors } = found;
+  const { kernel } = linker;
+  const isForced = changes.options.isCompilerBarred;
+  const mentionsSignatures =
+    call.arguments[1] && /\bsignatures\b/.test(changes.module.textOf(followed(changes.module, call.arguments[1])));
+  const isAnnotated = kernel.node.params.some((it) => annotationOf(it) ?? annotationOf(fieldOf(it, 'left')));
+  const needsNone = kernel.module.parsed.isTyped && kernel.node.params.length === 0;
+  if (!isForced && !mentionsSignatures && !isAnnotated && !needsNone) return undefined;
+
+  const outcome = isForced ? 'it runs as JavaScript' : 'it is compiled at run time';
+  const report = (module = kernel.module, { message, help, ...at }: Remark) =>
+    changes.report(module, at, `this cannot be built ahead of time, so ${outcome}: ${message}`, help);
+  let [properties, options, signatures] = [new Map<string, AnyNode>(), {} as KernelOptions, [new Map()] as Signature[]];
+  try {
+    properties = propertiesOf(changes.module, call.arguments[1]);
+    options = optionsIn(changes, properties);
+    if (properties.has('signatures'))
+      signatures = signaturesIn(changes, found, properties.get('signatures') as AnyNode);
+    // Other targets need the compiler at run time, and the user knows that.
+    if (settingsOf(options).target !== 'wasm' && !isForced) return undefined;
+    if ((options.target ?? 'wasm') !== 'wasm')
+      throw new TypeError(`only WebAssembly can be built, not ${options.target}`);
+  } catch (error) {
+    if (!(error instanceof Declined || error instanceof TypeError)) throw error;
+    const declined =
+      error instanceof Declined ? error : new Declined(changes.module.locate(call.arguments[1]), error.message, '');
+    return void report(changes.module, declined.remark);
+  }
+
+  const file = changes.pathOf(kernel.module);
+  const reached = [...accessors];
+  try {
+    if (bufferOwnersIn(parseText(kernel.linked[2])).length > 0)
+      throw new Declined(
+        kernel.module.locate(kernel.node),
+        'it reads `.buffer`',
+        'make the view outside, and pass that',
+      );
+    const { print, problems } = buildKernel({
+      link: {
+        file,
+        source: kernel.linked,
+        helpers: Object.fromEntries(reached.flatMap(([{ name, helper }]) => (helper ? [[name, helper.linked]] : []))),
+      },
+      names: reached.map(([{ name }]) => name),
+      hidden: new Set(reached.flatMap(([{ name }, { read }]) => (read === name ? [] : name))),
+      options,
+      typings: typingsOf(changes, found, signatures),
+      exactValueOf(name) {
+        const shape = shapeOfCapture(new Inference(changes.modules), linker, name);
+        return shape.kind === 'exact' ? shape.value : undefined;
+      },
+      glue: (part, name) => changes.imported(`polyloom/glue/${part}`, name),
+    });
+    for (const problem of problems) report(kernel.module, problem);
+    if (!print || (problems.length > 0 && !isForced)) return undefined;
+    const captures = reached.flatMap(([{ name }, { read, write }]) => [
+      `${name}: { get: () => ${read}${write ? `, set: (${valueName}) => { ${write}; }` : ''} }`,
+    ]);
+    const at = JSON.stringify(`${file}:${kernel.linked[0]}`);
+    const held = captures.length > 0 ? `globalThis.Object.defineProperties({}, { ${captures.join(', ')} })` : '{}';
+    const text = builtCall(changes, `at: ${at}, captures: ${held}, ${print()}`);
+    const tuning = properties.get('tuning');
+    // A bundler would ship the file.
+    if (tuning?.type === 'NewExpression') changes.output.overwrite(tuning.start, tuning.end, 'undefined');
+    return text;
+  } catch (error) {
+    if (!(error instanceof Declined)) throw error;
+    return void report(kernel.module, error.remark);
+  }
+}

@@ -1,0 +1,96 @@
+/** What the plugin, the loader and `polyloom build` do to one module. */
+
+import type { ImportDeclaration } from 'acorn';
+import type { SourceMap } from 'magic-string';
+import { mayHaveWork } from './filter.ts';
+import { kernelRewrites } from './kernels.ts';
+import { Module, type Imported } from './module.ts';
+import { resolving } from './modules.ts';
+import { Transformation, type Problem, type TransformOptions } from './transformation.ts';
+
+export interface Transformed {
+  readonly code: string;
+  readonly map: SourceMap;
+  readonly problems: readonly Problem[];
+  /** The other files that the result depends on. */
+  readonly files: readonly string[];
+}
+
+/** What `polyloom/runtime` has as well, by entry. */
+const inRuntime: Readonly<Partial<Record<string, readonly string[]>>> = { polyloom: ['alloc'] };
+
+/** A module that the bundler cannot parse either gets the bundler's own message. */
+function begin(code: string, file: string, options: TransformOptions): Transformation | undefined {
+  try {
+    return mayHaveWork(code) ? new Transformation(new Module(file, code), options) : undefined;
+  } catch (error) {
+    if (error instanceof SyntaxError || error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
+/** Drops what is no longer used, so that the compiler is not even loaded. */
+function trimImports({ module, removed, output }: Transformation): void {
+  for (const node of module.parsed.program.body) {
+    const kept = node.type === 'ImportDeclaration' && inRuntime[String(node.source.value)];
+    if (!kept) continue;
+    const usesOf = ({ local }: (typeof node.specifiers)[number]) => module.scopes.bindingOf(local);
+    if (!node.specifiers.some((it) => usesOf(it).references.some((use) => removed.has(use.node)))) continue;
+    const left = node.specifiers.map(usesOf).filter((binding) => {
+      const isRead = binding.references.some((use) => use.reads && !removed.has(use.node));
+      return isRead || module.exportOf(binding) !== undefined;
+    });
+    const names = left.map((binding) => module.imports.get(binding)?.name ?? '');
+    if (!names.every((name) => kept.includes(name))) continue;
+    const list = left.map(({ name }, at) => `${names[at]} as ${name}`).join(', ');
+    // Annotations may still need the types.
+    const types = module.parsed.isTyped
+      ? typeImportsOf(
+          module,
+          node,
+          left.map(({ name }) => name),
+        )
+      : '';
+    const breaks = module.code.slice(node.start, node.end).replaceAll(/./g, '');
+    output.overwrite(
+      node.start,
+      node.end,
+      `${list && `import { ${list} } from 'polyloom/runtime';`}${types};${breaks}`,
+    );
+  }
+}
+
+function typeImportsOf(module: Module, node: ImportDeclaration, values: readonly string[]): string {
+  const types = node.specifiers.flatMap(({ local }) => {
+    const { name } = module.imports.get(module.scopes.bindingOf(local)) as Imported;
+    return values.includes(local.name) || name === '*' ? [] : `${name} as ${local.name}`;
+  });
+  return `import type { ${types.join(', ')} } from '${String(node.source.value)}'`;
+}
+
+function finish(changes: Transformation): Transformed | undefined {
+  const { module, modules, output, problems } = changes;
+  trimImports(changes);
+  if (!output.hasChanged() && problems.length === 0) return undefined;
+  const map = output.generateMap({ source: module.file, includeContent: true, hires: 'boundary' });
+  return { code: output.toString(), map, problems, files: [...modules.files.keys()].slice(1) };
+}
+
+/** Undefined if the module stays as it is. */
+export async function transform(
+  code: string,
+  file: string,
+  options: TransformOptions,
+): Promise<Transformed | undefined> {
+  const changes = begin(code, file, options);
+  if (!changes) return undefined;
+  for (const rewrite of kernelRewrites(changes)) await resolving(rewrite);
+  return finish(changes);
+}
+
+/** For kernels alone, with a resolver that answers at once. */
+export function transformNow(code: string, file: string, options: TransformOptions): Transformed | undefined {
+  const changes = begin(code, file, options);
+  for (const rewrite of changes ? kernelRewrites(changes) : []) rewrite();
+  return changes && finish(changes);
+}

@@ -1,0 +1,30 @@
+// A user's project in a temporary folder, which has this package as it is built.
+
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { projectRoot, scratchFolder } from '../scratch.js';
+
+export function writeFiles(folder, files) {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+}
+
+export function project(files, folder = scratchFolder()) {
+  writeFiles(folder, { 'package.json': '{ "type": "module" }', ...files });
+  mkdirSync(join(folder, 'node_modules'), { recursive: true });
+  symlinkSync(projectRoot, join(folder, 'node_modules/polyloom'), 'junction');
+  const node = (...args) => {
+    const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd: folder, encoding: 'utf8' });
+    return { status, stdout, stderr };
+  };
+  return { folder, node, polyloom: (...args) => node(join(projectRoot, 'dist/cli.js'), ...args) };
+}
+
+/** As an object of files: a package whose `kernel` gives the function itself, and so what plain JavaScript gives. */
+export const plainPackage = {
+  'plain/index.js': `export const kernel = (fn) => Object.assign(function (...args) { return fn.apply(this, args); }, { async: async (...args) => fn(...args) });
+    export const alloc = (Type, contents) => new Type(contents);`,
+};
