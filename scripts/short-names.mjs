@@ -12,11 +12,13 @@ const names = `words elementBytes outStart outEnd inStart inEnd arena inHeap con
   clearExited waitForSignal markSeated planRegion runRegion firstOutputSlot spareAddress spareBytes isDiscarded
   wholeCopyAddress runWithWholeCopies planCopies runWithCopies setThreads readOutputs allocateFrame sizeBefore allSlots freeAll
   usedSlots runLoop prepareHelpers startLeader helpUntilMail stagger catchUp heapLimit keepAlive vacate registered discards
-  stopped onMessage onExit wake claim leave`.split(/\s+/);
+  stopped onMessage onExit wake claim leave capacity share execute live give isEmpty sent unused View slots sit
+  lengthOf byteOffsetOf bufferOf isTypedArray classOf setElements`.split(/\s+/);
 
 // Vectors and reduction domains have the letters that are left out.
 const letters = 'ABCDEFGHIJKLMNOPQRSTUVWXYZdefhijklmnopqstuv$_';
-const short = (at) => (at < letters.length ? '' : '$_'[Math.floor(at / letters.length) - 1]) + letters[at % letters.length];
+const short = (at) =>
+  (at < letters.length ? '' : '$_'[Math.floor(at / letters.length) - 1]) + letters[at % letters.length];
 
 /** As esbuild's options. */
 export const shortNames = {

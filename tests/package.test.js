@@ -5,16 +5,10 @@ import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'no
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { projectRoot, scratchFolder } from './scratch.js';
+import { outerEnvironment as env, projectRoot, scratchFolder } from './scratch.js';
 
 const timeout = 300_000;
 
-// npm and git tell their children where the outer project is, which must not reach the ones started here.
-const env = Object.fromEntries(
-  Object.entries(process.env).filter(
-    ([name]) => !/^(GIT_(DIR|WORK_TREE|INDEX_FILE)|npm_config_local_prefix)$/.test(name),
-  ),
-);
 const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
 
 /** A repository with the working tree's files, so that what is tested is not the last commit, and dist/ is left alone. */

@@ -14,3 +14,10 @@ export function scratchFolder() {
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
+
+// npm and git tell their children where the outer project is, which must not reach the ones that a test starts.
+export const outerEnvironment = Object.fromEntries(
+  Object.entries(process.env).filter(
+    ([name]) => !/^(GIT_(DIR|WORK_TREE|INDEX_FILE)|npm_config_local_prefix)$/.test(name),
+  ),
+);

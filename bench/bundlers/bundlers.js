@@ -11,7 +11,7 @@ export const bundlers = {
     await build({
       root,
       configFile: false,
-      logLevel: 'warn',
+      logLevel: 'silent',
       plugins: [plugin.vite()],
       build: { outDir, rollupOptions },
     });
@@ -61,6 +61,7 @@ export const bundlers = {
       bundle: true,
       minify: true,
       format: 'esm',
+      logLevel: 'silent',
       plugins: [plugin.esbuild()],
     });
   },

@@ -8,7 +8,6 @@ import { unknown, type Shape } from '../driver/built/shapes.ts';
 import type { Typing } from '../driver/built/versions.ts';
 import { settingsOf, type KernelOptions } from '../driver/options.ts';
 import { bufferOwnersIn } from '../js/buffer-owners.ts';
-import type { Analysis } from '../js/regions.ts';
 import { parseText, walk } from '../js/syntax.ts';
 import { builtFormat } from '../runtime/built.ts';
 import { valueName } from './accessors.ts';
@@ -73,23 +72,28 @@ function typingsOf(
 ): KernelRequest['typings'] {
   const { kernel } = linker;
   const { module } = kernel;
+  const [line, column] = kernel.linked;
+  // What `placed` and the parser put before the text.
+  const margin = line + column - 1;
   const identifiers = new Map<number, AnyNode>();
-  walk(kernel.node, (node) => void (node.type === 'Identifier' && identifiers.set(node.start, node)));
+  walk(kernel.node, (node) => {
+    if (node.type === 'Identifier') identifiers.set(node.start, node);
+  });
 
-  const typingWith = ({ source }: Analysis, inference: Inference): Typing => ({
+  const typingWith = (inference: Inference): Typing => ({
     ofRoot(root) {
       if (root === 'this')
         return kernel.node.type === 'ArrowFunctionExpression'
           ? { kind: 'exact', value: undefined }
           : inference.ofReceiver(module, kernel.node);
       const [first] = root.references;
-      const node = first && identifiers.get(kernel.originOf(first.node.start - source.node.start));
+      const node = first && identifiers.get(kernel.originOf(first.node.start - margin));
       return node?.type === 'Identifier' ? inference.ofBinding(module, module.scopes.bindingOf(node)) : unknown;
     },
     ofCapture: (name) => shapeOfCapture(inference, linker, name),
   });
 
-  return (analysis, use) =>
+  return (use) =>
     signatures.flatMap((signature) => {
       const typings: Typing[] = [];
       // Each list says which alternative to take of the unions, in the order in which they are met.
@@ -102,7 +106,7 @@ function typingsOf(
             for (let other = 1; other < count; other++) waiting.push([...met.values(), other]);
           return met.set(union, choices[met.size] ?? 0).get(union) as number;
         };
-        const typing = typingWith(analysis, new Inference(changes.modules, choose, signature));
+        const typing = typingWith(new Inference(changes.modules, choose, signature));
         use(typing);
         if (typings.push(typing) <= combinationLimit) continue;
         const message = `its types have more than ${combinationLimit} combinations`;
@@ -169,7 +173,8 @@ export function builtKernel(changes: Transformation, found: KernelCall): string 
     if (!(error instanceof Declined || error instanceof TypeError)) throw error;
     const declined =
       error instanceof Declined ? error : new Declined(changes.module.locate(call.arguments[1]), error.message, '');
-    return void report(changes.module, declined.remark);
+    report(changes.module, declined.remark);
+    return undefined;
   }
 
   const file = changes.pathOf(kernel.module);
@@ -211,6 +216,7 @@ export function builtKernel(changes: Transformation, found: KernelCall): string 
     return text;
   } catch (error) {
     if (!(error instanceof Declined)) throw error;
-    return void report(kernel.module, error.remark);
+    report(kernel.module, error.remark);
+    return undefined;
   }
 }

@@ -140,5 +140,5 @@ export function declarationsOf(module: Module, modules: Modules, names: readonly
     /Alias|Interface/.test(type) && /\bexport\s+$/.test(module.code.slice(Math.max(0, start - 20), start)) ? name : [],
   );
   for (const name of exportedTypes) declarer.need(module, name);
-  return `${[...declarer.types.values(), ...lines, `export type { ${exportedTypes.join(', ')} };`].join('\n')}\n`;
+  return `${[...declarer.types.values(), ...lines, ...exportedTypes.map((it) => `export type { ${it} };`)].join('\n')}\n`;
 }

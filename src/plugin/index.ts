@@ -107,7 +107,7 @@ const plugin: UnpluginInstance<PluginOptions | undefined, true> = createUnplugin
         const texts = result.problems.map(({ text }) => text);
         if (unbuilt === 'error' && texts.length > 0) this.error(texts.join('\n\n'));
         else for (const text of texts) this.warn(text);
-        return { code: result.code, map: { ...result.map } };
+        return { code: result.code, map: Object.assign({}, result.map) };
       },
     },
     vite: {

@@ -26,7 +26,8 @@ const globalShapes: Readonly<Partial<Record<string, Shape>>> = {
   NaN: anyNumber,
 };
 
-const isKnown = (shape: Shape) => shape.kind !== 'unknown' && !(shape.kind === 'exact' && shape.value == null);
+const isKnown = (shape: Shape) =>
+  shape.kind !== 'unknown' && !(shape.kind === 'exact' && (shape.value ?? null) === null);
 const firstKnown = <Item>(items: readonly Item[], shapeOf: (item: Item) => Shape) =>
   items.reduce((found: Shape, it) => (isKnown(found) ? found : shapeOf(it)), unknown);
 

@@ -77,7 +77,9 @@ export class Linker {
 
   private usesIn(text: FunctionText): Use[] {
     const { module, scopes } = text;
-    walk(text.node, (node) => void (node.type === 'Identifier' && this.written.add(node.name)));
+    walk(text.node, (node) => {
+      if (node.type === 'Identifier') this.written.add(node.name);
+    });
     const references = [...scopes.free.values()].flatMap((it) => it.references);
     const uses = references.map(({ node }) => useAt(module, node));
     for (const use of uses) {

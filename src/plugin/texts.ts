@@ -13,7 +13,9 @@ export interface Edit extends Span {
 
 function typesOfNodes(root: AnyNode): string {
   const types: string[] = [];
-  walk(root, ({ type }) => void (type !== 'EmptyStatement' && types.push(type.replace('Declaration', 'Expression'))));
+  walk(root, ({ type }) => {
+    if (type !== 'EmptyStatement') types.push(type.replace('Declaration', 'Expression'));
+  });
   return types.join();
 }
 

@@ -65,7 +65,7 @@ const leastWork = 200;
 const pause = 15;
 
 export function checkFormat(format: number): void {
-  if (format > builtFormat) throw new Error(`polyloom: this module has format ${format}, and needs a newer Polyloom`);
+  if (format > builtFormat) throw new Error(`polyloom: format ${format} needs a newer runtime`);
 }
 
 export const loadBuilt = (program: BuiltProgram): Executable =>
@@ -83,7 +83,7 @@ function regionOf(
   const loaded: Code[] = [];
   let resting = 0;
   function choose(roots: unknown[]): [Code, unknown[], BuiltVersion] | undefined {
-    let why = 'its inputs do not have the types or sizes that it was built for';
+    let why = 'it was not built for such inputs';
     try {
       for (let at = 0; at < versions.length; at++) {
         const version = versions[at];

@@ -98,15 +98,22 @@ export async function resultOfPage(
     response.end(content);
   });
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
+  try {
+    return await resultAt(`http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
+  } finally {
+    server.close();
+    server.closeAllConnections();
+  }
+}
+
+export async function resultAt(url: string): Promise<{ value: unknown; warnings: string[] }> {
   const page = await browser!.newPage();
   try {
     const warnings: string[] = [];
     page.on('console', (message) => message.type() === 'warning' && warnings.push(message.text()));
-    await page.goto(`http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
+    await page.goto(url);
     return { value: await page.evaluate('globalThis.result'), warnings };
   } finally {
     await page.close();
-    server.close();
-    server.closeAllConnections();
   }
 }

@@ -105,7 +105,7 @@ test('other types run the original code, with one warning', () => {
     "import { twice } from './b.js'; const a = [1]; twice(a); twice(a); console.log(a[0])",
   );
   expect(stdout).toBe('4\n');
-  expect(stderr.match(/a\.js:3: the original code has to run: its inputs/g)).toHaveLength(1);
+  expect(stderr.match(/a\.js:3: the original code has to run: it was not built/g)).toHaveLength(1);
 });
 
 test('a kernel without types is a warning with a frame, or an error that leaves the earlier output', () => {
@@ -129,7 +129,7 @@ test('a kernel without types is a warning with a frame, or an error that leaves 
     ["export { kernel } from 'polyloom';", [], /needs `kernel` at run time/],
   ]) {
     writeFiles(app.folder, { 'a.js': source });
-    expect(app.polyloom('build', 'a.js', '-o', 'b.js', ...flags)).toEqual({
+    expect(app.polyloom('build', 'a.js', '-o', 'b.js', ...[flags].flat())).toEqual({
       status: 1,
       stdout: '',
       stderr: expect.stringMatching(message),

@@ -22,7 +22,7 @@ export interface KernelRequest {
   readonly hidden: ReadonlySet<string>;
   readonly options: KernelOptions;
   /** One for each way to choose among the alternatives of the types that `use` asks for. */
-  typings(analysis: Analysis, use: (typing: Typing) => void): Typing[];
+  typings(use: (typing: Typing) => void): Typing[];
   /** Of a capture that holds a function of `Math`, for one. */
   exactValueOf(name: string): unknown;
   glue(file: string, name: string): string;
@@ -84,7 +84,7 @@ export function buildKernel(request: KernelRequest): KernelBuild {
   const built = new Map<Region, (() => string | undefined)[]>();
   function build(given: Region, inner = given.inner): void {
     const region = { ...given, inner: [], resumption: undefined };
-    const typings = request.typings(analysis, (typing) => {
+    const typings = request.typings((typing) => {
       for (const root of region.roots) if (root !== 'captures') typing.ofRoot(root);
       for (const name of names) typing.ofCapture(name);
     });

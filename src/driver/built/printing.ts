@@ -85,7 +85,7 @@ function admitText({ inputs, arrays }: Compiled, captures: number, tool: (name: 
       parent < 0 ? `r[${root}]` : trusted ? `v[${parent}][${name}]` : `${tool('readProperty')}(v[${parent}], ${name})`;
     const isStaged = arrays.some(({ position, staging }) => position === at && staging);
     const test = root === captures ? 'true' : inputTest(input, `v[${at}]`, isStaged, tool);
-    return test && `(v[${at}] = ${read}, ${test})`;
+    return test && `(v[${at}] = ${read}, ${test.replace(/ && true$/, '')})`;
   });
   const distinct = [...inputs.keys()].filter((at) => hasIdentity(inputs[at].type));
   const pairs = distinct.flatMap((a, at) => distinct.slice(0, at).map((b) => `v[${a}] !== v[${b}]`));
