@@ -5,6 +5,7 @@ import type { Pass } from '../loops/context.ts';
 import { closeSums } from '../loops/passes/close-sums.ts';
 import { fillGaps } from '../loops/passes/fill-gaps.ts';
 import { joinTables } from '../loops/passes/join-tables.ts';
+import { mergeColdTests } from '../loops/passes/merge-cold-tests.ts';
 import { narrowLocals } from '../loops/passes/narrow-locals.ts';
 import { peelFirst } from '../loops/passes/peel-first.ts';
 import { peelLast } from '../loops/passes/peel-last.ts';
@@ -49,4 +50,4 @@ export const planningPasses = (polyhedral: boolean): readonly Pass[] => [
   fillGaps,
 ];
 
-export const finishingPasses: readonly Pass[] = [unrollPartly];
+export const finishingPasses: readonly Pass[] = [unrollPartly, mergeColdTests];

@@ -73,7 +73,7 @@ export class Race {
       // Two turns each, since long and short calls often alternate.
       return (compiledRuns + plainRuns) & 2 ? 'compiled' : 'plain';
     }
-    const wanted = plainRuns === 0 || lead > 3 ? 1 : lead > 1.25 || lead < 0.8 ? 3 : 10;
+    const wanted = plainRuns === 0 || lead > 3 ? 1 : lead > 2 || lead < 0.8 ? 3 : lead > 1.25 ? 6 : 10;
     if (plainRuns >= wanted) return undefined;
     return compiledRuns - warmUpRuns < plainRuns ? 'compiled' : 'plain';
   }

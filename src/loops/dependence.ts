@@ -82,7 +82,7 @@ export function analyzeDependences(
     for (const side of [1n, -1n]) {
       const condition = whenNegative(gap.times(side), facts, floor);
       sides.push(condition);
-      if (isLikely(condition)) return isOpen ? either() : condition;
+      if (isLikely(condition)) return isData(condition) ? either() : condition;
     }
     // Delinearization: if what is not a multiple of a stride is less than the stride, both parts have to be zero.
     for (const stride of depth < 2 ? stridesOf(gap) : []) {

@@ -51,3 +51,17 @@ test('each way through a condition of several tests', () => {
   }
   expectSameAsJsOnEach(count, [[sample(Int16Array, 300), sample(Int16Array, 300).reverse()]]);
 });
+
+test.each([36, 37, 38, 39, 40])('a word at %i of 40 bytes', (last) => {
+  function words(bytes, places) {
+    let state = 0;
+    for (let i = 0; i < places.length; i++) {
+      const p = places[i];
+      state = Math.imul(state, 31) ^ bytes[p] ^ (bytes[p + 1] << 8) ^ (bytes[p + 3] << 24);
+      if (state & 1) continue;
+      state ^= bytes[p + 4] + bytes[p + 2];
+    }
+    return state;
+  }
+  expectSameAsJsOnEach(words, [[sample(Uint8Array, 40), Uint8Array.of(0, 9, 35, last)]]);
+});
