@@ -20,9 +20,8 @@ export const scriptsIn = (folder) =>
     .filter((it) => it.endsWith('.js'))
     .map((it) => readFileSync(join(folder, it), 'utf8'));
 
-/** The gzipped bytes of all scripts, the workers' too, without the kernel's own WebAssembly. */
+const ownCode = /regions:\[\[.*?\]\],parameters/s;
+
+/** The gzipped bytes of all scripts, the workers' too, without the kernel's own WebAssembly and checks. */
 export const runtimeBytesIn = (folder) =>
-  scriptsIn(folder).reduce(
-    (sum, text) => sum + gzipSync(text.replaceAll(/AGFzbQ[\w+/=]+/g, ''), { level: 9 }).length,
-    0,
-  );
+  scriptsIn(folder).reduce((sum, text) => sum + gzipSync(text.replace(ownCode, ''), { level: 9 }).length, 0);
