@@ -5,6 +5,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PNG } from 'pngjs';
 import { beforeEach, expect, test } from 'vitest';
+import { lacksWebGpu } from '../runtime/gpu/adapter.js';
 import { projectRoot, scratchFolder } from '../scratch.js';
 
 const [width, height] = [7, 5];
@@ -92,4 +93,15 @@ test.for([
   expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining(message) });
   expect(result.stderr).not.toMatch(/^\s+at /m);
   expect(existsSync(join(cwd, 'out.png'))).toBe(false);
+});
+
+test.skipIf(lacksWebGpu)('--target webgpu runs on the GPU, and tune refuses it', () => {
+  const module = `export default ${invert};`;
+  const output = outputOf(onModule(module, 'run', '--target', 'webgpu', ...onPhoto));
+  expect(output).toMatch(/speed-up +[\d.]+x\n +outputs +identical/);
+  expect(written().data).toEqual(inverted);
+  expect(outputOf(onModule(module, 'explain', '-t', 'webgpu', '-i', 'in.png'))).toMatch(
+    /compiled for WebGPU[^]*gpuBlocks/,
+  );
+  expect(onModule(module, 'tune', '-t', 'webgpu', '-i', 'in.png').status).toBe(2);
 });

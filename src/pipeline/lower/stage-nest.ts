@@ -243,7 +243,8 @@ export class StageNest {
     const isRagged = state.wholeness === 'ragged' && this.isBounded(loop);
     const longest = () => lowering.storage.mostPoints({ min, max });
     // On a GPU, every index of an array has to be constant for it to stay in registers.
-    const isPadded = lowering.grid !== undefined && isRagged && kind === 'unrolled';
+    const isPadded =
+      lowering.grid !== undefined && isRagged && kind === 'unrolled' && longest() * state.copies <= unrollLimit;
     const role = roleOf(loop);
     const whole = typeof state.wholeness === 'object' ? state.wholeness.extents.get(axis) : undefined;
     const most = isPadded ? longest() : whole;
