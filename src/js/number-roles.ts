@@ -4,7 +4,7 @@
  */
 
 import type { AnyNode, Function as FunctionNode } from 'acorn';
-import { walk } from './syntax.ts';
+import { loopsIn, walk } from './syntax.ts';
 
 export interface Roles {
   /** They end up in an index or a loop's bound, and so are likely to be integers. */
@@ -22,6 +22,8 @@ function nameOf(node: AnyNode): string | undefined {
   return node.type === 'Identifier' ? node.name : undefined;
 }
 
+const sidePattern = /(width|height)$/i;
+
 const isLiteral = (node: AnyNode) => node.type === 'Literal';
 
 /** `functions` are by the names that they are called by. */
@@ -29,7 +31,7 @@ export function rolesIn(functions: ReadonlyMap<string, FunctionNode & AnyNode>):
   const [indexes, factors, sizes, divisors, negated] = Array.from({ length: 5 }, () => new Set<string>());
   const flows: [target: string | undefined, value: AnyNode][] = [];
   const seeds: AnyNode[] = [];
-  const ends: AnyNode[] = [];
+  const [ends, sides]: AnyNode[][] = [[], []];
   const noteAll = (set: Set<string>, root: AnyNode) => walk(root, (node) => void set.add(nameOf(node) ?? ''));
 
   for (const [own, root] of functions)
@@ -52,7 +54,13 @@ export function rolesIn(functions: ReadonlyMap<string, FunctionNode & AnyNode>):
         if (/^[<>]=?$/.test(node.operator))
           flows.push([nameOf(node.left), node.right], [nameOf(node.right), node.left]);
       }
-      if (node.type === 'ForStatement' && node.test?.type === 'BinaryExpression') ends.push(node.test.right);
+      if (node.type === 'Identifier' && sidePattern.test(node.name)) for (const list of [ends, sides]) list.push(node);
+      if (node.type !== 'ForStatement' || node.test?.type !== 'BinaryExpression') return;
+      ends.push(node.test.right);
+      // A pointer that runs through a nest grows as the product of its counts.
+      const inner = loopsIn(node.body);
+      for (const loop of inner.length > 0 ? [node, ...inner] : [])
+        if (loop.type === 'ForStatement' && loop.test?.type === 'BinaryExpression') sides.push(loop.test.right);
     });
 
   function mark(node: AnyNode, isFactor: boolean): void {
@@ -73,6 +81,7 @@ export function rolesIn(functions: ReadonlyMap<string, FunctionNode & AnyNode>):
   }
 
   for (const seed of seeds) mark(seed, false);
+  for (const side of sides) mark(side, true);
   for (let count = 0; count < indexes.size + factors.size;) {
     count = indexes.size + factors.size;
     for (const [target = '', value] of flows) if (target && indexes.has(target)) mark(value, factors.has(target));
