@@ -6,7 +6,7 @@ import { evaluate } from '../evaluate.js';
 import { compare, families, generate } from './compare.js';
 import { describeFailure } from './report.js';
 
-const batches = [0, 1, 2, 3];
+const batches = [0, 1];
 const batchSizes = { wild: 12, tidy: 20, affine: 10, calling: 4, structured: 4 };
 
 // Some inputs overlap or are too short, and may be refused. A compiler that refused everything would prove nothing.

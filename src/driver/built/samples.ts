@@ -72,7 +72,7 @@ export class Sampler {
   private number(name: string, path: string): number {
     const { indexes, factors, sizes, divisors } = this.roles;
     const isWide = this.reach === 'wide';
-    const least = Number(divisors.has(name));
+    const least = Number(divisors.has(name) || sizes.has(name));
     if (indexes.has(name)) {
       // A product of two has to stay exact, and under the closer ranges one of three.
       const most = !factors.has(name) ? lengthLimit : isWide ? 2 ** 24 : 2 ** 14;

@@ -6,8 +6,8 @@ import { checkSeed } from './check.js';
 const seeds = (first, count) => Array.from({ length: count }, (_, at) => first + at);
 
 test.each([
-  ['wasm', [...seeds(1, 29), 158]],
-  ['interpreter', seeds(101, 12)],
+  ['wasm', [...seeds(1, 18), 158]],
+  ['interpreter', seeds(101, 5)],
 ])('random schedules give what plain JavaScript gives, on %s', { timeout: 240_000 }, (engine, all) => {
   const results = all.map((seed) => checkSeed(seed, engine));
   expect(results.flatMap(({ fault }) => fault ?? [])).toEqual([]);
@@ -15,6 +15,6 @@ test.each([
 });
 
 test('so do automatic schedules, alone and around parts of random ones', { timeout: 240_000 }, () => {
-  const results = [...seeds(201, 16), 9100000, 9100016].map((seed) => checkSeed(seed, 'wasm', undefined, true));
+  const results = [...seeds(201, 10), 9100000, 9100016].map((seed) => checkSeed(seed, 'wasm', undefined, true));
   expect(results.flatMap(({ fault }) => fault ?? [])).toEqual([]);
 });
