@@ -105,7 +105,7 @@ test.for([
   ],
   ['(text) => { let h = 0; for (const c of text) h = (31 * h + c.charCodeAt(0)) | 0; return h; }', 'plain text'],
 ])('%s', ([source, argument]) => {
-  expectWhollyCompiled(evaluate(`(${source})`), [argument]);
+  expectWhollyCompiled(evaluate(`(${String(source)})`), [argument]);
 });
 
 test('a surrogate pair is one item of a string', () => {
