@@ -21,7 +21,7 @@ describeInChromium('on WebGPU in Chromium', () => {
     const modules = { '/programs.js': readFileSync(new URL('../kernel/gpu/programs.js', import.meta.url), 'utf8') };
     const { value } = await runInChromium(body, { isolated: false, inWorker: false }, modules);
     for (const program of [...exact, ...fast]) {
-      const { name } = program.fn;
+      const name = program.fn.name;
       const { error, loopNest } = (value as Record<string, { error: number; loopNest: string }>)[name];
       expect(error, name).toBeLessThanOrEqual(exact.some((it) => it === program) ? 0 : tolerance);
       expect(loopNest, name).toMatch(program.nest);

@@ -45,7 +45,8 @@ function specialized(schedule) {
   const [x, outer, inner] = vars('in', 'loop', 'thread');
   const [source, gain] = [input('register', i32, 1), param('uniform', i32)];
   const first = func('groupshared', [x], source.at(x).mul(gain));
-  const second = func('var', [x], first.at(x).add(first.at(x.add(1))));
+  // An index that depends on data keeps the registers an array.
+  const second = func('var', [x], first.at(x).add(first.at(x.add(source.at(x).mod(2)))));
   const third = func('main', [x], second.at(x).sub(second.at(x.add(2))));
   third.gpuTile(x, outer, inner, 16, 'guardWithIf');
   second.computeAt(third, outer);
@@ -82,12 +83,11 @@ describe.for([
       const compile = language === 'wgsl' ? sources.compile : compileEmitted(sources, language);
       const run = compile(specialized(schedule), { target: 'webgpu', fallback: 'throw' });
       const values = Int32Array.from({ length: 40 }, (_, at) => at ** 3);
+      const pair = (at) => values[at] + values[at + (values[at] % 2)];
       for (const gain of [1, -3]) {
         const found = sources.image(new Int32Array(37), [37]);
         await run.async({ register: sources.image(values, [40]), uniform: gain }, found);
-        expect(found.data).toEqual(
-          found.data.map((_, at) => gain * (values[at] + values[at + 1] - values[at + 2] - values[at + 3])),
-        );
+        expect(found.data).toEqual(found.data.map((_, at) => gain * (pair(at) - pair(at + 2))));
       }
     },
   );

@@ -90,7 +90,7 @@ describe('before any device is asked for', () => {
       [bytes(20), bytes(20), 2500],
     ],
   ])('even with fast math: %s', async ([message, fn, args]) => {
-    await expect(onGpu(fn, { math: 'fast' }).async(...args)).rejects.toThrow(message);
+    await expect(onGpu(fn, { math: 'fast' }).async.apply(undefined, args)).rejects.toThrow(message);
   });
 
   test('explain tells where each loop runs', () => {
@@ -206,7 +206,7 @@ describe.skipIf(lacksWebGpu)('on a device', () => {
     const count = device.limits.maxStorageBuffersPerShaderStage + 1;
     const names = Array.from({ length: count }, (_, at) => `a${at}`);
     const many = evaluate(
-      `(${names}) => { for (let i = 0; i < 20; i++) a0[i] = ${names.map((it) => `${it}[i]`).join('+')}; }`,
+      `(${names.join()}) => { for (let i = 0; i < 20; i++) a0[i] = ${names.map((it) => `${it}[i]`).join('+')}; }`,
     );
     await expect(onGpu(many, { device }).async(...names.map(() => bytes(20)))).rejects.toThrow(
       `the loop on line 1 cannot run on the GPU: it needs ${count} buffers, and the device's maxStorageBuffersPerShaderStage`,
