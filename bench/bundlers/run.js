@@ -25,7 +25,7 @@ const chosen = cases.filter(({ name }) => wanted.length === 0 || wanted.includes
 const typeOf = (value) => (isArray(value) ? value.constructor.name : typeof value);
 const calls = chosen.map(({ name, fn, inputs }) => {
   const options = JSON.stringify({ fallback: 'throw', signatures: [inputs().map(typeOf)] });
-  return `export const ${name} = kernel(${fn}, ${options});`;
+  return `export const ${name} = kernel(${String(fn)}, ${options});`;
 });
 writeFileSync(join(folder, 'kernels.js'), `import { kernel } from 'polyloom';\n${calls.join('\n')}`);
 execFileSync(process.execPath, [join(root, 'dist/cli.js'), 'build', 'kernels.js', '-o', 'built.js', '--strict'], {
