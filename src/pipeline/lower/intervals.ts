@@ -222,8 +222,10 @@ export class Intervals {
         const set = operation === 'or' ? BigInt(b.value) : 0n;
         return { min: expressionOf(startOf(min).plus(set)), max: expressionOf(startOf(max).plus(BigInt(size - 1))) };
       }
-      case 'select':
-        return this.ofSelect(a, b, c);
+      case 'select': {
+        const found = this.ofSelect(a, b, c);
+        return found && e.type === index ? inRange(found, e.range) : found;
+      }
       case 'sext':
       case 'zext':
         return operationOf(a) === 'trunc' && a.operands[0].type === index && a.type.bits === 32
@@ -278,6 +280,15 @@ export class Intervals {
       ? { min: orElse(min, limits.min), max: orElse(max, limits.max) }
       : { min: integer(limits.min), max: integer(limits.max) };
   }
+}
+
+/** The range of a select knows what its condition says of an arm, and a clamp around it may have been dropped for that. */
+function inRange(interval: Interval, limits: Range): Interval {
+  const clamped = (e: Expr) => {
+    const below = e.range.max > limits.max ? least(e, integer(limits.max)) : e;
+    return e.range.min < limits.min ? greatest(below, integer(limits.min)) : below;
+  };
+  return { min: clamped(interval.min), max: clamped(interval.max) };
 }
 
 /** For an operation that is monotonic in each operand. `rises` says that it does with the first, and the second is fixed. */

@@ -78,3 +78,13 @@ describe.each([
     expect(compile(out)({ source: args.source }, [12]).data).toEqual(table(12, (i) => values[expected(i)]));
   });
 });
+
+test.each([
+  ['repeatImage', repeatImage, 3, (i) => i % 3],
+  ['repeatImage', repeatImage, 11, (i) => i % 11],
+  ['mirrorInterior', mirrorInterior, 2, (i) => i % 2],
+])('%s reads only its input when that has a known width: %#', (_, condition, width, placeOf) => {
+  const run = verifiedPipeline(func('tiled', [x], condition(source).at(x)));
+  expect(run.inputBounds({ source: [width] }, [40]).source).toEqual({ mins: [0], extents: [width] });
+  expect(run({ source: image(values, [width]) }, [40]).data).toEqual(table(40, (i) => values[placeOf(i)]));
+});
