@@ -27,6 +27,8 @@ const entries = Object.fromEntries(
     .filter((file) => file.endsWith('.ts') && file !== 'worker.ts')
     .map((file) => [file.slice(0, -'.ts'.length), `src/entries/${file}`]),
 );
+// As an entry, the SPIR-V writer gets a chunk of its own, which a bundler drops with the optimizer unless `emit` is used.
+const forBundlers = { ...entries, 'spirv-writer': 'src/backends/gpu/spirv.ts' };
 // Users' modules get a pipeline entry that shares its classes with the command line.
 const cli = { cli: 'src/cli/main.ts', 'cli-pipeline': entries.pipeline };
 const plugin = {
@@ -180,7 +182,7 @@ const script = {
 // A program has one heap and one pool: those of the runtime's script, or under a bundler, of the chunk that the entries
 // share. Both lie beside the worker, which they look for.
 const results = await Promise.all([
-  build({ ...node, entryPoints: entries, splitting: true }),
+  build({ ...node, entryPoints: forBundlers, splitting: true }),
   build({ ...node, entryPoints: cli, splitting: true, plugins: [generate, sharedRuntime] }),
   build({ ...node, entryPoints: generatedEntries, plugins: [generate] }),
   build({ ...node, stdin: scriptLoader, outdir: undefined, outfile: join(dist, 'compiler-imports.js') }),
@@ -195,7 +197,7 @@ const results = await Promise.all([
   buildInTwoParts(script, ['pipeline', scripts.pipeline], ['pipeline-gpu', onGpu]),
   build({ ...script, stdin: spirv, outdir: undefined, outfile: join(dist, 'spirv.cjs') }),
   build({ ...node, entryPoints: worker }),
-  build({ ...browser, entryPoints: entries, splitting: true }),
+  build({ ...browser, entryPoints: forBundlers, splitting: true }),
   // Rollup and esbuild ship it as it is.
   build({ ...browser, entryPoints: worker, minify: true }),
   build({ ...node, entryPoints: plugin, splitting: true, chunkNames: 'plugin-[hash]' }),
