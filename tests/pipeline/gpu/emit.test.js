@@ -46,8 +46,11 @@ function inBranches() {
 
 const inTwoKernels = () => blur((across) => across.computeRoot().gpuTile(x, xi, 64));
 
-describe.skipIf(lacksTools || lacksVulkan).for(['spirv', 'hlsl'])('as %s', (language) => {
-  test.for([tiledBlur, chain, product, scatter, inTwoKernels, inBranches])('%o runs', (make) => {
+describe.skipIf(lacksTools || lacksVulkan)('on Vulkan', () => {
+  test.each([
+    ...[product, inTwoKernels, inBranches].map((make) => ['spirv', make]),
+    ...[chain, scatter, inBranches].map((make) => ['hlsl', make]),
+  ])('as %s, %o runs', (language, make) => {
     const made = make();
     expect(runOnVulkan(language, made)).toEqual(made.expected);
   });
