@@ -3,7 +3,7 @@
 import { dirname } from 'node:path';
 import type { Identifier } from 'acorn';
 import { copyOf } from './copies.ts';
-import type { Use, Variable } from './linker.ts';
+import { isShared, type Use, type Variable } from './linker.ts';
 import { relativePath, type Transformation } from './transformation.ts';
 
 export interface Accessor {
@@ -42,9 +42,7 @@ export function accessorOf(changes: Transformation, site: Identifier, variable: 
       ? { read: 'this' }
       : undefined;
   if (origin?.module === module) return atHome({ binding: origin.binding, member: undefined });
-  // CommonJS gives each module its own `require`, `module` and so on.
-  const isShared = first.binding.kind === 'free' && first.binding.name in globalThis;
-  const own = uses.find((use) => use.module === module) ?? (isShared ? first : undefined);
+  const own = uses.find((use) => use.module === module) ?? (isShared(first.binding) ? first : undefined);
   if (own) return atHome(own);
   if (!origin || isAssigned) return undefined;
   const exported = origin.module.exportOf(origin.binding);

@@ -2,6 +2,7 @@
 
 import { anyNumber, unknown, widened, type Shape } from '../driver/built/shapes.ts';
 import { arrayClasses } from '../js/arrays.ts';
+import { encloses } from '../js/syntax.ts';
 import type { Module } from './module.ts';
 import type { Modules } from './modules.ts';
 import { annotationOf, fieldOf, listOf, type TypeNode } from './parse.ts';
@@ -91,7 +92,11 @@ export class Annotations {
         const name = fieldOf(node, 'typeName')?.name as string;
         const [first] = listOf(fieldOf(node, 'typeArguments') ?? fieldOf(node, 'typeParameters'), 'params');
         if (/^(Readonly)?Array$/.test(name)) return { kind: 'list', item: this.shapeOf(module, first) };
-        return /^(Readonly|Required|NonNullable)$/.test(name) ? this.shapeOf(module, first) : this.named(module, name);
+        if (/^(Readonly|Required|NonNullable)$/.test(name)) return this.shapeOf(module, first);
+        const parameter = module.parsed.typeParameters.findLast(
+          ([owner, own]) => own === name && encloses(owner, node),
+        );
+        return parameter ? this.declared(module, parameter[2]) : this.named(module, name);
       }
       default:
         return unknown;
@@ -104,6 +109,10 @@ export class Annotations {
     const owner = imported ? this.modules.moduleFor(imported.specifier, module) : module;
     const declaration = owner?.parsed.types.get(imported?.name ?? name);
     if (!owner || !declaration) return imported && name !== 'Buffer' ? unknown : instanceOf(name);
+    return this.declared(owner, declaration);
+  }
+
+  private declared(owner: Module, declaration: TypeNode): Shape {
     if (this.open.has(declaration)) return unknown;
     this.open.add(declaration);
     try {

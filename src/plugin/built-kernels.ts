@@ -8,14 +8,15 @@ import { unknown, type Shape } from '../driver/built/shapes.ts';
 import type { Typing } from '../driver/built/versions.ts';
 import { settingsOf, type KernelOptions } from '../driver/options.ts';
 import { bufferOwnersIn } from '../js/buffer-owners.ts';
-import { parseText, walk } from '../js/syntax.ts';
+import { encloses, parseText, walk } from '../js/syntax.ts';
 import { builtFormat } from '../runtime/built.ts';
 import { valueName } from './accessors.ts';
 import { Inference } from './inference.ts';
-import type { KernelCall } from './kernels.ts';
-import type { Linker } from './linker.ts';
+import { isRewritten, type KernelCall } from './kernels.ts';
+import { needsNoAccessor, type Linker } from './linker.ts';
+import type { Module } from './module.ts';
 import { annotationOf, fieldOf, listOf, parseModule, type TypeNode } from './parse.ts';
-import { followed, literalOf, notStatic, propertiesOf, tuningPathOf } from './static-options.ts';
+import { followed, literalOf, mentionsSignatures, notStatic, propertiesOf, tuningPathOf } from './static-options.ts';
 import type { Transformation } from './transformation.ts';
 
 /** Of the alternatives in one signature's types, taken together. */
@@ -46,6 +47,8 @@ function signaturesIn({ module }: Transformation, { linker }: KernelCall, given:
   };
   const { params } = linker.kernel.node;
   const listed = itemsOf(given);
+  if (listed.length === 0 && params.length > 0)
+    throw new Declined(module.locate(given), 'the list of signatures is empty', 'give one type for each parameter');
   // One signature may stand without the list around it.
   const lists = listed.every((it) => followed(module, it).type === 'ArrayExpression') ? listed : [given];
   return lists.map((list) => {
@@ -116,19 +119,41 @@ function typingsOf(
     });
 }
 
+/** A built kernel reads the variables, so the user's own captures have to hold the same at all times. */
+function checkCaptures(module: Module, node: AnyNode): void {
+  const decline = (at: AnyNode, message: string) =>
+    new Declined(module.locate(at), message, 'leave `captures` to the plugin');
+  if (node.type !== 'ObjectExpression') throw decline(node, 'the captures may be changed from elsewhere');
+  for (const [key, value] of propertiesOf(module, node)) {
+    if (value.type !== 'Identifier' || value.name !== key)
+      throw decline(value, `the capture \`${key}\` is not the variable itself`);
+    const { kind, references } = module.scopes.bindingOf(value);
+    if (references.filter(({ writes }) => writes).length > Number(kind === 'var'))
+      throw decline(value, `the capture \`${key}\` is a copy of a variable that is assigned`);
+  }
+}
+
+/** Throws `Declined` for what no types would help. */
+function checkBuildable({ linker: { kernel, variables }, accessors }: KernelCall): void {
+  const decline = (node: AnyNode, message: string, help: string) =>
+    new Declined(kernel.module.locate(node), message, help);
+  if (bufferOwnersIn(parseText(kernel.linked[2])).length > 0)
+    throw decline(kernel.node, 'it reads `.buffer`', 'make the view outside, and pass that');
+  for (const variable of variables.filter((it) => !accessors.has(it) && !needsNoAccessor(it))) {
+    const use = variable.uses.find(({ module, node }) => module === kernel.module && encloses(kernel.node, node));
+    if (!use) continue;
+    if (isRewritten(variable)) throw decline(use.node, 'it makes a kernel itself', 'make that one outside');
+    const help = 'pass it as an argument, or call `kernel` where it is in scope';
+    throw decline(use.node, `\`${use.module.textOf(use.node)}\` cannot be reached from the call of \`kernel\``, help);
+  }
+}
+
 function optionsIn({ module, options }: Transformation, properties: ReadonlyMap<string, AnyNode>): KernelOptions {
   const values: Record<string, unknown> = { tuning: options.tuning };
   for (const [name, node] of properties) {
     if (name === 'tuning') values.tuning = tuningPathOf(module, node);
-    else if (name === 'captures') {
-      for (const [key, value] of propertiesOf(module, node))
-        if (value.type !== 'Identifier' || value.name !== key)
-          throw new Declined(
-            module.locate(value),
-            `the capture \`${key}\` is not the variable itself`,
-            'leave `captures` to the plugin',
-          );
-    } else if (!/^(signatures|fallback|threads)$/.test(name) || (name === 'threads' && node.type === 'Literal'))
+    else if (name === 'captures') checkCaptures(module, node);
+    else if (!/^(signatures|fallback|threads)$/.test(name) || (name === 'threads' && node.type === 'Literal'))
       values[name] = literalOf(module, node, name);
   }
   return values;
@@ -150,11 +175,9 @@ export function builtKernel(changes: Transformation, found: KernelCall): string 
   const { call, linker, accessors } = found;
   const { kernel } = linker;
   const isForced = changes.options.isCompilerBarred;
-  const mentionsSignatures =
-    call.arguments[1] && /\bsignatures\b/.test(changes.module.textOf(followed(changes.module, call.arguments[1])));
   const isAnnotated = kernel.node.params.some((it) => annotationOf(it) ?? annotationOf(fieldOf(it, 'left')));
   const needsNone = kernel.module.parsed.isTyped && kernel.node.params.length === 0;
-  if (!isForced && !mentionsSignatures && !isAnnotated && !needsNone) return undefined;
+  if (!isForced && !mentionsSignatures(changes.module, call) && !isAnnotated && !needsNone) return undefined;
 
   const outcome = isForced ? 'it runs as JavaScript' : 'it is compiled at run time';
   const report = (module = kernel.module, { message, help, ...at }: Remark) =>
@@ -180,12 +203,7 @@ export function builtKernel(changes: Transformation, found: KernelCall): string 
   const file = changes.pathOf(kernel.module);
   const reached = [...accessors];
   try {
-    if (bufferOwnersIn(parseText(kernel.linked[2])).length > 0)
-      throw new Declined(
-        kernel.module.locate(kernel.node),
-        'it reads `.buffer`',
-        'make the view outside, and pass that',
-      );
+    checkBuildable(found);
     const { print, problems } = buildKernel({
       link: {
         file,
@@ -194,6 +212,7 @@ export function builtKernel(changes: Transformation, found: KernelCall): string 
       },
       names: reached.map(([{ name }]) => name),
       hidden: new Set(reached.flatMap(([{ name }, { read }]) => (read === name ? [] : name))),
+      isStrict: kernel.module.isStrict,
       options,
       typings: typingsOf(changes, found, signatures),
       exactValueOf(name) {

@@ -38,11 +38,16 @@ function definitionOf(modules: Modules, { module, binding }: Origin): AnyNode[] 
   if (isPrimitive(shape)) return [value];
   const isTable = shape.kind === 'typed' || (shape.kind === 'list' && isPrimitive(shape.item));
   if (!isTable || value.type === 'Identifier' || module.exportOf(binding) !== undefined) return undefined;
-  const rest = module.statements.slice(module.statements.findIndex((it) => encloses(it, value)) + 1);
+  const at = module.statements.findIndex((it) => encloses(it, value));
+  const rest = module.statements.slice(at + 1);
   const end = rest.findIndex((it) => it.type !== 'ForStatement');
   const fillers = rest
     .slice(0, end < 0 ? undefined : end)
     .filter((loop) => binding.references.some(({ node }) => encloses(loop, node)));
+  // What is declared between the two would see it empty.
+  const statement = module.statements[at];
+  if (fillers.length > 0 && 'declarations' in statement && statement.declarations.at(-1)?.init !== value)
+    return undefined;
   const others = binding.references.filter(({ node, reads }) => reads && !fillers.some((it) => encloses(it, node)));
   return others.every(({ node }) => onlyReads(module, node)) ? [value, ...fillers] : undefined;
 }
@@ -59,7 +64,8 @@ function recipeOf(modules: Modules, origin: Origin): Recipe | undefined {
   let isPure = true;
   for (const part of parts ?? [])
     walk(part, (node) => {
-      if (/^(This|Meta|Import|Await|JSX|Static)/.test(node.type)) isPure = false;
+      if (/^(This|Meta|Import|Await|JSX)/.test(node.type)) isPure = false;
+      if (node.type === 'Literal' && node.value === 'random') isPure = false;
       if (node.type !== 'Identifier') return;
       const binding = module.scopes.declaredAs(node);
       if (node.name === 'random' || (binding?.kind === 'free' && !pureGlobals.test(node.name))) isPure = false;
@@ -70,16 +76,29 @@ function recipeOf(modules: Modules, origin: Origin): Recipe | undefined {
   return parts && isPure ? { parts, needs } : undefined;
 }
 
+/** Its shape is only a guess, and an object in it could be changed through another name. */
+const flatnessCheck = (name: string) =>
+  `if ((typeof ${name} === 'object' ? [...${name}] : [${name}]).some((it) => typeof it === 'object' || typeof it === 'function')) throw 'a private variable holds objects';`;
+
 /** An expression for the copy, which is made at its first use. */
 export function copyOf(changes: Transformation, wanted: Origin): string | undefined {
   const recipes = new Map<Binding, Recipe>();
   const isCopyable = (origin: Origin): boolean => {
     if (recipes.has(origin.binding)) return true;
     const recipe = recipeOf(changes.modules, origin);
-    return !!recipe && recipes.set(origin.binding, recipe) && recipe.needs.every((it) => isCopyable(it.origin));
+    if (recipe) recipes.set(origin.binding, recipe);
+    // A `var` can be read before it has its value.
+    return !!recipe?.needs.every((it) => it.origin.binding.kind !== 'var' && isCopyable(it.origin));
+  };
+  const needsItself = (binding: Binding): boolean => {
+    const needsOf = (it: Binding) => (recipes.get(it) as Recipe).needs.map(({ origin }) => origin.binding);
+    const reached = new Set(needsOf(binding));
+    for (const it of reached) for (const need of needsOf(it)) reached.add(need);
+    return reached.has(binding);
   };
   const hidesGlobal = [...changes.module.scopes.outermost.keys()].some((name) => pureGlobals.test(name));
   if (hidesGlobal || !isCopyable(wanted)) return undefined;
+  if ([...recipes].some(([binding, { parts }]) => !isFunction(parts[0]) && needsItself(binding))) return undefined;
 
   const write = ({ module, binding }: Origin): string => {
     const getter = changes.declare(`copy ${module.file} ${binding.name}`, (name) => {
@@ -95,7 +114,8 @@ export function copyOf(changes: Transformation, wanted: Origin): string | undefi
         ),
       );
       const own = binding.name.replaceAll('*', '$');
-      const made = `(() => { const ${own} = (${value}); ${fillers.join(' ')}; return ${own}; })()`;
+      const check = isFunction(parts[0]) ? '' : flatnessCheck(own);
+      const made = `(() => { const ${own} = (${value}); ${fillers.join(' ')}; ${check} return ${own}; })()`;
       return `function ${name}() { return (${name}.value ??= ${made}); }`;
     });
     return `${getter}()`;

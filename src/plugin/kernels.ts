@@ -5,6 +5,9 @@ import { Declined } from '../core/diagnostics.ts';
 import { isFunction } from '../js/syntax.ts';
 import { accessorOf, valueName, type Accessor } from './accessors.ts';
 import { Linker, needsNoAccessor, originOfUse, useAt, type Variable } from './linker.ts';
+import { withoutComma } from './module.ts';
+import { annotationOf } from './parse.ts';
+import { mentionsSignatures } from './static-options.ts';
 import type { Transformation } from './transformation.ts';
 
 export interface KernelCall {
@@ -13,8 +16,19 @@ export interface KernelCall {
   readonly accessors: ReadonlyMap<Variable, Accessor>;
 }
 
-const siteOf = ({ callee }: CallExpression) =>
-  (callee.type === 'MemberExpression' ? callee.object : callee) as Identifier;
+function siteOf(call: CallExpression): Identifier {
+  const callee = withoutComma(call.callee);
+  return (callee.type === 'MemberExpression' ? callee.object : callee) as Identifier;
+}
+
+/** A function that is rebuilt from its text would lose what the plugin did to the calls in it. */
+export const isRewritten = ({ uses: [{ module, node }] }: Variable): boolean => {
+  const imported = module.importOf(node);
+  return imported?.specifier === 'polyloom' && imported.name === 'kernel';
+};
+
+/** Other tools replace such names wherever they find them, also in a string. */
+const quoted = (value: unknown) => JSON.stringify(value).replaceAll(/\b(process|import)\./g, '$1\\u002e');
 
 function linkerFor({ module, modules }: Transformation, call: CallExpression): Linker {
   const given: AnyNode | undefined = call.arguments[0];
@@ -37,27 +51,33 @@ function linkText(changes: Transformation, { linker, accessors }: KernelCall): s
   const helpers = Object.fromEntries(
     [...accessors.keys()].flatMap(({ name, helper }) => (helper ? [[name, helper.linked]] : [])),
   );
-  const [file, source, texts] = [changes.pathOf(linker.kernel.module), linker.kernel.linked, helpers].map((it) =>
-    JSON.stringify(it),
-  );
+  const [file, source, texts] = [changes.pathOf(linker.kernel.module), linker.kernel.linked, helpers].map(quoted);
   return `{ file: ${file}, source: ${source}, variables: { ${variables.join(', ')} }, helpers: ${texts} }`;
 }
 
 function replaceCallee(changes: Transformation, call: CallExpression, text: string): void {
-  changes.output.overwrite(call.callee.start, call.callee.end, text);
+  const { start, end } = withoutComma(call.callee);
+  changes.output.overwrite(start, end, text);
   changes.removed.add(siteOf(call));
 }
 
 function rewrite(changes: Transformation, call: CallExpression, linker: Linker | Declined): void {
   const { module, options, output } = changes;
   if (linker instanceof Declined) {
-    if (!options.builder || !options.isCompilerBarred) return;
-    changes.report(module, linker.remark, `this kernel is not built: ${linker.message}`, linker.remark.help);
-    return replaceCallee(changes, call, options.builder.plainKernel(changes));
+    const [given] = call.arguments;
+    const hasTypes =
+      mentionsSignatures(module, call) || (given && isFunction(given) && given.params.some((it) => annotationOf(it)));
+    if (options.builder && (options.isCompilerBarred || hasTypes))
+      changes.report(module, linker.remark, `this kernel is not built: ${linker.message}`, linker.remark.help);
+    if (options.builder && options.isCompilerBarred) replaceCallee(changes, call, options.builder.plainKernel(changes));
+    return;
   }
+  const site = siteOf(call);
   const accessors = new Map<Variable, Accessor>();
-  for (const variable of linker.variables.filter((it) => !needsNoAccessor(it))) {
-    const accessor = accessorOf(changes, siteOf(call), variable);
+  for (const variable of linker.variables) {
+    // A built function's text stands at the call, where a variable may hide a global.
+    if (isRewritten(variable) || (needsNoAccessor(variable) && !module.scopes.bindingAt(variable.name, site))) continue;
+    const accessor = accessorOf(changes, site, variable);
     if (accessor) accessors.set(variable, accessor);
   }
   const found = { call, linker, accessors };
@@ -68,8 +88,9 @@ function rewrite(changes: Transformation, call: CallExpression, linker: Linker |
     'link',
     (name) => `function ${name}(kernel, link) { return (fn, options) => kernel(fn, options, link); }`,
   );
-  output.prependRight(call.callee.start, `${linking}(`);
-  output.appendLeft(call.callee.end, `, ${changes.unchecked(linkText(changes, found))})`);
+  const callee = withoutComma(call.callee);
+  output.prependRight(callee.start, `${linking}(`);
+  output.appendLeft(callee.end, `, ${changes.unchecked(linkText(changes, found))})`);
 }
 
 function attempt(changes: Transformation, call: CallExpression): Linker | Declined {

@@ -7,7 +7,6 @@ import type { AnyNode, Identifier } from 'acorn';
 import { Declined } from '../core/diagnostics.ts';
 import { isGlobal } from '../js/regions.ts';
 import type { Binding } from '../js/scopes.ts';
-import { walk } from '../js/syntax.ts';
 import type { FunctionSyntax, Module } from './module.ts';
 import type { Modules, Origin } from './modules.ts';
 import { fieldOf } from './parse.ts';
@@ -26,9 +25,9 @@ export interface Variable {
   readonly name: string;
   /** Undefined for a global, `this`, and a member that could not be followed. */
   readonly origin: Origin | undefined;
-  readonly uses: Use[];
-  isAssigned: boolean;
-  helper?: FunctionText;
+  readonly uses: readonly Use[];
+  readonly isAssigned: boolean;
+  readonly helper: FunctionText | undefined;
 }
 
 /** Those that are further from the kernel are read at run time, from what the minifier left of them. */
@@ -37,7 +36,7 @@ const helperLimit = 256;
 export function useAt(module: Module, node: Identifier): Use {
   const binding = module.scopes.bindingOf(node);
   const parent = module.parents.get(node);
-  const isSpace = module.imports.get(binding)?.name === '*' || fieldOf(binding.references[0].node, 'enumeration');
+  const isSpace = module.imports.get(binding)?.name === '*' || fieldOf(binding.references[0]?.node, 'enumeration');
   return isSpace && parent?.type === 'MemberExpression' && !parent.computed && !parent.optional
     ? { module, node: parent, binding, member: (parent.property as Identifier).name }
     : { module, node, binding, member: undefined };
@@ -50,36 +49,37 @@ export function originOfUse(modules: Modules, { module, node, binding, member }:
   return imported && modules.follow(module, imported);
 }
 
+/** A global is the same in all files, but CommonJS gives each a few names of its own. */
+export const isShared = ({ kind, name }: Binding): boolean =>
+  kind === 'free' && !/^(require|module|exports|__filename|__dirname)$/.test(name);
+
+const spellingOf = ({ binding, member }: Use) => (binding ? [binding.name, member ?? []].flat().join('$') : 'this$');
+
+/** The uses of one variable, each with the function that it stands in. */
+type Places = (readonly [FunctionText, Use])[];
+
 export class Linker {
   readonly kernel: FunctionText;
+  readonly variables: Variable[] = [];
   private readonly modules: Modules;
-  private readonly byIdentity = new Map<unknown, Variable>();
   private readonly texts = new Map<FunctionSyntax, FunctionText | undefined>();
-  /** Every name that a new one must differ from, lest a function's own variable hide it. */
-  private readonly written = new Set<string>();
 
   constructor(modules: Modules, module: Module, node: FunctionSyntax) {
     this.modules = modules;
     this.kernel = new FunctionText(module, node);
     this.texts.set(node, this.kernel);
-    const found = new Map<FunctionText, Use[]>();
-    for (const text of this.texts.values()) if (text) found.set(text, this.usesIn(text));
-    for (const [text, uses] of found) for (const use of uses) this.name(text, use);
+    const byIdentity = new Map<unknown, Places>();
+    for (const text of this.texts.values())
+      for (const use of text ? this.usesIn(text) : []) {
+        const identity = this.identityOf(use);
+        byIdentity.set(identity, [...(byIdentity.get(identity) ?? []), [text as FunctionText, use]]);
+      }
+    for (const places of byIdentity.values()) this.variables.push(this.variableAt(places));
   }
 
-  get variables(): Variable[] {
-    return [...this.byIdentity.values()];
-  }
-
-  get helpers(): FunctionText[] {
-    return this.variables.flatMap(({ helper }) => helper ?? []);
-  }
-
+  /** The helpers that it meets are added to `texts`. */
   private usesIn(text: FunctionText): Use[] {
     const { module, scopes } = text;
-    walk(text.node, (node) => {
-      if (node.type === 'Identifier') this.written.add(node.name);
-    });
     const references = [...scopes.free.values()].flatMap((it) => it.references);
     const uses = references.map(({ node }) => useAt(module, node));
     for (const use of uses) {
@@ -97,45 +97,41 @@ export class Linker {
     return [...uses, ...receivers.map(({ node }) => ({ module, node, binding: undefined, member: undefined }))];
   }
 
-  private name(text: FunctionText, use: Use): void {
-    const { module, node, binding, member } = use;
+  private identityOf(use: Use): unknown {
+    const { module, binding, member } = use;
     const origin = originOfUse(this.modules, use);
-    const spelling = binding ? [binding.name, member ?? []].flat().join('$') : 'this$';
-    const identity =
-      origin?.binding ?? (member ? `${module.file} ${binding?.references[0].node.start} ${member}` : spelling);
-    let variable = this.byIdentity.get(identity);
-    if (!variable) {
-      const definition = origin?.module.functionOf(origin.binding);
-      const helper = definition && this.texts.get(definition);
-      variable = { name: this.nameFor(spelling, node, identity), origin, uses: [], isAssigned: false, helper };
-      this.byIdentity.set(identity, variable);
-    }
-    const reference = binding?.references.find((it) => it.node === node);
-    variable.uses.push(use);
-    variable.isAssigned ||= reference?.writes ?? false;
-    if (node.type === 'Identifier' && node.name === variable.name) return;
-    const key = reference?.shorthand ? `${spelling}: ` : '';
-    text.edits.push({ start: node.start, end: node.end, text: key + variable.name });
+    if (origin) return origin.binding;
+    if (member) return `${module.file} ${binding?.references[0].node.start} ${member}`;
+    return binding && !isShared(binding) ? binding : spellingOf(use);
   }
 
-  /** A variable keeps its name if that is free, and no function in which it has another declares it. */
-  private nameFor(spelling: string, node: AnyNode, identity: unknown): string {
-    const taken = new Set(this.variables.map(({ name }) => name));
-    const isHidden = [...this.texts.values()].some(
-      (text) =>
-        text?.scopes.declares(spelling) &&
-        [...text.scopes.free.values()].some(({ name, references }) =>
-          references.some((it) => {
-            const use = useAt(text.module, it.node);
-            return (name !== spelling || use.member) && originOfUse(this.modules, use)?.binding === identity;
-          }),
-        ),
-    );
-    const isFree = node.type === 'Identifier' ? !isHidden : !this.written.has(spelling);
-    if (isFree && !taken.has(spelling)) return spelling;
-    let count = 2;
-    while (taken.has(`${spelling}$${count}`) || this.written.has(`${spelling}$${count}`)) count++;
-    return `${spelling}$${count}`;
+  /** Names the variable, and edits the texts that spell it otherwise. */
+  private variableAt(places: Places): Variable {
+    const uses = places.map(([, use]) => use);
+    const origin = originOfUse(this.modules, uses[0]);
+    const definition = origin?.module.functionOf(origin.binding);
+    const name = this.nameFor(places);
+    let isAssigned = false;
+    for (const [text, use] of places) {
+      const { node } = use;
+      const reference = use.binding?.references.find((it) => it.node === node);
+      isAssigned ||= reference?.writes ?? false;
+      if (node.type === 'Identifier' && node.name === name) continue;
+      const key = reference?.shorthand ? `${spellingOf(use)}: ` : '';
+      text.edits.push({ start: node.start, end: node.end, text: key + name });
+    }
+    return { name, origin, uses, isAssigned, helper: definition && this.texts.get(definition) };
+  }
+
+  /** Its first spelling, unless another variable has that, or a function in which it would be new. */
+  private nameFor(places: Places): string {
+    const spelling = spellingOf(places[0][1]);
+    for (let count = 1; ; count++) {
+      const name = count === 1 ? spelling : `${spelling}$${count}`;
+      const fits = ([text, { node }]: Places[number]) =>
+        (node.type === 'Identifier' && node.name === name) || !text.names.has(name);
+      if (places.every(fits) && !this.variables.some((it) => it.name === name)) return name;
+    }
   }
 }
 

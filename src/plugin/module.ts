@@ -16,6 +16,12 @@ export interface Imported {
 
 const nameOf = (node: Identifier | Literal) => (node.type === 'Identifier' ? node.name : String(node.value));
 
+/** Tools that write CommonJS call an import as `(0, module.name)(…)`. */
+export const withoutComma = (node: AnyNode): AnyNode =>
+  node.type === 'SequenceExpression' && node.expressions.length === 2 && node.expressions[0].type === 'Literal'
+    ? node.expressions[1]
+    : node;
+
 function declaration({ start, end }: AnyNode, ids: readonly Identifier[], init: AnyNode | null = null): AnyNode {
   const declarations = ids.map((id) => ({ type: 'VariableDeclarator', start, end, id, init }));
   return { type: 'VariableDeclaration', kind: 'const', start, end, declarations } as AnyNode;
@@ -62,6 +68,11 @@ export class Module {
     return this.scopes.outermost.get(binding.name) === binding;
   }
 
+  get isStrict(): boolean {
+    const { body } = this.parsed.program;
+    return body.some((it) => /^(Import|Export)/.test(it.type) || ('directive' in it && it.directive === 'use strict'));
+  }
+
   textOf({ start, end }: AnyNode): string {
     return this.code.slice(start, end);
   }
@@ -78,10 +89,24 @@ export class Module {
     return [...this.exports].find(([, it]) => it === binding)?.[0];
   }
 
-  /** What a variable that is never assigned again was declared with. */
-  fixedValueOf({ kind, references, initializer }: Binding): AnyNode | undefined {
+  /** What a variable was declared with, if that is evaluated once for it and nothing else can assign it. */
+  fixedValueOf({ name, kind, references, initializer }: Binding): AnyNode | undefined {
     const writes = references.filter((it) => it.writes).length;
-    return kind !== 'parameter' && writes <= Number(kind === 'var') ? initializer : undefined;
+    if (!initializer || kind === 'parameter' || writes > Number(kind === 'var')) return undefined;
+    if (kind !== 'const' && this.scopes.free.has('eval')) return undefined;
+    // In sloppy code, a function in a block also assigns the variable of its name outside.
+    const isRival = (it: AnyNode) => it !== initializer && fieldOf(it, 'id')?.name === name;
+    if (this.scopes.functionsInBlocks.some(isRival) && !this.isStrict) return undefined;
+    if (kind === 'function') return initializer;
+    const holder = this.ancestorOf(initializer, 3);
+    // Each iteration gets a copy of what the head of its loop declares, and a `var` in a statement may be set often or never.
+    if (kind !== 'var') return holder?.type === 'ForStatement' ? undefined : initializer;
+    const owner = holder?.type === 'BlockStatement' && this.parents.get(holder);
+    return owner && isFunction(owner) ? initializer : undefined;
+  }
+
+  ancestorOf(node: AnyNode | undefined, distance: number): AnyNode | undefined {
+    return node && distance > 0 ? this.ancestorOf(this.parents.get(node), distance - 1) : node;
   }
 
   functionOf(binding: Binding): FunctionSyntax | undefined {
@@ -91,6 +116,8 @@ export class Module {
 
   /** What an identifier, or a member of an imported namespace, stands for. */
   importOf(node: AnyNode): Imported | undefined {
+    const called = withoutComma(node);
+    if (called !== node) return this.importOf(called);
     if (node.type === 'Identifier') return this.imports.get(this.scopes.bindingOf(node));
     if (node.type !== 'MemberExpression' || node.computed) return undefined;
     const space = this.importOf(node.object);

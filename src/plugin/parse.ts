@@ -20,6 +20,10 @@ export interface Parsed {
   readonly blanks: readonly Span[];
   /** Aliases, interfaces and classes, by name, wherever they stand. */
   readonly types: ReadonlyMap<string, TypeNode>;
+  /** Each with the function or class that it belongs to, outer ones first. */
+  readonly typeParameters: readonly (readonly [owner: Span, name: string, node: TypeNode])[];
+  /** The result types of arrows. No line may end between the parameters and `=>`. */
+  readonly arrowResults: readonly Span[];
 }
 
 export const fieldOf = (node: object | undefined, key: string): TypeNode | undefined =>
@@ -52,9 +56,17 @@ const constant = ({ start, end }: Span, id: unknown, init: unknown): TypeNode =>
   declarations: [{ type: 'VariableDeclarator', start, end, id, init }],
 });
 
+/** `namespace A.B {}` is one namespace in another. */
+function statementsIn(namespace: TypeNode): readonly TypeNode[] {
+  const body = fieldOf(namespace, 'body');
+  return body?.type === 'TSModuleDeclaration' ? [body] : listOf(body, 'body');
+}
+
 class Stripper {
   readonly blanks: Span[] = [];
   readonly types = new Map<string, TypeNode>();
+  readonly typeParameters: [Span, string, TypeNode][] = [];
+  readonly arrowResults: Span[] = [];
   private readonly code: string;
 
   constructor(code: string) {
@@ -71,11 +83,12 @@ class Stripper {
       hide(node, 'thisType', annotationOf(first));
       fields.params = listOf(node, 'params').slice(1);
     }
+    for (const it of listOf(fieldOf(node, 'typeParameters'), 'params'))
+      this.typeParameters.push([node, (fieldOf(it, 'name')?.name ?? it.name) as string, it]);
+    if (node.type === 'ArrowFunctionExpression' && isNode(node.returnType)) this.arrowResults.push(node.returnType);
     for (const [key, value] of Object.entries(node)) {
       if (typeFields.test(key)) {
         if (isNode(value)) this.blanks.push(value);
-        for (const it of key === 'typeParameters' ? listOf(value as object, 'params') : [])
-          if (it.constraint) this.types.set((fieldOf(it, 'name')?.name ?? it.name) as string, it);
         hide(node, key, value);
       } else if (isNode(value)) fields[key] = this.strip(value);
       else if (Array.isArray(value)) fields[key] = value.map((it: unknown) => (isNode(it) ? this.strip(it) : it));
@@ -99,10 +112,11 @@ class Stripper {
       this.types.set(id?.name as string, node);
     else if (!node.declare && id?.type === 'Identifier' && /^TS(Enum|Module|ImportEquals)Declaration$/.test(type)) {
       // These make code, so their text stays, and a function that holds one does not pass for JavaScript.
-      const statements = listOf(fieldOf(node, 'body'), 'body').map((it) => fieldOf(it, 'declaration') ?? it);
+      const statements = statementsIn(node).map((it) => fieldOf(it, 'declaration') ?? it);
       const body = this.strip({ type: 'BlockStatement', start, end, body: statements });
       hide(id, 'enumeration', type === 'TSEnumDeclaration' ? node : undefined);
-      return constant(node, id, { type: 'StaticBlock', start, end, body: body.body });
+      const callee = { type: 'ArrowFunctionExpression', start, end, params: [], body };
+      return constant(node, id, { type: 'CallExpression', start, end, callee, arguments: [] });
     }
     this.blanks.push({ start, end });
     return { type: 'EmptyStatement', start, end };
@@ -138,7 +152,8 @@ export function parseModule(code: string, file: string): Parsed {
       const tree: AnyNode = parser.parse(code, { ...options, allowReturnOutsideFunction: true });
       const stripper = new Stripper(code);
       const program = (parser === Parser ? tree : stripper.strip(tree as unknown as TypeNode)) as Program;
-      return { program, isTyped, blanks: stripper.blanks, types: stripper.types };
+      const { blanks, types, typeParameters, arrowResults } = stripper;
+      return { program, isTyped, blanks, types, typeParameters, arrowResults };
     } catch (error) {
       failure ??= error;
     }

@@ -1,7 +1,7 @@
 /** Reads the options of a call from the source, as far as they decide what is built. */
 
 import { dirname, resolve } from 'node:path';
-import type { AnyNode, Identifier, Property } from 'acorn';
+import type { AnyNode, CallExpression, Identifier, Property } from 'acorn';
 import { Declined } from '../core/diagnostics.ts';
 import type { Module } from './module.ts';
 
@@ -10,6 +10,9 @@ export function followed(module: Module, node: AnyNode): AnyNode {
   const value = node.type === 'Identifier' && module.fixedValueOf(module.scopes.bindingOf(node));
   return value && value.type !== 'Identifier' ? value : node;
 }
+
+export const mentionsSignatures = (module: Module, { arguments: [, options] }: CallExpression): boolean =>
+  !!options && /\bsignatures\b/.test(module.textOf(followed(module, options)));
 
 export const notStatic = (module: Module, node: AnyNode, what: string): Declined =>
   new Declined(module.locate(node), `only a run can tell ${what}`, 'write it as a literal in the call');

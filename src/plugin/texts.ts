@@ -24,6 +24,10 @@ export function textWith({ code, parsed }: Module, span: Span, edits: readonly E
   const characters = code.slice(span.start, span.end).split('');
   for (const { start, end } of parsed.blanks.filter((it) => encloses(span, it)))
     for (let at = start - span.start; at < end - span.start; at++) characters[at] = characters[at].replace(/./, ' ');
+  for (const { start, end } of parsed.arrowResults.filter((it) => encloses(span, it))) {
+    characters[code.lastIndexOf(')', start) - span.start] = ' ';
+    characters[end - 1 - span.start] = ')';
+  }
   for (const { start, end, text } of edits) {
     const breaks = code.slice(start, end).replaceAll(/./g, '');
     characters.fill('', start - span.start, end - span.start)[start - span.start] = text + breaks;
@@ -36,6 +40,8 @@ export class FunctionText {
   readonly node: FunctionSyntax;
   /** Of the function alone, so that the module's variables are free. */
   readonly scopes: Scopes;
+  /** Every identifier in it, whatever it stands for. */
+  readonly names = new Set<string>();
   readonly edits: Edit[] = [];
 
   /** Throws `Declined` unless the text without its types parses to the same tree. */
@@ -57,6 +63,9 @@ export class FunctionText {
         'move JSX and enums out of it',
       );
     this.scopes = new Scopes({ node });
+    walk(node, (it) => {
+      if (it.type === 'Identifier') this.names.add(it.name);
+    });
   }
 
   get linked(): LinkedText {

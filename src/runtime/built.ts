@@ -149,6 +149,8 @@ export function built(format: number, kernel: BuiltKernel): (fn: Callable, optio
     };
     const rebuilt = kernel.rebuild?.(fn, kernel.captures, ...regions);
     function wrapper(this: unknown, ...args: unknown[]): unknown {
+      // What is not built may be a class, or read `new.target`.
+      if (!whole && (new.target as unknown)) return Reflect.construct(fn, args, new.target);
       const outcome = rebuilt ? undefined : whole.run(rootsOf(this, args));
       return outcome ? outcome.returned : (rebuilt?.[0] ?? fn).apply(this, args);
     }

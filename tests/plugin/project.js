@@ -25,6 +25,6 @@ export function project(files, folder = scratchFolder()) {
 
 /** As an object of files: a package whose `kernel` gives the function itself, and so what plain JavaScript gives. */
 export const plainPackage = {
-  'plain/index.js': `export const kernel = (fn) => Object.assign(function (...args) { return fn.apply(this, args); }, { async: async (...args) => fn(...args) });
+  'plain/index.js': `export const kernel = (fn) => Object.assign(fn, { async: async (...args) => fn(...args) });
     export const alloc = (Type, contents) => new Type(contents);`,
 };

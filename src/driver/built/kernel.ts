@@ -20,6 +20,7 @@ export interface KernelRequest {
   /** The variables that have accessors, and those among them that the kernel's own text cannot name where it is built. */
   readonly names: readonly string[];
   readonly hidden: ReadonlySet<string>;
+  readonly isStrict: boolean;
   readonly options: KernelOptions;
   /** One for each way to choose among the alternatives of the types that `use` asks for. */
   typings(use: (typing: Typing) => void): Typing[];
@@ -72,7 +73,8 @@ function rebuildText(analysis: Analysis, regions: readonly Region[], hidden: Rea
 /** Throws `Declined` if the function cannot be compiled whatever its types. */
 export function buildKernel(request: KernelRequest): KernelBuild {
   const { link, names } = request;
-  const fn = function () {};
+  // The mode of an arrow counts as unknown.
+  const fn = request.isStrict ? function () {} : () => {};
   const captures = sampleCaptures({ fn, link, names }, (name) => request.exactValueOf(name));
   const analysis = analyze(fn, captures);
   const { settings, engine } = tunedSetup(fn, settingsOf({ ...request.options, captures }), buildingEngine);

@@ -88,7 +88,7 @@ export class Sampler {
     // A table keeps the range of its contents, except in the version that is there for when they change.
     if (length !== undefined && (!values || this.reach === 'wide')) this.ranges.set(path, range(length, length));
     if (length !== undefined) return length;
-    this.ranges.set(path, range(1, lengthLimit));
+    this.ranges.set(path, range(this.reach === 'wide' ? 0 : 1, lengthLimit));
     this.open.push(path);
     return this.sizes.lengths.get(path) ?? usualLength / divisor;
   }

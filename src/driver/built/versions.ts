@@ -9,6 +9,7 @@ import type { Region, Root } from '../../js/regions.ts';
 import { readInput, type Input } from '../../js/specialization.ts';
 import type { Callable } from '../../js/syntax.ts';
 import type { Program } from '../../runtime/program.ts';
+import { toText } from '../cache/plain-data.ts';
 import { compileRegion, countGuarded, type Compiled, type Job } from '../compile-region.ts';
 import { Sampler, untyped, usualLength, type Reach, type Sizes } from './samples.ts';
 import type { Shape } from './shapes.ts';
@@ -98,6 +99,9 @@ function untypedIn(inputs: readonly Input[], { roots }: Specimen, region: Region
   return found && nameOf(found).replace(/^captures\./, '');
 }
 
+const isSameCode = (a: BuiltCode, b: BuiltCode) =>
+  toText([a.program, a.version.arrays]) === toText([b.program, b.version.arrays]);
+
 /** Those that assume most come first. */
 export function versionsOf(subject: Subject, region: Region, typing: Typing): BuiltCode[] | Declined {
   const sizes = fittingSizes(subject, region, typing);
@@ -127,5 +131,7 @@ export function versionsOf(subject: Subject, region: Region, typing: Typing): Bu
   );
   const holdsIntegers = integers.version.arrays.some(({ staging }) => staging?.numbers === 'i32');
   const pays = holdsIntegers || integers.version.gain >= leastGainOfIntegers * moderate.version.gain;
-  return [...new Set([pays ? integers : moderate, moderate, wide])];
+  const codes = [...new Set([pays ? integers : moderate, moderate, wide])];
+  // What is assumed in vain need not be checked.
+  return codes.filter((it) => it === wide || !isSameCode(it, wide));
 }
