@@ -10,7 +10,14 @@ import { hoistAccesses } from '../../loops/passes/hoist-accesses.ts';
 import { simplify } from '../../loops/passes/simplify.ts';
 import { unroll } from '../../loops/passes/unroll.ts';
 import { difference, expressionOf } from '../../loops/polynomials.ts';
-import { bodiesOf, freeVariables, mapExpressions, mapStatements, statementsIn } from '../../loops/traversal.ts';
+import {
+  bodiesOf,
+  freeVariables,
+  mapBodies,
+  mapExpressions,
+  mapStatements,
+  statementsIn,
+} from '../../loops/traversal.ts';
 import { withoutDetours } from './doubles.ts';
 import { promoteToRegisters } from './registers.ts';
 import { atPositions, fuseThreads, isOver, mapPhases, nestOf, type GridLoop } from './threads.ts';
@@ -72,6 +79,21 @@ const keepingSums = (phase: GridLoop): Statement =>
     ? phase
     : { ...phase, body: hoistAccesses(phase.body) };
 
+/** Stores to what the kernel never reads wait for the end of their straight run, so that no load stands behind one. */
+function withLateStores(kernel: GpuKernel): GpuKernel {
+  const unread = new Set(kernel.buffers.flatMap(({ buffer, isRead }) => (isRead ? [] : buffer)));
+  const visit = (body: Body): Body => {
+    const [result, waiting]: Statement[][] = [[], []];
+    for (const s of body) {
+      if (s.kind === 'store' && unread.has(s.buffer)) waiting.push(s);
+      else if (bodiesOf(s).length > 0 || s.kind === 'barrier') result.push(...waiting.splice(0), mapBodies(s, visit));
+      else result.push(s);
+    }
+    return [...result, ...waiting];
+  };
+  return { ...kernel, body: visit(kernel.body) };
+}
+
 function launchOf(loop: GridLoop): Launch {
   const counts = nestOf('block', loop).map(({ start, end }) => expressionOf(difference(end, start)));
   const blocks = [0, 1, 2].map((at) => counts.at(at) ?? integer(1));
@@ -93,7 +115,7 @@ function launchOf(loop: GridLoop): Launch {
     body: withoutDetours(body),
   });
   const values = kernel.parameters.map((it) => definitions.get(it) ?? it);
-  return { kind: 'launch', kernel, blocks, values, location: loop.location };
+  return { kind: 'launch', kernel: withLateStores(kernel), blocks, values, location: loop.location };
 }
 
 /** `body` was lowered for a GPU. */
