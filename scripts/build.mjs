@@ -28,7 +28,8 @@ const entries = Object.fromEntries(
     .map((file) => [file.slice(0, -'.ts'.length), `src/entries/${file}`]),
 );
 // As an entry, the SPIR-V writer gets a chunk of its own, which a bundler drops with the optimizer unless `emit` is used.
-const forBundlers = { ...entries, 'spirv-writer': 'src/backends/gpu/spirv.ts' };
+// So does `kernel`, which an importer of `alloc` alone does not need.
+const forBundlers = { ...entries, 'spirv-writer': 'src/backends/gpu/spirv.ts', kernel: 'src/driver/kernel.ts' };
 // Users' modules get a pipeline entry that shares its classes with the command line.
 const cli = { cli: 'src/cli/main.ts', 'cli-pipeline': entries.pipeline };
 const plugin = {

@@ -5,7 +5,7 @@ import { arrayClasses } from '../js/arrays.ts';
 import { encloses } from '../js/syntax.ts';
 import type { Module } from './module.ts';
 import type { Modules } from './modules.ts';
-import { annotationOf, fieldOf, listOf, type TypeNode } from './parse.ts';
+import { annotationOf, fieldOf, listOf, parameterNameOf, type TypeNode } from './parse.ts';
 
 export type Chooser = (union: TypeNode, count: number) => number;
 
@@ -36,11 +36,23 @@ export function literalShape(value: unknown): Shape {
 const keyOf = (member: TypeNode) =>
   member.computed ? undefined : (fieldOf(member, 'key')?.name as string | undefined);
 
+/** A constructor's `readonly size: number` declares a field. */
+function withParameterProperties(member: TypeNode): TypeNode[] {
+  if (member.kind !== 'constructor') return [member];
+  const parameters = listOf(fieldOf(member, 'value'), 'params').filter((it) => it.property);
+  return parameters.map((it) => {
+    const key = fieldOf(it, 'left') ?? it;
+    return { ...it, type: 'PropertyDefinition', key, value: it.right, typeAnnotation: key.typeAnnotation };
+  });
+}
+
 export class Annotations {
   private readonly modules: Modules;
   private readonly choose: Chooser;
   /** The declarations that are being read, so that one that refers to itself ends. */
   private readonly open = new Set<TypeNode>();
+  /** The type arguments of the innermost one. */
+  private given = new Map<string, Shape>();
 
   constructor(modules: Modules, choose: Chooser) {
     this.modules = modules;
@@ -88,43 +100,50 @@ export class Annotations {
         const inherited = bases.flatMap((it) => (it ? this.named(module, it.name as string) : []));
         return merged([...inherited, this.members(module, listOf(fieldOf(node, 'body'), 'body'))]);
       }
-      case 'TSTypeReference': {
-        const name = fieldOf(node, 'typeName')?.name as string;
-        const [first] = listOf(fieldOf(node, 'typeArguments') ?? fieldOf(node, 'typeParameters'), 'params');
-        if (/^(Readonly)?Array$/.test(name)) return { kind: 'list', item: this.shapeOf(module, first) };
-        if (/^(Readonly|Required|NonNullable)$/.test(name)) return this.shapeOf(module, first);
-        const parameter = module.parsed.typeParameters.findLast(
-          ([owner, own]) => own === name && encloses(owner, node),
-        );
-        return parameter ? this.declared(module, parameter[2]) : this.named(module, name);
-      }
+      case 'TSTypeReference':
+        return this.referredTo(module, node);
       default:
         return unknown;
     }
   }
 
-  named(module: Module, name: string): Shape {
-    const binding = module.scopes.outermost.get(name);
-    const imported = binding && module.imports.get(binding);
-    const owner = imported ? this.modules.moduleFor(imported.specifier, module) : module;
-    const declaration = owner?.parsed.types.get(imported?.name ?? name);
-    if (!owner || !declaration) return imported && name !== 'Buffer' ? unknown : instanceOf(name);
-    return this.declared(owner, declaration);
+  /** `given` are the arguments of a generic type. */
+  named(module: Module, name: string, given: () => Shape[] = () => []): Shape {
+    const found = this.modules.typeNamed(module, name);
+    if (found) return this.declared(...found, given());
+    return module.scopes.outermost.has(name) && name !== 'Buffer' ? unknown : instanceOf(name);
   }
 
-  private declared(owner: Module, declaration: TypeNode): Shape {
+  private referredTo(module: Module, node: TypeNode): Shape {
+    const name = fieldOf(node, 'typeName')?.name as string;
+    const list = listOf(fieldOf(node, 'typeArguments') ?? fieldOf(node, 'typeParameters'), 'params');
+    const given = () => list.map((it) => this.shapeOf(module, it));
+    if (/^(Readonly)?Array$/.test(name)) return { kind: 'list', item: this.shapeOf(module, list[0]) };
+    if (/^(Readonly|Required|NonNullable)$/.test(name)) return this.shapeOf(module, list[0]);
+    const parameter = module.parsed.typeParameters.findLast(([owner, own]) => own === name && encloses(owner, node));
+    return (
+      this.given.get(name) ?? (parameter ? this.declared(module, parameter[2], []) : this.named(module, name, given))
+    );
+  }
+
+  private declared(owner: Module, declaration: TypeNode, given: readonly Shape[]): Shape {
     if (this.open.has(declaration)) return unknown;
+    const parameters = listOf(fieldOf(declaration, 'typeParameters'), 'params');
+    const outer = this.given;
     this.open.add(declaration);
     try {
+      const otherwise = (it: TypeNode) => this.shapeOf(owner, fieldOf(it, 'default') ?? it);
+      this.given = new Map(parameters.map((it, at) => [parameterNameOf(it), given.at(at) ?? otherwise(it)]));
       return this.shapeOf(owner, declaration);
     } finally {
       this.open.delete(declaration);
+      this.given = outer;
     }
   }
 
   private members(module: Module, members: readonly TypeNode[]): Shape {
     const fields = new Map<string, () => Shape>();
-    for (const member of members) {
+    for (const member of members.flatMap(withParameterProperties)) {
       const [key, type] = [keyOf(member), annotationOf(member)];
       if (key === undefined || member.static || !member.type.includes('Property')) continue;
       // The choice among alternatives is made now, while the caller is looking for them.

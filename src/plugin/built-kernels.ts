@@ -2,7 +2,7 @@
 
 import type { AnyNode } from 'acorn';
 import { transformSync } from 'esbuild';
-import { Declined, type Remark } from '../core/diagnostics.ts';
+import { Declined, remark, type Remark } from '../core/diagnostics.ts';
 import { buildKernel, type KernelRequest } from '../driver/built/kernel.ts';
 import { unknown, type Shape } from '../driver/built/shapes.ts';
 import type { Typing } from '../driver/built/versions.ts';
@@ -15,6 +15,7 @@ import { Inference } from './inference.ts';
 import { isRewritten, type KernelCall } from './kernels.ts';
 import { needsNoAccessor, type Linker } from './linker.ts';
 import type { Module } from './module.ts';
+import { Unresolved } from './modules.ts';
 import { annotationOf, fieldOf, listOf, parseModule, type TypeNode } from './parse.ts';
 import { followed, literalOf, mentionsSignatures, notStatic, propertiesOf, tuningPathOf } from './static-options.ts';
 import type { Transformation } from './transformation.ts';
@@ -234,8 +235,11 @@ export function builtKernel(changes: Transformation, found: KernelCall): string 
     if (tuning?.type === 'NewExpression') changes.output.overwrite(tuning.start, tuning.end, 'undefined');
     return text;
   } catch (error) {
-    if (!(error instanceof Declined)) throw error;
-    report(kernel.module, error.remark);
+    if (error instanceof Unresolved) throw error;
+    // The program is still right without this kernel built.
+    const fault = () =>
+      remark('declined', kernel.module.locate(kernel.node), `internal error: ${String(error)}`, 'please report it');
+    report(kernel.module, error instanceof Declined ? error.remark : fault());
     return undefined;
   }
 }

@@ -125,8 +125,11 @@ export class Linker {
 
   /** Its first spelling, unless another variable has that, or a function in which it would be new. */
   private nameFor(places: Places): string {
-    const spelling = spellingOf(places[0][1]);
-    for (let count = 1; ; count++) {
+    const [[, first]] = places;
+    const spelling = spellingOf(first);
+    // If it could not be passed, the global would be taken for it.
+    const hidesGlobal = isGlobal(spelling) && first.binding?.kind !== 'free';
+    for (let count = hidesGlobal ? 2 : 1; ; count++) {
       const name = count === 1 ? spelling : `${spelling}$${count}`;
       const fits = ([text, { node }]: Places[number]) =>
         (node.type === 'Identifier' && node.name === name) || !text.names.has(name);

@@ -14,6 +14,8 @@ export interface Imported {
   readonly name: string;
 }
 
+const defaultName = '*default*';
+
 const nameOf = (node: Identifier | Literal) => (node.type === 'Identifier' ? node.name : String(node.value));
 
 /** Tools that write CommonJS call an import as `(0, module.name)(…)`. */
@@ -40,6 +42,7 @@ export class Module {
   /** The specifiers after `export * from`. */
   readonly passedOn: string[] = [];
   readonly parents = new Map<AnyNode, AnyNode>();
+  private readonly hasWith: boolean;
 
   constructor(file: string, code: string) {
     this.file = file;
@@ -53,13 +56,14 @@ export class Module {
     const body = { type: 'BlockStatement', body: this.statements, ...span };
     const root = { type: 'ArrowFunctionExpression', params: [], body, ...span } as unknown as ArrowFunctionExpression;
     this.scopes = new Scopes({ node: root });
+    this.hasWith = this.scopes.ties.some(({ node }) => node.type === 'WithStatement');
     walk(root, (node) => {
       for (const field of Object.values(node).flat() as AnyNode[]) if (field?.type) this.parents.set(field, node);
     });
     for (const [id, it] of imported) this.imports.set(this.scopes.bindingOf(id), it);
     for (const [name, local] of exported) {
       const binding = this.scopes.outermost.get(local);
-      if (binding) this.exports.set(name, binding);
+      if (binding) this.exports.set(name, this.functionBehind(binding) ?? binding);
     }
     this.findRequires();
   }
@@ -93,7 +97,7 @@ export class Module {
   fixedValueOf({ name, kind, references, initializer }: Binding): AnyNode | undefined {
     const writes = references.filter((it) => it.writes).length;
     if (!initializer || kind === 'parameter' || writes > Number(kind === 'var')) return undefined;
-    if (kind !== 'const' && this.scopes.free.has('eval')) return undefined;
+    if (this.hasWith || (kind !== 'const' && this.scopes.free.has('eval'))) return undefined;
     // In sloppy code, a function in a block also assigns the variable of its name outside.
     const isRival = (it: AnyNode) => it !== initializer && fieldOf(it, 'id')?.name === name;
     if (this.scopes.functionsInBlocks.some(isRival) && !this.isStrict) return undefined;
@@ -135,6 +139,12 @@ export class Module {
       .toSorted((a, b) => a.start - b.start);
   }
 
+  /** For `export default name`. */
+  private functionBehind({ name, initializer }: Binding): Binding | undefined {
+    const binding = name === defaultName && initializer?.type === 'Identifier' && this.scopes.bindingOf(initializer);
+    return binding && binding.kind !== 'var' && this.functionOf(binding) ? binding : undefined;
+  }
+
   private plain(
     node: AnyNode,
     imported: Map<Identifier, Imported>,
@@ -167,7 +177,7 @@ export class Module {
       case 'ExportDefaultDeclaration': {
         const value = node.declaration as AnyNode;
         const [own] = declaredBy(value);
-        const id: Identifier = own ?? { type: 'Identifier', name: '*default*', start: node.start, end: node.start };
+        const id: Identifier = own ?? { type: 'Identifier', name: defaultName, start: node.start, end: node.start };
         exported.set('default', id.name);
         return own ? value : declaration(node, [id], value);
       }

@@ -8,6 +8,7 @@ import { dirname, join } from 'node:path';
 import type { Binding } from '../js/scopes.ts';
 import { scriptPattern } from './filter.ts';
 import { Module, type Imported } from './module.ts';
+import type { TypeNode } from './parse.ts';
 
 /** A file's path, or undefined for what is none. */
 export type Resolver = (specifier: string, importer: string) => string | undefined | Promise<string | undefined>;
@@ -32,7 +33,7 @@ export function resolveRelative(specifier: string, importer: string): string | u
   return found.length === 1 ? realpathSync(found[0]) : undefined;
 }
 
-class Unresolved extends Error {
+export class Unresolved extends Error {
   readonly answer: Promise<unknown>;
 
   constructor(answer: Promise<unknown>) {
@@ -87,6 +88,23 @@ export class Modules {
     if ('specifier' in found) return this.follow(module, found, depth + 1);
     const imported = module.imports.get(found);
     return (imported && this.follow(module, imported, depth + 1)) ?? { module, binding: found };
+  }
+
+  /** The alias, interface or class that a name stands for in a module. */
+  typeNamed(module: Module, name: string, depth = 0): readonly [Module, TypeNode] | undefined {
+    const binding = module.scopes.outermost.get(name);
+    const imported = binding ? module.imports.get(binding) : undefined;
+    const own = module.parsed.types.get(name);
+    if (own && !imported) return [module, own];
+    const passed = depth > 0 ? module.exports.get(name) : undefined;
+    const direct = imported ?? (passed && 'specifier' in passed ? passed : undefined);
+    const others = depth > 0 ? module.passedOn.map((specifier) => ({ specifier, name })) : [];
+    for (const it of direct ? [direct] : others) {
+      const next = depth < exportDepthLimit && this.moduleFor(it.specifier, module);
+      const found = next && this.typeNamed(next, it.name, depth + 1);
+      if (found) return found;
+    }
+    return undefined;
   }
 
   moduleFor(specifier: string, { file: importer }: Module): Module | undefined {

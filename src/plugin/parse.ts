@@ -41,6 +41,8 @@ export const annotationOf = (
   return found?.type === 'TSTypeAnnotation' ? fieldOf(found, 'typeAnnotation') : found;
 };
 
+export const parameterNameOf = (node: TypeNode): string => (fieldOf(node, 'name')?.name ?? node.name) as string;
+
 const typeFields = /^(typeAnnotation|returnType|(superT|t)ype(Parameters|Arguments)|implements|decorators)$/;
 
 const hide = (node: object, key: string, value: unknown) =>
@@ -84,7 +86,7 @@ class Stripper {
       fields.params = listOf(node, 'params').slice(1);
     }
     for (const it of listOf(fieldOf(node, 'typeParameters'), 'params'))
-      this.typeParameters.push([node, (fieldOf(it, 'name')?.name ?? it.name) as string, it]);
+      this.typeParameters.push([node, parameterNameOf(it), it]);
     if (node.type === 'ArrowFunctionExpression' && isNode(node.returnType)) this.arrowResults.push(node.returnType);
     for (const [key, value] of Object.entries(node)) {
       if (typeFields.test(key)) {
@@ -105,7 +107,8 @@ class Stripper {
   private replacement(node: TypeNode): TypeNode {
     const { type, start, end } = node;
     if (!type.startsWith('TS') && !node.declare) return node;
-    if (type === 'TSParameterProperty') return this.strip(fieldOf(node, 'parameter') as TypeNode);
+    if (type === 'TSParameterProperty')
+      return hide(this.strip(fieldOf(node, 'parameter') as TypeNode), 'property', node) as TypeNode;
     if (/^TS(As|Satisfies|NonNull|Instantiation)Expression$|^TSTypeAssertion$/.test(type)) return this.unwrapped(node);
     const id = fieldOf(node, 'id');
     if (type === 'TSTypeAliasDeclaration' || type === 'TSInterfaceDeclaration')

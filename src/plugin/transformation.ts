@@ -65,11 +65,13 @@ export class Transformation {
   }
 
   /** Adds a declaration that JavaScript hoists, once for each key, and gives its name. */
-  declare(key: string, text: (name: string) => string): string {
+  declare(key: string, text: (name: string) => string, at?: number): string {
     if (this.appended.has(key)) return this.appended.get(key) as string;
     const name = `${this.prefix}${this.appended.size}`;
     this.appended.set(key, name);
-    this.output.append(`\n${this.unchecked(text(name)).trim()}`);
+    const line = `\n${this.unchecked(text(name)).trim()}`;
+    if (at === undefined) this.output.append(line);
+    else this.output.appendLeft(at, line);
     return name;
   }
 
@@ -78,7 +80,10 @@ export class Transformation {
     const [from, key] = [JSON.stringify(specifier), JSON.stringify(name)];
     if (this.isCommonJs) return `require(${from})[${key}]`;
     const exported = /^[\w$]+$/.test(name) ? name : key;
-    return this.declare(`import ${from} ${key}`, (local) => `import { ${exported} as ${local} } from ${from};`);
+    // Tools that turn imports into `require` leave them where they stand.
+    const first = this.module.parsed.program.body.find(({ type }) => type === 'ImportDeclaration');
+    const at = specifier.startsWith('polyloom/') ? first?.start : undefined;
+    return this.declare(`import ${from} ${key}`, (local) => `import { ${exported} as ${local} } from ${from};`, at);
   }
 
   /** For one line of generated code, which a loader that checks types is to pass over. */

@@ -60,7 +60,7 @@ describe('a module of typed kernels', () => {
     expect(typedProgram['kernels.ts'].split('\n')[found.originalLine]).toContain("'too narrow'");
   });
 
-  test('has declarations that keep the types', () => {
+  test('has declarations that keep the types, as `kernel` itself does', () => {
     writeFiles(app.folder, {
       'use.ts': `import fill, { blur, brighten, crc, indexOf, peak, total, type Channels } from './out/kernels.js';
         const channels: Channels = 3;
@@ -71,6 +71,15 @@ describe('a module of typed kernels', () => {
         brighten([1], 2);
         // @ts-expect-error
         indexOf('a', 1);`,
+      'wrapped.ts': `import { kernel } from 'polyloom';
+        function first(a: Int8Array): number;
+        function first(a: string[]): string;
+        function first(a: Int8Array | string[]) { return a[0]; }
+        const same = kernel(<T extends Int8Array | Float32Array>(a: T) => a, { signatures: [['Int8Array']] });
+        const results: [number, string, Int8Array] = [kernel(first)(new Int8Array(1)), kernel(first)(['a']), same(new Int8Array(1))];
+        const box = { gain: 2, read: kernel(function (this: { gain: number }) { return this.gain; }) };
+        // @ts-expect-error
+        const wrong: string = box.read();`,
       'tsconfig.json': JSON.stringify({
         compilerOptions: {
           strict: true,
@@ -80,10 +89,13 @@ describe('a module of typed kernels', () => {
           typeRoots: [join(projectRoot, 'node_modules/@types')],
           lib: ['es2023', 'es2024.sharedmemory', 'dom'],
           skipLibCheck: true,
-          paths: { 'polyloom/runtime': [join(projectRoot, 'src/entries/runtime.ts')] },
+          paths: {
+            polyloom: [join(projectRoot, 'src/entries/index.ts')],
+            'polyloom/runtime': [join(projectRoot, 'src/entries/runtime.ts')],
+          },
           allowImportingTsExtensions: true,
         },
-        files: ['use.ts'],
+        files: ['use.ts', 'wrapped.ts'],
       }),
     });
     expect(app.node(join(projectRoot, 'node_modules/typescript/bin/tsc'))).toEqual(fine);

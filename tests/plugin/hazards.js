@@ -36,6 +36,15 @@ export const hazards = {
         export function count(a: Float64Array) { const seen = new Map([[1, 2]]); ${each('a[i] *= 2')} return seen.size; }`,
     },
   ),
+  "another file's variable has the name of a global": privately(
+    'let isNaN = (x) => x > 2;',
+    '+isNaN(i)',
+    'isNaN = (x) => x > 4;',
+  ),
+  'a helper is exported by its name as the default': typed(
+    `import shift from './other.js'; export default outcome(${filling('shift(i)')}, ramp());`,
+    { 'other.js': 'const by = 3; const shift = (x) => x + by; export default shift;' },
+  ),
   'a `var` holds the closure of a later iteration': typed(
     `const kernels = [];
     for (let k = 1; k < 4; k++) { var scale = (x: number) => x * k; kernels.push(${filling('scale(i)')}); }
@@ -108,6 +117,16 @@ export const hazards = {
     } => { ${each('a[i] *= 3')} return { last: a[7] }; }, { fallback: forced });
     export default [outcome(first, ramp(Int16Array)), outcome(second, ramp(Float32Array))];`,
   ),
+  'types are passed on, generic, or made by a constructor': typed(
+    `import { Box, type Gain, type Pair } from './other.ts';
+    const k = kernel(({ first: a }: Pair<Float64Array>, { gain }: Gain, box: Box) => { ${each('a[i] *= gain + box.size + box.step')} }, { fallback: forced });
+    export default outcome(k, { first: ramp() }, { gain: 2 }, new Box(3));`,
+    {
+      'other.ts': `export type { Options as Gain } from './types.ts'; export * from './types.ts';
+        export class Box { constructor(readonly size: number, public step = 1) {} }`,
+      'types.ts': 'export interface Options<T = number> { gain: T } export type Pair<T> = { first: T; second?: T };',
+    },
+  ),
   "TypeScript's syntax": typed(
     `import type * as Types from './other.ts'; import twice, { type Row, Level } from './other.ts';
     export type * from './other.ts'; declare global { var unused: number } declare const absent: number;
@@ -136,6 +155,15 @@ export const hazards = {
       'main.cjs': `const { kernel } = require('polyloom');
         function step() { return 1; }
         { function step() { return 2; } }
+        module.exports = kernel((n) => { let sum = 0; for (let i = 0; i < n; i++) sum += step(); return sum; }, { fallback: 'throw', signatures: ['number'] })(9);`,
+    },
+    stays: ['built'],
+  },
+  '`eval` replaces a helper': {
+    files: {
+      'main.cjs': `const { kernel } = require('polyloom');
+        let step = () => 1;
+        eval('step = () => 2');
         module.exports = kernel((n) => { let sum = 0; for (let i = 0; i < n; i++) sum += step(); return sum; }, { fallback: 'throw', signatures: ['number'] })(9);`,
     },
     stays: ['built'],

@@ -29,6 +29,12 @@ test('free variables of every kind give what plain JavaScript gives, loaded and 
   expect(app.node('minified.js')).toEqual(expected);
 });
 
+test('a file that imports only `alloc` does not bring the compiler', async () => {
+  const app = project({ 'main.js': `import { alloc } from 'polyloom'; console.log(alloc(Int8Array, 3).length);` });
+  const { outputFiles } = await bundle(app, 'out.js', { platform: 'browser', minify: true, write: false });
+  expect(outputFiles[0].contents.length).toBeLessThan(30_000);
+});
+
 test('remarks name the file and its lines, in CommonJS too', () => {
   const { node } = project({
     'lib/scan.cjs': `\uFEFFconst { kernel } = require('polyloom');\r\nconst step = 2;\r\n\r\nexports.scan = kernel((a) => {\r\n  for (let i = 1; i < a.length; i++) a[i] = a[i - 1] * step + a[i];\r\n});`,

@@ -48,6 +48,10 @@ test.for([
 
 test.for([
   [`(a: Int8Array, b) => { for (let i = 0; i < a.length; i++) a[i] = b.c[i]; }`, /the type of `b`/],
+  [`(a: Int8Array, b: { d: number }) => { for (let i = 0; i < a.length; i++) a[i] = b.c; }`, /the type of `b.c`/],
+  [`(a: Int8Array) => { ${loop} return kernel(a.fn); }`, /it makes a kernel itself/],
+  [`(a: Int8Array) => { enum E { A } ${loop} }`, /not JavaScript once its types are taken out/],
+  [`(a: Int8Array) => { ${loop} }, { captures }`, /the captures may be changed from elsewhere/],
   [`(a: Int8Array) => { const n = fetchSize(); for (let i = 0; i < n; i++) a[i] = 1; }`, /the type of `n`/],
   [`(a: Int8Array) => { for (let i = 0; i < 9; i++) console.log(a[i]); }`, /this loop stays JavaScript/],
   [`(a: Int8Array) => { ${loop} return a.buffer; }`, /it reads `.buffer`/],
@@ -76,6 +80,19 @@ test("under aheadOfTime: 'only' the compiler is left out all the same, and under
     aheadOfTime: false,
   });
   expect(never).toEqual({ code: expect.not.stringContaining('AGFzbQ'), warnings: [] });
+});
+
+test('the runtime is imported before its use, for tools that turn imports into `require`', async () => {
+  const { code } = await transformed(`${head}export default kernel((a: Int8Array) => { ${loop} });`);
+  expect(code).toMatch(/polyloom\/runtime[^]*export default/);
+});
+
+test('lists of objects that hold arrays do not exhaust the memory of the build', async () => {
+  const { code } =
+    await transformed(`${head}export default kernel((all: { x: number; past: number[]; more: number[][] }[], a: Int32Array) => {
+    for (let i = 0; i < all.length; i++) a[a[i]] = all[i].x;
+  });`);
+  expect(code).toContain('AGFzbQ');
 });
 
 test('wrong options are refused with the right ones', () => {

@@ -20,15 +20,18 @@ export interface Sizes {
 export const untyped = Symbol('untyped');
 
 export const usualLength = 1 << 21;
-const [rowLength, offset, depthLimit] = [256, 4, 4];
+export const longestLength = 8 * usualLength;
+const [rowLength, innerLength, offset, depthLimit] = [256, 16, 4, 4];
 
 export class Sampler {
   readonly ranges = new Map<string, Range>();
   /** The paths of the arrays whose lengths are made up. */
-  readonly open: string[] = [];
+  readonly open = new Set<string>();
   private readonly roles: Roles;
   private readonly reach: Reach;
   private readonly sizes: Sizes;
+  /** How often the lists around it repeat the value that is being made. */
+  private repeats = 1;
 
   constructor(roles: Roles, reach: Reach, sizes: Sizes) {
     this.roles = roles;
@@ -89,18 +92,28 @@ export class Sampler {
     if (length !== undefined && (!values || this.reach === 'wide')) this.ranges.set(path, range(length, length));
     if (length !== undefined) return length;
     this.ranges.set(path, range(this.reach === 'wide' ? 0 : 1, lengthLimit));
-    this.open.push(path);
-    return this.sizes.lengths.get(path) ?? usualLength / divisor;
+    this.open.add(path);
+    return Math.min(this.sizes.lengths.get(path) ?? usualLength / divisor, this.share(longestLength));
+  }
+
+  /** Of a number of elements that all repeats have together. */
+  private share(total: number): number {
+    return 2 * Math.ceil(total / this.repeats / 2);
   }
 
   private list(shape: Shape & { kind: 'list' }, path: string, depth: number, isRow: boolean): unknown[] {
     const { item, values } = shape;
     if (item.kind === 'number') {
       const length = this.lengthOf(shape, path, isRow ? usualLength / rowLength : 8);
-      return values ? [...values] : Array<number>(length).fill(this.reach === 'integers' ? 1 : 0.5);
+      const count = Math.min(length, shape.length ?? this.share(usualLength));
+      return values ? [...values] : Array<number>(count).fill(this.reach === 'integers' ? 1 : 0.5);
     }
     for (const key of ['.length', ' length 1', ' length 2']) this.ranges.set(path + key, range(1, 2 ** 24));
-    const count = shape.length ?? (isRow ? 2 : rowLength);
-    return Array.from({ length: count }, () => this.valueOf(item, '', `${path} item`, depth + 1));
+    const { repeats } = this;
+    const count = shape.length ?? (isRow ? 2 : repeats > 1 ? innerLength : rowLength);
+    this.repeats *= count;
+    const items = Array.from({ length: count }, () => this.valueOf(item, '', `${path} item`, depth + 1));
+    this.repeats = repeats;
+    return items;
   }
 }

@@ -3,15 +3,16 @@
 import { Declined } from '../../core/diagnostics.ts';
 import type { Specimen } from '../../js/input-table.ts';
 import { strays } from '../../js/lessons.ts';
-import { linkedCaptures, type Link } from '../../js/links.ts';
+import { linkedCaptures, linkOf, type Link } from '../../js/links.ts';
 import type { Roles } from '../../js/number-roles.ts';
+import { isRecord } from '../../js/properties.ts';
 import type { Region, Root } from '../../js/regions.ts';
 import { readInput, type Input } from '../../js/specialization.ts';
 import type { Callable } from '../../js/syntax.ts';
 import type { Program } from '../../runtime/program.ts';
 import { toText } from '../cache/plain-data.ts';
-import { compileRegion, countGuarded, type Compiled, type Job } from '../compile-region.ts';
-import { Sampler, untyped, usualLength, type Reach, type Sizes } from './samples.ts';
+import { compileRegion, countGuarded, type Compiled, type Job, type Version } from '../compile-region.ts';
+import { longestLength, Sampler, untyped, type Reach, type Sizes } from './samples.ts';
 import type { Shape } from './shapes.ts';
 
 /** The types of one signature. */
@@ -69,11 +70,11 @@ function fittingSizes(subject: Subject, region: Region, typing: Typing): Sizes {
   const count = (sizes: Sizes) => countGuarded({ ...subject.job, region }, at(sizes).specimen);
   let best: Sizes = { side: 512, lengths: new Map() };
   let least = count(best);
-  const resized = at(best).open.slice(0, mostResizedArrays);
+  const resized = [...at(best).open].slice(0, mostResizedArrays);
   const changes = [
     (it: Sizes) => ({ ...it, side: 64 }),
     ...resized.flatMap((path) =>
-      [8 * usualLength, 32].map((length) => (it: Sizes) => ({ ...it, lengths: new Map(it.lengths).set(path, length) })),
+      [longestLength, 32].map((length) => (it: Sizes) => ({ ...it, lengths: new Map(it.lengths).set(path, length) })),
     ),
   ];
   for (const change of changes) {
@@ -85,7 +86,9 @@ function fittingSizes(subject: Subject, region: Region, typing: Typing): Sizes {
 }
 
 /** The first input that the made-up call has no fitting value for, as the code would name it. */
-function untypedIn(inputs: readonly Input[], { roots }: Specimen, region: Region): string | undefined {
+function untypedIn(version: Version, { roots }: Specimen, region: Region): string | undefined {
+  const { inputs } = version;
+  const assigned = version.kind === 'compiled' ? version.fields.map(({ name }) => name) : [];
   const values: unknown[] = [];
   const nameOf = ({ root, parent, key }: Input): string => {
     const own = region.roots[root];
@@ -94,7 +97,15 @@ function untypedIn(inputs: readonly Input[], { roots }: Specimen, region: Region
   const found = inputs.find((input) => {
     const value = values[values.push(readInput(input, roots, values)) - 1];
     const isMadeUp = input.type.kind === 'exact' && typeof value === 'string' && value.length > 1000;
-    return value === untyped || isMadeUp;
+    const holder = values[input.parent];
+    const isUnlisted =
+      !input.aspect &&
+      input.root < 0 &&
+      isRecord(holder) &&
+      !linkOf(holder) &&
+      !(input.key in holder) &&
+      !assigned.includes(input.key);
+    return value === untyped || isMadeUp || isUnlisted;
   });
   return found && nameOf(found).replace(/^captures\./, '');
 }
@@ -113,11 +124,15 @@ export function versionsOf(subject: Subject, region: Region, typing: Typing): Bu
     if (earlier && !specimen.roots.some(Array.isArray)) return earlier;
     let program: unknown;
     const version = compileRegion({ ...subject.job, region, keep: (code) => void (program = code) }, specimen, []);
-    const missing = untypedIn(version.inputs, specimen, region);
+    const missing = untypedIn(version, specimen, region);
     const at = subject.job.analysis.source.locate(region);
     const result =
       missing !== undefined
-        ? new Declined(at, `the type of \`${missing}\` does not follow from the annotations`, `annotate \`${missing}\``)
+        ? new Declined(
+            at,
+            `the type of \`${missing}\` does not follow from the annotations`,
+            `annotate \`${missing}\` with arrays, numbers, or objects of those`,
+          )
         : version.kind === 'refused'
           ? version.reason
           : { version, program: program as Program };
