@@ -38,7 +38,11 @@ const plugin = {
   hooks: 'src/plugin/hooks.ts',
   loader: 'src/plugin/loader.ts',
 };
-const glue = { checks: 'src/driver/built/checks.ts', kernel: 'src/driver/built/glue.ts' };
+const glue = {
+  checks: 'src/driver/built/checks.ts',
+  kernel: 'src/driver/built/glue.ts',
+  pipeline: 'src/driver/built/pipeline/glue.ts',
+};
 const worker = { worker: 'src/entries/worker.ts' };
 
 const common = {
@@ -116,7 +120,6 @@ const scriptLoader = {
   resolveDir: root,
 };
 const generated = {
-  'runtime-node': fromRuntime(await exportsOf({ entryPoints: [entries.runtime] })),
   node: await loaderOf('compiler'),
   'pipeline-node': await loaderOf('pipeline'),
   'spirv-script': `import { loadScript } from 'generated:compiler-imports';
@@ -159,6 +162,16 @@ const glueRuntime = {
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^acorn$/ }, ({ path }) => ({ path, external: true, sideEffects: false }));
     onResolve({ filter: /^polyloom\/runtime$/ }, ({ path }) => ({ path, external: true }));
+    onResolve({ filter: /\/(runtime\/(built-programs|pool)|pipeline\/errors)\.ts$|^\.\.?\/errors\.ts$/ }, () => ({
+      path: 'pipelines',
+      namespace: 'glue',
+      sideEffects: false,
+    }));
+    // A stack cannot tell the user's frames from the glue's, so errors name no line.
+    onLoad({ filter: /^pipelines$/, namespace: 'glue' }, () => ({
+      contents: `export { availableThreads, builtProgram, PipelineError } from 'polyloom/runtime';
+        export class CallSite { toString() { return ''; } }`,
+    }));
     onResolve({ filter: /^#host$|\/runtime\/(alloc|built|executable|heap|pool)\.ts$/ }, () => ({
       path: 'support',
       namespace: 'glue',
@@ -185,6 +198,7 @@ const script = {
 const results = await Promise.all([
   build({ ...node, entryPoints: forBundlers, splitting: true }),
   build({ ...node, entryPoints: cli, splitting: true, plugins: [generate, sharedRuntime] }),
+  build({ ...node, entryPoints: { 'runtime-node': entries.runtime }, plugins: [generate, sharedRuntime] }),
   build({ ...node, entryPoints: generatedEntries, plugins: [generate] }),
   build({ ...node, stdin: scriptLoader, outdir: undefined, outfile: join(dist, 'compiler-imports.js') }),
   build({

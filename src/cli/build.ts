@@ -6,11 +6,13 @@ import { fileURLToPath } from 'node:url';
 import { build as bundle, formatMessagesSync, type BuildFailure, type Loader, type Plugin } from 'esbuild';
 import { builder } from '../plugin/builder.ts';
 import { declarationsOf } from '../plugin/declarations.ts';
-import { mayHaveWork, scriptPattern } from '../plugin/filter.ts';
+import { inRuntime, scriptPattern } from '../plugin/filter.ts';
 import { Module } from '../plugin/module.ts';
+import { exportsOf } from '../plugin/exports.ts';
 import { Modules, resolveRelative, type Resolver } from '../plugin/modules.ts';
-import { transform } from '../plugin/transform.ts';
-import type { Problem } from '../plugin/transformation.ts';
+import { transform, type Transformed } from '../plugin/transform.ts';
+import type { TransformOptions } from '../plugin/transformation.ts';
+import { buildC } from './build-c.ts';
 import { InputError, UsageError } from './failures.ts';
 import { readInput, writeOutputs } from './files.ts';
 
@@ -18,11 +20,36 @@ export interface BuildOptions {
   readonly output: string;
   readonly tuning?: string;
   readonly strict?: boolean;
+  readonly target?: 'wasm' | 'c';
 }
 
-const inRuntime = /^(alloc|built|support)$/;
+const runtimeNames = new Set([
+  'built',
+  'builtProgram',
+  'availableThreads',
+  'support',
+  ...Object.values(inRuntime).flat(),
+]);
 
-function polyloomPlugin(root: string, { tuning }: BuildOptions, problems: Problem[]): Plugin {
+/** By file, the variables that a module exports. Undefined if it cannot be parsed, which the bundler will say. */
+function exportedBy(entry: string, code: string): Map<string, Set<string>> | undefined {
+  try {
+    const module = new Module(entry, code);
+    const modules = new Modules(module, resolveRelative);
+    const exported = new Map([[entry, new Set<string>()]]);
+    for (const {
+      module: { file },
+      binding,
+    } of exportsOf(module, modules).values())
+      exported.set(file, (exported.get(file) ?? new Set<string>()).add(binding.name));
+    return exported;
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}
+
+function polyloomPlugin(given: Omit<TransformOptions, 'resolve'>, results: Map<string, Transformed>): Plugin {
   return {
     name: 'polyloom',
     setup(build) {
@@ -34,7 +61,7 @@ function polyloomPlugin(root: string, { tuning }: BuildOptions, problems: Proble
         });
         return (!found.external && found.path) || undefined;
       };
-      build.onResolve({ filter: /^polyloom(\/runtime)?$/ }, () => ({
+      build.onResolve({ filter: /^polyloom(\/runtime|\/pipeline)?$/ }, () => ({
         path: 'polyloom/runtime',
         external: true,
         sideEffects: false,
@@ -46,10 +73,9 @@ function polyloomPlugin(root: string, { tuning }: BuildOptions, problems: Proble
       }));
       build.onLoad({ filter: scriptPattern, namespace: 'file' }, async ({ path }) => {
         const code = readFileSync(path, 'utf8');
-        const options = { root, resolve: resolver, builder, isCompilerBarred: true, tuning: tuning && resolve(tuning) };
-        const result = mayHaveWork(code) ? await transform(code, path, options) : undefined;
+        const result = await transform(code, path, { ...given, resolve: resolver });
         if (!result) return undefined;
-        problems.push(...result.problems);
+        results.set(path, result);
         const map = Object.assign(result.map, { sources: [basename(path)] });
         const loader = /[jt]sx?$/.exec(path)?.[0] as Loader;
         return { contents: `${result.code}\n//# sourceMappingURL=${map.toUrl()}`, loader };
@@ -63,7 +89,9 @@ function checkImports(file: string, text: string): void {
   const { imports } = new Module('built.js', text);
   const left = [...imports.values()].find(
     ({ specifier, name }) =>
-      /^polyloom($|\/)/.test(specifier) && name !== '*' && (specifier !== 'polyloom/runtime' || !inRuntime.test(name)),
+      /^polyloom($|\/)/.test(specifier) &&
+      name !== '*' &&
+      (specifier !== 'polyloom/runtime' || !runtimeNames.has(name)),
   );
   if (left)
     throw new InputError(
@@ -73,13 +101,19 @@ function checkImports(file: string, text: string): void {
 
 export async function build(file: string, options: BuildOptions): Promise<void> {
   const output = resolve(options.output);
-  if (file === '-' || !/\.m?js$/.test(output))
-    throw new UsageError('build takes a file, and the name of its output ends in .js or .mjs');
+  const isC = options.target === 'c';
+  if (file === '-' || !(isC ? /\.c$/ : /\.m?js$/).test(output))
+    throw new UsageError(
+      'build takes a file, and the name of its output ends in .js or .mjs, or with --target c in .c',
+    );
   const code = String(await readInput(file));
   const entry = realpathSync(file);
   if (!scriptPattern.test(entry)) throw new InputError(`${file} is not named as JavaScript or TypeScript is`);
   const root = dirname(entry);
-  const problems: Problem[] = [];
+  const tuning = options.tuning && resolve(options.tuning);
+  const settings = { root, builder, isCompilerBarred: true, tuning, exported: exportedBy(entry, code) };
+  if (isC) return buildC(entry, code, output, { ...settings, resolve: resolveRelative });
+  const results = new Map<string, Transformed>();
   const { outputFiles, metafile } = await bundle({
     absWorkingDir: root,
     entryPoints: [entry],
@@ -94,7 +128,7 @@ export async function build(file: string, options: BuildOptions): Promise<void> 
     metafile: true,
     logLevel: 'silent',
     allowOverwrite: true,
-    plugins: [polyloomPlugin(root, options, problems)],
+    plugins: [polyloomPlugin(settings, results)],
   }).catch(({ errors }: BuildFailure) => {
     const [text] = formatMessagesSync(
       errors.map((it) => ({ ...it, notes: [] })),
@@ -106,7 +140,7 @@ export async function build(file: string, options: BuildOptions): Promise<void> 
   const existing = statSync(output, { throwIfNoEntry: false }) && realpathSync(output);
   if (Object.keys(metafile.inputs).some((it) => resolve(root, it) === existing))
     throw new UsageError(`${options.output} is one of the sources, so choose another output`);
-  const texts = problems.map(({ text }) => text).toSorted();
+  const texts = [...new Set([...results.values()].flatMap((it) => it.problems.map(({ text }) => text)))].toSorted();
   if (options.strict && texts.length > 0) throw new InputError(texts.join('\n\n'));
   for (const text of texts) console.warn(`warning: ${text}`);
 
@@ -116,7 +150,12 @@ export async function build(file: string, options: BuildOptions): Promise<void> 
   const names = Object.values(metafile.outputs).flatMap((it) => it.exports);
   files.set(
     output.replace(/\.(m?)js$/, '.d.$1ts'),
-    declarationsOf(module, new Modules(module, resolveRelative), names),
+    declarationsOf(
+      module,
+      new Modules(module, resolveRelative),
+      names,
+      new Map(Array.from(results, ([path, it]) => [path, it.types])),
+    ),
   );
   writeOutputs(files);
 }

@@ -61,7 +61,11 @@ program
   .command('build')
   .description('compile the kernels and pipelines of a module ahead of time')
   .argument('<file>', 'a JavaScript or TypeScript module')
-  .requiredOption('-o, --output <file>', 'the module to write, with its declarations and source map beside it')
+  .requiredOption(
+    '-o, --output <file>',
+    'the module to write, with its declarations and source map beside it, or the C file',
+  )
+  .addOption(new Option('-t, --target <target>', 'c writes pipelines as a C file and a header').choices(['wasm', 'c']))
   .option('--tuning <file>', 'use a file that polyloom tune wrote')
   .option('--strict', 'fail if something cannot be built')
   .action(async (file: string, options: BuildOptions) => (await import('./build.ts')).build(file, options));

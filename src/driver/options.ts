@@ -1,5 +1,6 @@
 /** The options of `kernel`, checked and with their defaults filled in. */
 
+import { show } from './show.ts';
 import { isTuningOption, type TuningOption } from './tuning/tuning.ts';
 
 export interface KernelOptions {
@@ -33,14 +34,7 @@ const choices = {
 } as const;
 const names = ['target', 'threads', 'math', 'fallback', 'captures', 'polyhedral', 'tuning', 'device', 'signatures'];
 
-export function show(value: unknown): string {
-  if (typeof value === 'string') return `'${value.slice(0, 40)}'`;
-  return typeof value === 'object' && value !== null
-    ? 'an object'
-    : typeof value === 'function'
-      ? 'a function'
-      : String(value);
-}
+export { show };
 
 export function settingsOf(options: unknown = {}): Settings {
   if (typeof options !== 'object' || options === null) {

@@ -9,6 +9,7 @@ export type { GpuImage, KeptImage } from '../driver/pipeline/gpu-image.ts';
 export { dispatchPlan, emit, type DispatchPlan, type EmitOptions } from '../driver/pipeline/gpu/emit.ts';
 export { toGpu } from '../driver/pipeline/gpu/kept.ts';
 export { image, type Image, type ImageOptions } from '../driver/pipeline/image.ts';
+export { fromImageData, toImageData } from '../driver/pipeline/image-data.ts';
 export type { PipelineOptions } from '../driver/pipeline/options.ts';
 export type { Region as ImageRegion } from '../driver/pipeline/region.ts';
 export { PipelineError } from '../pipeline/errors.ts';

@@ -125,14 +125,19 @@ class Declarer {
   }
 }
 
-/** `names` are the values that the built module exports. */
-export function declarationsOf(module: Module, modules: Modules, names: readonly string[]): string {
+/** `names` are the values that the built module exports, and `known` has types by file and variable. */
+export function declarationsOf(
+  module: Module,
+  modules: Modules,
+  names: readonly string[],
+  known: ReadonlyMap<string, ReadonlyMap<string, string>>,
+): string {
   const declarer = new Declarer(modules);
   const lines = names.flatMap((name, at) => {
     const origin = modules.exportOf(module, name);
     const exported = /^[\w$]+$/.test(name) ? name : JSON.stringify(name);
     return [
-      `declare const value${at}: ${origin ? declarer.typeOf(origin) : 'unknown'};`,
+      `declare const value${at}: ${origin ? (known.get(origin.module.file)?.get(origin.binding.name) ?? declarer.typeOf(origin)) : 'unknown'};`,
       `export { value${at} as ${exported} };`,
     ];
   });

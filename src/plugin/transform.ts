@@ -2,7 +2,7 @@
 
 import type { ImportDeclaration } from 'acorn';
 import type { SourceMap } from 'magic-string';
-import { mayHaveWork } from './filter.ts';
+import { inRuntime, mayHaveWork } from './filter.ts';
 import { kernelRewrites } from './kernels.ts';
 import { Module, type Imported } from './module.ts';
 import { resolving } from './modules.ts';
@@ -14,15 +14,16 @@ export interface Transformed {
   readonly problems: readonly Problem[];
   /** The other files that the result depends on. */
   readonly files: readonly string[];
+  /** By variable, the types of the pipelines. */
+  readonly types: ReadonlyMap<string, string>;
 }
-
-/** What `polyloom/runtime` has as well, by entry. */
-const inRuntime: Readonly<Partial<Record<string, readonly string[]>>> = { polyloom: ['alloc'] };
 
 /** A module that the bundler cannot parse either gets the bundler's own message. */
 function begin(code: string, file: string, options: TransformOptions): Transformation | undefined {
   try {
-    return mayHaveWork(code) ? new Transformation(new Module(file, code), options) : undefined;
+    return mayHaveWork(code) || options.exported?.has(file)
+      ? new Transformation(new Module(file, code), options)
+      : undefined;
   } catch (error) {
     if (error instanceof SyntaxError || error instanceof RangeError) return undefined;
     throw error;
@@ -30,12 +31,15 @@ function begin(code: string, file: string, options: TransformOptions): Transform
 }
 
 /** Drops what is no longer used, so that the compiler is not even loaded. */
-function trimImports({ module, removed, output }: Transformation): void {
+function trimImports({ module, options, removed, output }: Transformation): void {
   for (const node of module.parsed.program.body) {
     const kept = node.type === 'ImportDeclaration' && inRuntime[String(node.source.value)];
     if (!kept) continue;
     const usesOf = ({ local }: (typeof node.specifiers)[number]) => module.scopes.bindingOf(local);
-    if (!node.specifiers.some((it) => usesOf(it).references.some((use) => removed.has(use.node)))) continue;
+    // A module that only makes images for a built pipeline has lost nothing, and needs no compiler either.
+    const isForImages = options.builder && node.source.value !== 'polyloom';
+    if (!isForImages && !node.specifiers.some((it) => usesOf(it).references.some((use) => removed.has(use.node))))
+      continue;
     const left = node.specifiers.map(usesOf).filter((binding) => {
       const isRead = binding.references.some((use) => use.reads && !removed.has(use.node));
       return isRead || module.exportOf(binding) !== undefined;
@@ -69,11 +73,11 @@ function typeImportsOf(module: Module, node: ImportDeclaration, values: readonly
 }
 
 function finish(changes: Transformation): Transformed | undefined {
-  const { module, modules, output, problems } = changes;
+  const { module, modules, output, problems, types } = changes;
   trimImports(changes);
   if (!output.hasChanged() && problems.length === 0) return undefined;
   const map = output.generateMap({ source: module.file, includeContent: true, hires: 'boundary' });
-  return { code: output.toString(), map, problems, files: [...modules.files.keys()].slice(1) };
+  return { code: output.toString(), map, problems, types, files: [...modules.files.keys()].slice(1) };
 }
 
 /** Undefined if the module stays as it is. */
@@ -85,6 +89,7 @@ export async function transform(
   const changes = begin(code, file, options);
   if (!changes) return undefined;
   for (const rewrite of kernelRewrites(changes)) await resolving(rewrite);
+  await resolving(() => options.builder?.pipelines(changes));
   return finish(changes);
 }
 

@@ -14,6 +14,8 @@ export interface Builder {
   kernel(changes: Transformation, call: KernelCall): string | undefined;
   /** The same, for a function that is to run as it is. */
   plainKernel(changes: Transformation): string;
+  /** Builds those of the whole module. */
+  pipelines(changes: Transformation): void;
 }
 
 export interface TransformOptions {
@@ -26,6 +28,11 @@ export interface TransformOptions {
   readonly isCompilerBarred?: boolean;
   /** The path of a file that `polyloom tune` wrote. */
   readonly tuning?: string;
+  /**
+   * For `polyloom build`: by file, the variables that the output exports. Funcs among them are built, and no module keeps what
+   * needs the compiler.
+   */
+  readonly exported?: ReadonlyMap<string, ReadonlySet<string>>;
 }
 
 /** Why something was not built. */
@@ -43,6 +50,8 @@ export class Transformation {
   readonly problems: Problem[] = [];
   /** The identifiers that the output no longer has. An import that only they used is dropped. */
   readonly removed = new Set<AnyNode>();
+  /** By variable, the types that the source no longer shows. */
+  readonly types = new Map<string, string>();
   private readonly appended = new Map<string, string>();
   private readonly prefix: string;
 

@@ -5,6 +5,8 @@ export interface CTarget {
   readonly vectors: 'portable' | 'sse' | 'avx2' | 'avx512' | 'neon';
   /** Products may be fused with sums. */
   readonly fastMath: boolean;
+  /** There is no JavaScript engine whose `Math` functions have to be matched. */
+  readonly usesLibm?: boolean;
 }
 
 export const registerBytesOf = ({ vectors }: Pick<CTarget, 'vectors'>): number =>

@@ -59,8 +59,9 @@ export class Unit {
     return name;
   }
 
-  /** The pointer through which a function of `Math` is called. */
+  /** The pointer through which a function of `Math` is called, or libm's function. */
   hostFunction(name: string, arity: number): string {
+    if (this.target.usesLibm) return `__builtin_${name.replace(/^hypot2$/, 'hypot')}`;
     const pointer = `polyloom_${name}`;
     const parameters = Array<string>(arity).fill('f64').join(', ') || 'void';
     this.math.add(name);

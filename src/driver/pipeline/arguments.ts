@@ -5,14 +5,12 @@ import type { FuncDefinition, InputDefinition, ParameterDefinition, Source } fro
 import { Func, type AnyFunc } from '../../pipeline/funcs/func.ts';
 import type { ScalarType } from '../../pipeline/scalar-types.ts';
 import { classOf, isTypedArray, viewTypes } from '../../runtime/views.ts';
-import { show } from '../options.ts';
+import { show } from '../show.ts';
 import { rankOf } from './assumptions.ts';
 import { GpuImage, type KeptImage } from './gpu-image.ts';
 import { checkImage, checkLayout, checkLength, hasData, Image } from './image.ts';
-import { Misuse } from './misuse.ts';
-import { isRecord } from './options.ts';
-import { denseLayout, describeRegion, overlapsItself, spanOf, type Layout } from './region.ts';
-import { areSame } from './runner.ts';
+import { isRecord, Misuse } from './misuse.ts';
+import { areSame, denseLayout, describeRegion, overlapsItself, spanOf, type Layout } from './region.ts';
 import { bytesPerElement, elementNameOf } from './storage.ts';
 
 export interface Signature {

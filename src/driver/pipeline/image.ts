@@ -1,10 +1,9 @@
 /** `image`: a typed array seen as a box of elements. */
 
 import type { TypeName } from '../../pipeline/scalar-types.ts';
-import { usageBits } from '../../runtime/gpu/buffer-pool.ts';
-import { isGpuBuffer } from '../../runtime/gpu/handles.ts';
+import { isGpuBuffer, storageUsage } from '../../runtime/gpu/handles.ts';
 import { isTypedArray, lengthOf, type NumericArray } from '../../runtime/views.ts';
-import { show } from '../options.ts';
+import { show } from '../show.ts';
 import { GpuImage } from './gpu-image.ts';
 import { Misuse, located } from './misuse.ts';
 import { covers, denseLayout, describeRegion, forEachIndex, indexOf, spanOf } from './region.ts';
@@ -127,7 +126,7 @@ export function image(data: unknown, extents: readonly number[], options: ImageO
 
 export function checkImage(subject: string, data: unknown, layout: Layout): Image | GpuImage {
   if (isGpuBuffer(data)) {
-    if (data.usage & usageBits.STORAGE) return new GpuImage(data, layout);
+    if (data.usage & storageUsage) return new GpuImage(data, layout);
     throw new Misuse(subject, 'no shader can use this GPUBuffer', 'create it with the usage STORAGE');
   }
   if (!isTypedArray(data))

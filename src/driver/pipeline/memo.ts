@@ -2,7 +2,7 @@
 
 import { copyBytes } from '#host';
 import type { Image } from './image.ts';
-import { areSame } from './runner.ts';
+import { areSame } from './region.ts';
 
 /** When there are more entries or bytes than this, those that were used least recently go. */
 export const memoEntryLimit = 16;

@@ -3,7 +3,7 @@
 import { isDevice } from '../../runtime/gpu/handles.ts';
 import { show, type KernelOptions } from '../options.ts';
 import { isTuningOption, Tuning } from '../tuning/tuning.ts';
-import { Misuse } from './misuse.ts';
+import { isRecord, Misuse } from './misuse.ts';
 
 export interface PipelineOptions extends Pick<KernelOptions, 'target' | 'device' | 'threads' | 'tuning'> {
   /** 'exact' rounds each float operation in the written order. 'fast' allows reordered sums and vector functions. */
@@ -27,8 +27,7 @@ const choices = {
 } as const;
 const names = ['target', 'threads', 'math', 'schedule', 'estimates', 'fallback', 'tuning', 'device'];
 
-export const isRecord = (value: unknown): value is Readonly<Record<string, unknown>> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value) && !ArrayBuffer.isView(value);
+export { isRecord };
 
 export function checkDevice(subject: string, device: unknown): GPUDevice | undefined {
   if (device === undefined || isDevice(device)) return device;

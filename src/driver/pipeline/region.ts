@@ -12,6 +12,9 @@ export interface Layout extends Region {
   readonly offset: number;
 }
 
+export const areSame = (a: readonly unknown[], b: readonly unknown[]): boolean =>
+  a.length === b.length && a.every((value, at) => Object.is(value, b[at]));
+
 export const isEmpty = ({ extents }: Region): boolean => extents.includes(0);
 
 export const sizeOf = ({ extents }: Region): number => extents.reduce((size, extent) => size * extent, 1);

@@ -1,4 +1,4 @@
-/** Runs one pipeline: picks or compiles the version for a call, checks the call against it, and passes the images. */
+/** Runs one pipeline: picks or compiles the version for a call, and checks the call against it. */
 
 import { nowhere, type Remark } from '../../core/diagnostics.ts';
 import { range } from '../../core/ranges.ts';
@@ -6,19 +6,15 @@ import { nodesOf } from '../../loops/expressions.ts';
 import type { InputDefinition, Pipeline } from '../../pipeline/definitions.ts';
 import { PipelineError } from '../../pipeline/errors.ts';
 import { inferBounds, mayBeUnbounded } from '../../pipeline/lower/index.ts';
-import type { Refusal } from '../../runtime/executable.ts';
-import { availableThreads } from '../../runtime/pool.ts';
 import { cachedVersion } from '../cache/pipeline-cache.ts';
 import { retreat } from '../native-fallback.ts';
 import { admits, assume, exactly, generally, inBuckets, numbersOf } from './assumptions.ts';
 import type { Assumptions, Call, Policy } from './assumptions.ts';
 import { readersOf, regionOf, tooSmall, valuation } from './demands.ts';
-import type { Image } from './image.ts';
+import { Launcher, type Demanded } from './launcher.ts';
 import { Misuse } from './misuse.ts';
-import { covers, spanOf, type Region } from './region.ts';
-import { waitFor, type Steps } from './steps.ts';
-import { copyOf, newImage, scatter, shareBytes } from './storage.ts';
-import { compileVersion, valuesPerImage, type Bounds, type Job, type Version } from './version.ts';
+import { areSame, covers } from './region.ts';
+import { compileVersion, type Bounds, type Job, type Version } from './version.ts';
 
 /** After this many versions, new ones are general in each number that has varied. */
 export const specialVersionLimit = 8;
@@ -27,20 +23,13 @@ const exactVersionLimit = 16;
 /** Stands for the mins and extents of an input that a bounds query was not given. */
 const unknownLimit = 2 ** 24;
 
-/** For each input. Undefined where nothing is read. */
-export type Demanded = readonly (Region | undefined)[];
-
 export interface Prepared {
   readonly numbers: readonly number[];
   readonly version: Version;
   readonly demanded: Demanded;
 }
 
-export const areSame = (a: readonly unknown[], b: readonly unknown[]): boolean =>
-  a.length === b.length && a.every((value, at) => Object.is(value, b[at]));
-
-export class Runner {
-  readonly pipeline: Pipeline;
+export class Runner extends Launcher {
   readonly open: Job['open'];
   protected job: Job;
   /** Why it left the native target, if it did. */
@@ -51,8 +40,8 @@ export class Runner {
   private lastQuery: { readonly key: readonly unknown[]; readonly demanded: Demanded } | undefined;
 
   constructor(job: Job) {
+    super(job.pipeline, job.settings);
     this.job = job;
-    this.pipeline = job.pipeline;
     this.open = job.open;
   }
 
@@ -121,68 +110,6 @@ export class Runner {
       if (this.exactVersions.push(version) > exactVersionLimit) this.exactVersions.shift();
     }
     return (this.last = { numbers, version, demanded: verdict });
-  }
-
-  /** No output is empty. */
-  *run(call: Call<Image>, isAsync: boolean): Steps<void> {
-    const { numbers, version, demanded } = this.prepare(call);
-    const values: unknown[] = [...numbers];
-    const pass = (image: Image, region: Region | undefined) => {
-      const { start, end } = region ? spanOf(image, region) : { start: 0, end: 0 };
-      values.push(image.data, start, end);
-    };
-    call.inputs.forEach((images, at) => images.forEach((image) => pass(image, demanded[at])));
-    for (const images of call.outputs) for (const image of images) pass(image, image);
-
-    const runnable = version.load();
-    const threads = version.isParallel ? Math.min(this.job.settings.threads, availableThreads(!isAsync)) : 1;
-    runnable.plan(values);
-    const result = isAsync ? yield* waitFor(runnable.runAsync(values, threads)) : runnable.run(values, threads);
-    if ('reason' in result) return yield* this.recover(result, call, demanded, numbers.length, isAsync);
-    if (result[0] === 0) return;
-    const room = runnable.target ? 'there is no memory' : 'the heap (at most 4 GiB) has no room';
-    throw new Misuse(
-      this.name,
-      `${room} for an intermediate func, and the outputs may be partly written`,
-      'compute large funcs at a loop of their consumer, or ask for the output in parts',
-    );
-  }
-
-  protected get name(): string {
-    return this.pipeline.outputs.map(({ name }) => name).join(', ');
-  }
-
-  /** Runs again without the overlap: on a copy of an input, or into an image that stands in for an output. */
-  private *recover(
-    refusal: Refusal,
-    call: Call<Image>,
-    demanded: Demanded,
-    first: number,
-    isAsync: boolean,
-  ): Steps<void> {
-    if (refusal.reason === 'heapFull') {
-      const problem = 'the heap (at most 4 GiB) has no room for copies of the images';
-      throw new Misuse(this.name, problem, 'make them with alloc, or ask for the output in parts');
-    }
-    const sources = [...this.pipeline.inputs, ...this.pipeline.outputs];
-    const groups = [...call.inputs, ...call.outputs].map((images) => [...images]);
-    const places = groups.flatMap((images, at) => images.map((image, component) => ({ image, at, component })));
-    const [{ image, at, component }, other] = [Math.min, Math.max].map(
-      (pick) => places[(pick(refusal.first, refusal.second) - first) / valuesPerImage],
-    );
-    const { name, types } = sources[at];
-    const count = call.inputs.length;
-    if (at >= count && shareBytes(image, other.image)) {
-      const rival = other.at === at ? 'another value of its tuple' : sources[other.at].name;
-      throw new Misuse(name, `its image overlaps that of ${rival}`, 'give each output elements of its own');
-    }
-    const standIn =
-      at < count
-        ? copyOf(image, types[component], demanded[at])
-        : newImage(name, types[component], image, 'any', this.job.settings.target);
-    groups[at][component] = standIn;
-    yield* this.run({ ...call, inputs: groups.slice(0, count), outputs: groups.slice(count) }, isAsync);
-    if (at >= count) scatter(standIn, image);
   }
 
   /** Undefined if the accesses have no bounds over the ranges that the version would assume. */

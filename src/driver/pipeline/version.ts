@@ -17,6 +17,7 @@ import { lower } from '../../pipeline/lower/index.ts';
 import type { Engine, Loadable, Runnable } from '../engine.ts';
 import { inFrame } from '../frame.ts';
 import { samplesOf, type Assumptions } from './assumptions.ts';
+import { valuesPerImage } from './launcher.ts';
 import { withinStack } from './misuse.ts';
 import type { Settings } from './options.ts';
 import { passes } from './passes.ts';
@@ -53,8 +54,6 @@ export interface Job {
   /** Is given the engine's code, as plain data. */
   readonly keep?: (code: unknown) => void;
 }
-
-export const valuesPerImage = 3;
 
 const results: Buffer = { name: 'failed', element: f64 };
 

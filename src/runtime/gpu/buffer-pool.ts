@@ -9,7 +9,7 @@ export const usages = {
   staging: mapRead | copyTarget,
 };
 
-export const usageBits = { STORAGE: storage, COPY_SRC: copySource, COPY_DST: copyTarget };
+export const usageBits = { COPY_SRC: copySource, COPY_DST: copyTarget };
 
 /** Past this many idle bytes, the buffers that have been idle longest are destroyed. */
 const idleLimit = 512 << 20;

@@ -3,5 +3,8 @@
 export const isDevice = (value: unknown): value is GPUDevice =>
   typeof (value as Partial<GPUDevice> | null)?.createComputePipelineAsync === 'function';
 
+/** `GPUBufferUsage.STORAGE` */
+export const storageUsage = 0x80;
+
 export const isGpuBuffer = (value: unknown): value is GPUBuffer =>
   typeof (value as Partial<GPUBuffer> | null)?.mapAsync === 'function';

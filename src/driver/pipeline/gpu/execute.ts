@@ -15,7 +15,7 @@ import { GpuImage } from '../gpu-image.ts';
 import type { Image } from '../image.ts';
 import { Misuse } from '../misuse.ts';
 import { forEachIndex, sizeOf, spanOf } from '../region.ts';
-import type { Demanded } from '../runner.ts';
+import type { Demanded } from '../launcher.ts';
 import { bytesOf, shareBytes } from '../storage.ts';
 import type { Dispatch, Intermediate } from './plan.ts';
 import type { GpuVersion } from './version.ts';
