@@ -13,7 +13,7 @@ const compiler = {
   ssa: ['core'],
   scev: ['ssa'],
   loops: ['core', 'presburger'],
-  js: ['ssa'],
+  js: ['ssa', 'host'],
   llvm: ['ssa', 'scev'],
   spirv: ['ssa', 'scev'],
   structure: ['scev', 'loops'],

@@ -4,8 +4,8 @@ import type { Location } from '../core/diagnostics.ts';
 import { variableNamesOf } from '../js/closures.ts';
 import { holderOf } from '../js/links.ts';
 import { dependsOnMode, outerCallsOf, propertyOf, type OuterCall } from '../js/outer-calls.ts';
+import { descriptorOf, trapped } from '../js/properties.ts';
 import type { Detour } from '../js/rebuild.ts';
-import { descriptorOf } from '../js/specialization.ts';
 import { textOf, type Callable } from '../js/syntax.ts';
 import { Backoff } from './backoff.ts';
 import type { KernelState } from './kernel-state.ts';
@@ -26,7 +26,7 @@ export interface HelperKernel {
 
 /** An accessor stands for the variable itself, which the original function then sees too. */
 export const isLive = (captures: object, name: string): boolean =>
-  descriptorOf(holderOf(captures, name), name)?.get !== undefined;
+  ![undefined, trapped.get].includes(descriptorOf(holderOf(captures, name), name)?.get);
 
 function isClassMethod(fn: Callable, receiver: unknown): boolean {
   for (let holder = Object(receiver) as object | null; holder; holder = Reflect.getPrototypeOf(holder)) {

@@ -1,6 +1,5 @@
 /** Hands what a run of a region gave back to JavaScript, or says why there was none. */
 
-import { isProxy } from '#host';
 import { remark, type Remark } from '../core/diagnostics.ts';
 import type { Field } from '../js/fields.ts';
 import { lesson } from '../js/lessons.ts';
@@ -11,15 +10,6 @@ import type { Compiled, Job } from './compile-region.ts';
 import type { RegionRefusal } from './gpu/refusals.ts';
 import { primitiveOf } from './staging/elements.ts';
 import { memberOf } from './staging/staged-runnable.ts';
-
-/** A proxy's traps would see only the last of the writes, and none of the calls of a getter. */
-export const meetsProxy = ({ inputs, fields, runnable }: Compiled, values: readonly unknown[]): boolean =>
-  runnable.meetsProxy ||
-  fields.some(({ position, isRank }) => (isRank ? inheritsFromProxy : isProxy)(values[position])) ||
-  inputs.some(({ aspect, parent }) => (aspect === 'getter' || aspect === 'setter') && isProxy(values[parent]));
-
-const inheritsFromProxy = (object: unknown): boolean =>
-  object !== null && (isProxy(object) || inheritsFromProxy(Object.getPrototypeOf(object)));
 
 function resultAt(results: Float64Array, slot: number, values: readonly unknown[]): unknown {
   const number = results[slot];
@@ -92,7 +82,7 @@ export function lessonsOf({ inputs }: Compiled, refusal: RegionRefusal): string[
 }
 
 export function proxyRemark({ analysis, region }: Job): Remark {
-  const message = 'it writes to a proxy, reads its elements or calls a getter through one';
+  const message = 'one of the rows or objects in an array is a proxy';
   return remark('fallback', analysis.source.locate(region), message, 'pass the object itself');
 }
 

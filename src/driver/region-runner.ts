@@ -13,7 +13,7 @@ import { compileRegion, type Compiled, type Job, type Version } from './compile-
 import { retreat, Unavailable } from './native-fallback.ts';
 import { ColdPaths, hopesOnShared, keptBytes, type Undo } from './cold-paths.ts';
 import type { RegionRefusal } from './gpu/refusals.ts';
-import { explainRefusal, lessonsOf, meetsProxy, outcomeOf, proxyRemark, reachedOften } from './outcomes.ts';
+import { explainRefusal, lessonsOf, outcomeOf, proxyRemark, reachedOften } from './outcomes.ts';
 import { restOf, Resumer } from './resumer.ts';
 import { Tiering } from './tiering.ts';
 import { generalFrom, precisionAfter, refusal, refusedLike, tooManyVersions, versionLimit } from './versions.ts';
@@ -203,7 +203,7 @@ export class RegionRunner implements RegionHandle {
       this.versions.splice(this.versions.indexOf(found), 1);
       return this.choose(roots, threads, synchronous, isResumed);
     }
-    if (meetsProxy(found, values)) {
+    if (found.runnable.meetsProxy) {
       found.runnable.release?.();
       this.owner.fallBack(proxyRemark(this.job));
       return undefined;

@@ -141,8 +141,8 @@ for (const [plain, owner] of [
 export const isArrayMethodName = (key: string): boolean => Object.hasOwn(texts, key);
 
 /** Whether a call looks like a loop over an array with a callback for its body. Lowering finds out if it is one. */
-export function isIteration(node: AnyNode): boolean {
+export function isIteration(node: AnyNode, names = ['forEach', 'map', 'reduce']): boolean {
   if (node.type !== 'CallExpression' || node.callee.type !== 'MemberExpression' || node.callee.computed) return false;
   const { property } = node.callee;
-  return property.type === 'Identifier' && ['forEach', 'map', 'reduce'].includes(property.name);
+  return property.type === 'Identifier' && names.includes(property.name);
 }

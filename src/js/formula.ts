@@ -1,5 +1,6 @@
 /** Arithmetic on a region's inputs, as a flat list of steps that is quick to evaluate and needs no `new Function`. */
 
+import { isProxy } from '#host';
 import { readProperty } from './specialization.ts';
 
 /** A root of the region, or a property reached from it. */
@@ -38,7 +39,7 @@ function perform(step: number, a: number, b: number): number {
 /** A number stands for itself and an array or string for its length. */
 function measure(value: unknown): number {
   if (typeof value === 'number') return value;
-  return ArrayBuffer.isView(value) || typeof value === 'string' || Array.isArray(value)
+  return ArrayBuffer.isView(value) || typeof value === 'string' || (Array.isArray(value) && !isProxy(value))
     ? (value as unknown[]).length
     : NaN;
 }

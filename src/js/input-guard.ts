@@ -3,6 +3,7 @@
 import { anyFloat, contains, type Range } from '../core/ranges.ts';
 import { holdsOnlyNumbers, isDataView, peek, typedArrayLength, typedArrayTag } from './arrays.ts';
 import { variableNamesOf } from './closures.ts';
+import { isPlainArray } from './properties.ts';
 import { describe, isBuiltIn, readInput, type Input, type InputType } from './specialization.ts';
 import { isRecord, seemsStagedAs } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
@@ -29,7 +30,7 @@ function isTypedArray(value: unknown, tag: string, lengths: Range): boolean {
 
 function isArray(value: unknown, { tag, length, staging }: InputType & { kind: 'array' }): boolean {
   if (!staging && tag !== undefined) return isTypedArray(value, tag, length);
-  if (!staging) return Array.isArray(value) && contains(length, value.length) && holdsOnlyNumbers(value);
+  if (!staging) return isPlainArray(value) && contains(length, value.length) && holdsOnlyNumbers(value);
   if (staging.shape === 'local') return true;
   if (!seemsStagedAs(value, staging, tag)) return false;
   if (staging.shape !== 'flat' && staging.shape !== 'text') return true;
@@ -58,7 +59,7 @@ function hasType(value: unknown, type: InputType, values: readonly unknown[], ca
     case 'alias':
       return value === values[type.position];
     case 'object':
-      return !type.of ? isRecord(value) : type.of === 'list' ? Array.isArray(value) : isDataView(value);
+      return !type.of ? isRecord(value) : type.of === 'list' ? isPlainArray(value) : isDataView(value);
     case 'store':
       return true;
     case 'other':

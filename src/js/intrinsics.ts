@@ -111,6 +111,10 @@ for (const [owner, name] of [
 
 export const isIntrinsic = (callee: unknown): boolean => intrinsics.has(callee);
 
+/** How many arguments it looks at. As the callback of `map` it is given more. */
+export const arityOf = (callee: unknown): number =>
+  /^Math\.(min|max|hypot)$/.test(intrinsicNames.get(callee) ?? '') ? Infinity : (callee as () => unknown).length;
+
 export function callIntrinsic(numbers: Numbers, callee: unknown, all: readonly Primitive[]): Primitive | undefined {
   return intrinsics.get(callee)?.(numbers, (at) => all[at] ?? numbers.constant(undefined), all);
 }

@@ -8,7 +8,7 @@ import { codePointAt, indexOfCharacter, parseInteger, partsOfText, sorts } from 
 import { byteMethods } from './byte-methods.ts';
 import { helperWith, whyNotInlined } from './helpers.ts';
 import type { Call } from './inline-calls.ts';
-import { callIntrinsic, isIntrinsic, isStringMethodName, otherBuiltIns } from './intrinsics.ts';
+import { arityOf, callIntrinsic, isIntrinsic, isStringMethodName, otherBuiltIns } from './intrinsics.ts';
 import { functionIn, isArguments, isNaming } from './local-functions.ts';
 import { callByteMethod } from './lower-bytes.ts';
 import { codeOf, isAlwaysNullish } from './lower-comparisons.ts';
@@ -41,7 +41,8 @@ export class CallLowering {
     const method = node.callee.type === 'MemberExpression' ? node.callee : undefined;
     if (!method) return this.call(node, this.link(node.callee), undefined);
     const isFill = !method.computed && method.property.type === 'Identifier' && method.property.name === 'fill';
-    if (isFill && node.arguments.length === 1) this.filled.add(method.object);
+    if (isFill && node.arguments.length === 1 && node.arguments[0].type !== 'SpreadElement')
+      this.filled.add(method.object);
     const receiver = this.link(method.object);
     if (receiver?.kind !== 'choice') return this.call(node, this.member(method, receiver), receiver);
     return expressions.splitObject(
@@ -109,8 +110,9 @@ export class CallLowering {
     const { callee, receiver, args } = call;
     if (callee.kind !== 'exact') return this.inline(call);
     const { value } = callee;
-    const primitives = () => args.map((it, at) => expressions.asPrimitive(it, node.arguments[at] ?? node));
-    if (isIntrinsic(value)) return callIntrinsic(numbers, value, primitives()) as Primitive;
+    const primitives = (most?: number) =>
+      args.slice(0, most).map((it, at) => expressions.asPrimitive(it, node.arguments[at] ?? node));
+    if (isIntrinsic(value)) return callIntrinsic(numbers, value, primitives(arityOf(value))) as Primitive;
     if (arrayClasses.has(value) && !arrayClasses.get(value)) return this.newArray(node, undefined, args);
     const [ofArray, ofBytes] = [arrayMethods.get(value), byteMethods.get(value)];
     if (ofArray) return this.callArrayMethod(ofArray, call);
@@ -133,7 +135,7 @@ export class CallLowering {
       return expressions.split(args[0], node, (it) => this.isArray(it, node.arguments[0]));
     if (name === 'fromCharCode' && args.length === 1)
       return { kind: 'character', code: numbers.binary('&', primitives()[0], numbers.constant(0xffff)).number };
-    if (name === 'parseInt') return this.run(parseInteger, { ...call, args: primitives() });
+    if (name === 'parseInt') return this.run(parseInteger, { ...call, args: primitives(2) });
     if (name === 'call' && receiver?.kind === 'helper')
       return this.inline({ ...call, callee: receiver, receiver: args[0], args: args.slice(1) });
     if (!name || !isStringMethodName(name) || !receiver) return this.inline(call);

@@ -12,6 +12,7 @@ import { Unlikely } from './cold-arms.ts';
 import type { Environment } from './environment.ts';
 import { StartAgain } from './lessons.ts';
 import type { Storage } from './lower-storage.ts';
+import { reachBeforeStart } from './properties.ts';
 import { loadShared } from './shared-memory.ts';
 import { excerpt } from './supported.ts';
 import {
@@ -57,6 +58,7 @@ export class ElementLowering {
     const { builder } = numbers;
     const { present, site } = this.locate(storage.lengthOf(array), key, node);
     const { buffer, contents, staging } = array;
+    if (array.array.plain && staging?.shape !== 'local' && present.range.min !== 1) this.requireNoProperty(key, node);
     const at = storage.place(array, key.number);
     const known = contents && intersection(contents, array.array.values);
     const position = builder.convert('toInteger', index, at);
@@ -203,6 +205,17 @@ export class ElementLowering {
       return lessons.note(isUnsigned ? 'unsigned' : 'fractional', table.pathOf(array));
     });
     if (learnt.length > 0) throw new StartAgain();
+  }
+
+  /** Any other key may name a property of a plain array, which its copy does not have. */
+  private requireNoProperty(key: Primitive, node: AnyNode): void {
+    const { storage } = this;
+    storage.require(
+      storage.isCount(key, -reachBeforeStart),
+      node,
+      'may be a property of a plain array',
+      'test the index first',
+    );
   }
 
   private placeOfRow({ counts: [count], id }: RowsValue, key: Primitive, node: AnyNode): Value {

@@ -10,6 +10,7 @@ import type { InputTable } from './input-table.ts';
 import type { ExpressionLowering } from './lower-expressions.ts';
 import { isStringMethodName } from './intrinsics.ts';
 import { isString, stored } from './lower-strings.ts';
+import { trapped } from './properties.ts';
 import { isList, listLimit, readProperty, unreadable } from './specialization.ts';
 import { isColumn, noLinks } from './staged-arrays.ts';
 import { tags, type ArrayValue, type JsValue, type Literal, type Primitive } from './values.ts';
@@ -227,8 +228,16 @@ export class PropertyLowering {
     const field = environment.fields.find(position, key);
     if (field) return environment.field(field).get();
     const value = this.table.property(position, key);
-    if (value.kind === 'opaque' && this.table.values[value.position ?? -1] === unreadable)
-      return calls.inline({ callee: this.table.aspect(position, key, 'getter'), receiver: object, args: [], node });
+    if (value.kind === 'opaque' && this.table.values[value.position ?? -1] === unreadable) {
+      const callee = this.table.aspect(position, key, 'getter');
+      if (callee.kind !== 'opaque' || this.table.values[callee.position ?? -1] !== trapped.get)
+        return calls.inline({ callee, receiver: object, args: [], node });
+      throw environment.decline(
+        node,
+        `${environment.quote(node)} is a proxy, or inherits from one`,
+        'pass the object itself',
+      );
+    }
     if (!environment.fields.mayFollowAnother(position, key)) return value;
     const message = `${environment.quote(node)} inherits \`${key}\`, which the loop assigns`;
     throw environment.decline(node, message, 'give it a property of its own');

@@ -79,13 +79,13 @@ export class Storage {
   }
 
   /** Whether it is a number that can be an index or a length. */
-  isCount({ number, tag }: Primitive): Value {
+  isCount({ number, tag }: Primitive, least = 0): Value {
     const { numbers } = this;
     const { builder } = numbers;
     return [
       builder.apply('eq', tag, numbers.integer(tags.number)),
       builder.apply('feq', builder.apply('ftrunc', number), number),
-      builder.apply('fle', numbers.float(0), number),
+      builder.apply('fle', numbers.float(least), number),
     ].reduce((all, next) => builder.apply('and', all, next));
   }
 

@@ -1,9 +1,11 @@
 /** Looks at the user's objects without running the user's code. */
 
+import { isProxy } from '#host';
+
 export const unreadable = Symbol('unreadable');
 
-const isPlatformGetter = (getter: () => unknown) =>
-  getter.name.startsWith('get ') && /\[native code\]\s*\}$/.test(Function.prototype.toString.call(getter));
+const isNative = (fn: unknown) => /\[native code\]\s*\}$/.test(Function.prototype.toString.call(fn));
+const isPlatformGetter = (getter: () => unknown) => getter.name.startsWith('get ') && isNative(getter);
 
 interface Descriptor {
   readonly get?: () => unknown;
@@ -11,9 +13,15 @@ interface Descriptor {
   readonly writable?: boolean;
 }
 
+/** Each property of a proxy is an accessor that cannot be inlined, since its traps may do anything. */
+export const trapped: Descriptor = { get: (() => undefined).bind(undefined) };
+
+export const ownDescriptorOf = (object: object, key: PropertyKey): Descriptor | undefined =>
+  isProxy(object) ? trapped : Reflect.getOwnPropertyDescriptor(object, key);
+
 export function descriptorOf(object: unknown, key: PropertyKey): Descriptor | undefined {
   for (let holder = object as object | null; holder !== null; holder = Reflect.getPrototypeOf(holder)) {
-    const descriptor = Reflect.getOwnPropertyDescriptor(holder, key);
+    const descriptor = ownDescriptorOf(holder, key);
     if (descriptor) return descriptor;
   }
   return undefined;
@@ -23,9 +31,25 @@ export function descriptorOf(object: unknown, key: PropertyKey): Descriptor | un
 export function readProperty(object: unknown, key: string): unknown {
   const getter = descriptorOf(object, key)?.get;
   if (getter && !isPlatformGetter(getter)) return unreadable;
-  // A proxy may give something other than what its descriptor holds.
   return (object as Record<string, unknown>)[key];
 }
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value) && !ArrayBuffer.isView(value);
+
+/** How far before the start of a plain array compiled code reads `undefined`. Any other key that is no index is a cold path. */
+export const reachBeforeStart = 2;
+
+const iterate = Array.prototype[Symbol.iterator];
+
+/** Whether a plain array iterates over its elements, and has nothing just before them, as `row[-1] = 0` would put there. */
+export function isOrdinaryList(list: readonly unknown[]): boolean {
+  const { '-1': first, '-2': second, [Symbol.iterator]: values } = list as unknown as Record<PropertyKey, unknown>;
+  return first === undefined && second === undefined && (values === iterate || isPlatformValues(values));
+}
+
+const isPlatformValues = (fn: unknown) => typeof fn === 'function' && fn.name === 'values' && isNative(fn);
+
+/** It runs no trap. */
+export const isPlainArray = (value: unknown): value is unknown[] =>
+  Array.isArray(value) && !isProxy(value) && isOrdinaryList(value);

@@ -12,7 +12,7 @@ import { byteMethods } from './byte-methods.ts';
 import { readVariable, variableNamesOf } from './closures.ts';
 import { otherBuiltIns } from './intrinsics.ts';
 import { holderOf } from './links.ts';
-import { descriptorOf, readProperty, unreadable } from './properties.ts';
+import { descriptorOf, isPlainArray, ownDescriptorOf, readProperty, unreadable } from './properties.ts';
 import { firstMember, isRecord, reachedFrom, stagedLengthLimit, stagingOf } from './staged-arrays.ts';
 import type { Staging, Usage } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
@@ -96,7 +96,7 @@ export { descriptorOf, readProperty, unreadable };
 
 /** An assignment adds a property that is 'absent'. */
 function kindOfProperty(object: object, key: string): string {
-  const own = Reflect.getOwnPropertyDescriptor(holderOf(object, key), key);
+  const own = ownDescriptorOf(holderOf(object, key), key);
   if (own) return own.writable ? 'writable' : own.get && own.set ? 'accessor' : 'constant';
   const inherited = descriptorOf(object, key);
   const mayBeAdded = isRecord(object) && Object.isExtensible(object) && (!inherited || inherited.writable);
@@ -278,7 +278,7 @@ export const anyStagedLength = range(0, stagedLengthLimit);
 /** The most elements among which an index may choose, where each is an input of its own. */
 export const listLimit = 16;
 
-export const isList = (value: unknown): boolean => Array.isArray(value) && value.length <= listLimit;
+export const isList = (value: unknown): boolean => isPlainArray(value) && value.length <= listLimit;
 
 const covers = (outer: Range, inner: Range) =>
   outer.min <= inner.min &&
@@ -303,6 +303,7 @@ export function describe(value: unknown): string | undefined {
   if (typeof value !== 'object') return `a ${typeof value}`;
   const array = arrayKindOf(value);
   if (!array) return typedArrayTag(value) && `a ${typedArrayTag(value)}`;
+  if (array.plain && !isPlainArray(value)) return 'a proxy, or an array with a negative index or its own iterator';
   if ((value as unknown[]).length > lengthLimit) return `an array of more than ${lengthLimit} elements`;
   const isUsable = !array.plain || isList(value) || stagingOf(value) || holdsOnlyNumbers(value as unknown[]);
   return isUsable ? undefined : 'an array that holds neither numbers, nor rows of one kind, nor objects';

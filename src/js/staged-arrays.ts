@@ -5,7 +5,7 @@
 
 import { arrayKindOf, peek, typedArrayTag, type PlainNumbers } from './arrays.ts';
 import type { InputTopic } from './lessons.ts';
-import { isRecord } from './properties.ts';
+import { isOrdinaryList, isPlainArray, isRecord } from './properties.ts';
 
 export interface Staging {
   /** A 'local' array is no input: the region makes it. */
@@ -114,7 +114,8 @@ export function rowsOf(value: readonly unknown[], depth: number): readonly unkno
   for (let left = depth - 1; left > 0; left--) {
     const next: unknown[] = [];
     for (const list of level) {
-      if (!Array.isArray(list) || list.length !== (level[0] as unknown[]).length) return undefined;
+      if (!Array.isArray(list) || list.length !== (level[0] as unknown[]).length || !isOrdinaryList(list))
+        return undefined;
       for (const member of list) next.push(member);
     }
     level = next;
@@ -165,6 +166,7 @@ function ofRows(list: readonly unknown[], usage: Usage): Staged | undefined {
     if (row === undefined) isRagged = gaps = true;
     else {
       if (arrayKindOf(row) !== kind || (length += row.length) > stagedLengthLimit) return undefined;
+      if (kind.plain && !isOrdinaryList(row)) return undefined;
       isRagged ||= row.length !== first.length;
       locked ||= kind.plain && !Object.isExtensible(row);
       if (kind.plain) survey.addAll(row);
@@ -204,7 +206,7 @@ function ofRecords(list: readonly unknown[], usage: Usage): Staged | undefined {
 }
 
 export function stagingOf(value: unknown, usage = unused): Staged | undefined {
-  if (typeof value !== 'string' && !Array.isArray(value)) return undefined;
+  if (typeof value !== 'string' && !isPlainArray(value)) return undefined;
   if (value.length > stagedLengthLimit) return undefined;
   if (typeof value === 'string') return { staging: { shape: 'text' }, tag: 'Uint16Array', length: value.length };
   const first = usage.knows('flat') ? undefined : firstMember(value);
@@ -215,7 +217,7 @@ export function stagingOf(value: unknown, usage = unused): Staged | undefined {
 export function seemsStagedAs(value: unknown, staging: Staging, tag: string | undefined): boolean {
   const { shape, depth } = staging;
   if (shape === 'text') return typeof value === 'string';
-  if (!Array.isArray(value)) return false;
+  if (!isPlainArray(value)) return false;
   if (shape === 'flat') return staging.locked !== Object.isExtensible(value);
   const first = firstMember(value, depth);
   if (shape === 'records' ? !isRecord(first) : tag ? typedArrayTag(first) !== tag : !Array.isArray(first)) return false;

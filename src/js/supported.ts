@@ -1,6 +1,6 @@
 /** Tells, from syntax alone, what keeps a statement out of a region. Types can still rule it out later. */
 
-import type { AnyNode, Identifier } from 'acorn';
+import type { AnyNode, Identifier, MemberExpression } from 'acorn';
 import { isIteration } from './array-methods.ts';
 import { arrayClasses } from './arrays.ts';
 import { isIntrinsic, otherBuiltIns } from './intrinsics.ts';
@@ -63,6 +63,8 @@ export class ObstacleFinder {
   private readonly freeValue: ((name: string) => unknown) | undefined;
   private readonly known = [new Map<AnyNode, Obstacle | undefined>(), new Map<AnyNode, Obstacle | undefined>()];
   private readonly onTrial: AnyNode[] = [];
+  /** The calls of `filter` whose result is iterated at once. Any other is seldom about numbers. */
+  private readonly filters = new Set<AnyNode>();
   private isInlined = false;
 
   /** `freeValue` gives the value of a free name. */
@@ -301,8 +303,10 @@ export class ObstacleFinder {
         return this.first(left.elements, (target) => this.ofTarget(target)) ?? this.first(right.elements);
       }
       case 'CallExpression': {
-        if (isIteration(node)) {
+        if (isIteration(node) || this.filters.has(node)) {
           this.onTrial.push(node);
+          const { object } = node.callee as MemberExpression;
+          if (isIteration(object, ['filter'])) this.filters.add(object);
           return this.first([node.callee, ...node.arguments], (it) => {
             const callback = functionIn(it, this.scopes);
             return callback ? this.ofNamesIn(callback) : this.find(it);

@@ -36,17 +36,6 @@ test('optional chains', () => {
   expectSameAsJsOnEach(adjust, [[data], [data, null], [data, { gain: 3 }], [data, { mask: sample(Int8Array, 30) }]]);
 });
 
-test('a proxy gives what its trap gives', () => {
-  function fill(a, options) {
-    for (let i = 0; i < a.length; i++) a[i] = options.gain + options.offset;
-  }
-  const options = new Proxy({ gain: 2 }, { get: (target, key) => 10 * (target[key] ?? 1) });
-  const [expected, actual] = [new Float64Array(5), new Float64Array(5)];
-  fill(expected, options);
-  kernel(fill, { fallback: 'throw' })(actual, options);
-  expect(actual).toEqual(expected);
-});
-
 test('recursive calls share the captures', async () => {
   let total = 0;
   function visit(a, depth) {

@@ -11,7 +11,7 @@ import { fromStored, inputsOf, type StoredRegion } from '../cache/stored-region.
 import { ColdPaths, type Undo } from '../cold-paths.ts';
 import type { Compiled, Job } from '../compile-region.ts';
 import { InputGuard } from '../../js/input-guard.ts';
-import { meetsProxy, outcomeOf } from '../outcomes.ts';
+import { outcomeOf } from '../outcomes.ts';
 
 export interface GeneralVersion {
   readonly stored: StoredRegion;
@@ -51,7 +51,7 @@ export function generalVersion(program: BuiltProgram, text: string): BuiltVersio
       return {
         plan(values) {
           const work = runnable.plan(values);
-          if (work >= 0 && !meetsProxy(version, values)) return work;
+          if (work >= 0 && !version.runnable.meetsProxy) return work;
           runnable.release?.();
           return -1;
         },

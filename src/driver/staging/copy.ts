@@ -1,7 +1,7 @@
 /** The flat copy of one input, or the room for the arrays that one place in a region makes, with the tables beside it. */
 
 import { newArray, typedArrayLength, typedArrayTag } from '../../js/arrays.ts';
-import { readProperty } from '../../js/specialization.ts';
+import { isOrdinaryList, readProperty } from '../../js/properties.ts';
 import { firstMember, isRecord, noLinks, rowsOf, stagedLengthLimit } from '../../js/staged-arrays.ts';
 import type { Staging, StoreRole } from '../../js/staged-arrays.ts';
 import { newRowAccess, type RowAccess } from './row-access.ts';
@@ -191,7 +191,7 @@ export class Copy implements Cells {
         if (typedArrayTag(row) !== tag || row.length !== length || typedArrayLength(row) !== length) return false;
         data.set(row as number[], start);
       } else if (!Array.isArray(row) || row.length !== length || !readPlain(this, start, row, staging)) return false;
-      if (written && !tag && !Object.isExtensible(row)) return false;
+      if (!tag && (!isOrdinaryList(row) || (written && !Object.isExtensible(row)))) return false;
       start += length;
     }
     return true;

@@ -98,7 +98,7 @@ class StagedRunnable implements Runnable {
       if (!copy.findMembers(values[position])) return -1;
       // Asking takes as long as copying a dozen numbers, so short rows that are only read are taken at their word.
       const asksEach = !use.tag && staging.depth && (written || staging.keys || isLong(copy.members[0]));
-      this.meetsProxy = isProxy(values[position]) || (!!asksEach && copy.members.some(isProxy));
+      this.meetsProxy = !!asksEach && copy.members.some(isProxy);
       if (this.meetsProxy) return 0;
       if (!copy.read(values[position])) return -1;
       elements += written ? 2 * copy.count : copy.count;
