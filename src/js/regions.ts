@@ -109,7 +109,10 @@ export function analyze(fn: Callable, captures: object, caller?: Analysis): Anal
   const body = bodyOf(source);
   const regions = body.type === 'BlockStatement' ? finder.within(body) : finder.inStatement(body);
   const covered = (loop: AnyNode) => regions.some((region) => encloses(region, loop));
-  const remarks = loopsIn(body).flatMap((loop) => (covered(loop) ? [] : finder.whyNot(loop)));
+  const loops = loopsIn(body);
+  if (regions.length + loops.length === 0)
+    walk(body, (node) => (isIteration(node) && obstacles.find(node) ? !loops.push(node) : !isFunction(node)));
+  const remarks = loops.flatMap((loop) => (covered(loop) ? [] : finder.whyNot(loop)));
   const isCalled = ({ references }: Binding) => references.some(({ callee, deferred }) => callee && !deferred);
   const callsItself =
     (!!scopes.self && isCalled(scopes.self)) ||

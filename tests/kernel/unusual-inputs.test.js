@@ -114,3 +114,8 @@ test('a built-in may be a callback, and a `filter` may start a chain', () => {
       .reduce((sum, x) => sum + x, 0);
   expectWhollyCompiled(run, [[4, -1, 2, 9]]);
 });
+
+test('a lone `reduce` that stays JavaScript says why', () => {
+  const run = kernel((a) => a.reduce((sum, x) => sum + x, new Map().size), { fallback: 'throw' });
+  expect(() => run([1])).toThrow('because of `new`');
+});
