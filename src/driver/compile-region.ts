@@ -1,6 +1,6 @@
 /** Compiles one version of a region, for inputs like those of one call. */
 
-import { Declined, remark, type Remark } from '../core/diagnostics.ts';
+import { Declined, remark, WhollyDeclined, type Remark } from '../core/diagnostics.ts';
 import { range } from '../core/ranges.ts';
 import { index, normalize, type Buffer } from '../core/types.ts';
 import type { Field } from '../js/fields.ts';
@@ -136,7 +136,9 @@ function lowerAndCheck<Result>(
       if (specimen.precision !== 'exact' && !specimen.keepsFlags)
         return lowerAndCheck(job, { ...specimen, keepsFlags: true }, guarded, conclude);
       const inputs = lowering?.table.inputs ?? [];
-      return { kind: 'refused', inputs, guard: new InputGuard(inputs.map(withoutSizes)), reason };
+      // Whether a region suits a GPU may depend on its sizes.
+      const guard = new InputGuard(reason instanceof WhollyDeclined ? inputs : inputs.map(withoutSizes));
+      return { kind: 'refused', inputs, guard, reason };
     }
   }
 }

@@ -20,6 +20,7 @@ import type { SsaFunction } from '../ssa/ir.ts';
 import { convertIfs } from '../ssa/passes/convert-ifs.ts';
 import { hoistFromHeaders } from '../ssa/passes/hoist-invariants.ts';
 import { removeDeadCode } from '../ssa/passes/remove-dead-code.ts';
+import { restoreCounters } from '../ssa/passes/restore-counters.ts';
 import { simplifyControlFlow } from '../ssa/passes/simplify-control-flow.ts';
 import { simplify as simplifyValues } from '../ssa/passes/simplify.ts';
 
@@ -32,6 +33,7 @@ export const ssaPasses: readonly ((fn: SsaFunction) => void)[] = [
   convertIfs,
   ...cleanUp,
   hoistFromHeaders,
+  restoreCounters,
 ];
 
 /** These run once the assertions are discharged and the footprints taken. */

@@ -84,6 +84,46 @@ describe('stores', () => {
   });
 });
 
+describe('under fast math, an extreme of a Float32Array', () => {
+  const length = 300_001;
+  const finder = (test, start) =>
+    evaluate(
+      `function (a) { let m = ${start}; for (let i = 0; i < a.length; i++) if (a[i] ${test} m) m = a[i]; return m; }`,
+    );
+  const filled = (pattern) => Float32Array.from({ length }, (_, i) => pattern[i % pattern.length]);
+
+  test.for([
+    ['>', '-Infinity', -1],
+    ['<', 'Infinity', 1],
+    ['>', 'a[0]', -1],
+  ])('by %s from %s runs on lanes, and passes over NaN as JavaScript does', ([comparison, start, worse]) => {
+    const varied = sample(Float32Array, length);
+    const calls = [varied, varied.with(0, NaN), varied.with(length - 1, NaN), varied.with(length - 1, -1e9 * worse)];
+    calls.push(...[[NaN], [NaN, worse, 2 * worse], [worse, -0, NaN], [worse, 0, NaN]].map(filled));
+    const compiled = expectSameAsJsOnEach(
+      finder(comparison, start),
+      calls.map((it) => [it]),
+      { math: 'fast' },
+    );
+    expect(compiled.explain(varied).loopNest).toContain('lanes');
+    // Of both zeros, only exact math has to keep the first.
+    const zeros = [0, -0].map((zero) => filled([-zero]).fill(worse, 0, 7).with(7, zero));
+    expect(zeros.map((it) => Math.abs(compiled(it)))).toEqual([0, 0]);
+    expectSameAsJsOnEach(
+      finder(comparison, start),
+      zeros.map((it) => [it]),
+    );
+  });
+});
+
+test('a loop that runs once is gone, so that the loop around it is the innermost', () => {
+  function brighten(pixels, count, channels) {
+    for (let i = 0; i < count; i++) for (let c = 0; c < channels; c++) pixels[i * channels + c] += c + 1;
+  }
+  const args = [sample(Uint8Array, 1000), 1000, 1];
+  expect(expectSameAsJs(brighten, args).explain(...args).loopNest).toMatch(/^for i.*lanes.*\nfor i.*$/);
+});
+
 describe('precision and order', () => {
   const large = 300_000;
 

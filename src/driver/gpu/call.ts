@@ -13,6 +13,7 @@ import type { Body, Expr, Label, Local, Statement, Variable } from '../../loops/
 import { Batch, type Slot } from '../../runtime/gpu/batch.ts';
 import { usages, wholeWords } from '../../runtime/gpu/buffer-pool.ts';
 import type { Gpu } from '../../runtime/gpu/device.ts';
+import { arrayIsGone } from '../../runtime/gpu/errors.ts';
 import { checkBufferSize, type Shader } from '../../runtime/gpu/limits.ts';
 import { viewTypes, type NumericArray } from '../../runtime/views.ts';
 
@@ -199,6 +200,7 @@ export class GpuCall {
     const slot = this.batch.borrow(name, this.taken.at(-1) as GPUBuffer, room);
     this.slots.set(buffer, slot);
     if (!given?.isNeeded) return slot;
+    if (given.elements.length < length) throw arrayIsGone();
     const part = 'subarray' in given.elements ? given.elements.subarray(0, length) : given.elements.slice(0, length);
     const data = original ? new (viewOf(buffer) as typeof Float32Array)(part as Float64Array) : (part as NumericArray);
     return this.batch.upload(name, data, slot);

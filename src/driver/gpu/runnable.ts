@@ -5,7 +5,7 @@ import { evaluator, interpret, type Memory } from '../../loops/interpreter.ts';
 import type { Variable } from '../../loops/ir.ts';
 import { createArguments, type Argument } from '../../runtime/argument.ts';
 import { openGpu } from '../../runtime/gpu/device.ts';
-import { GpuUnavailable } from '../../runtime/gpu/errors.ts';
+import { arrayIsGone, GpuUnavailable } from '../../runtime/gpu/errors.ts';
 import { findOverlap } from '../../runtime/overlap.ts';
 import { arraySlots, firstScalarSlot } from '../../runtime/program.ts';
 import { bufferOf, byteOffsetOf, lengthOf, viewTypes } from '../../runtime/views.ts';
@@ -123,8 +123,7 @@ export class GpuRunnable implements Runnable<RegionRefusal> {
       const [start, end] = [array.outStart, array.outEnd].map((it) => it * array.elementBytes);
       const target = new Uint8Array(elements.buffer, elements.byteOffset + start, end - start);
       call.download(buffer, (bytes) => {
-        if (target.length < end - start)
-          throw new TypeError('polyloom: the buffer of an array was detached or made smaller during the call');
+        if (target.length < end - start) throw arrayIsGone();
         target.set(new Uint8Array(bytes, start, end - start));
       });
     }

@@ -5,6 +5,7 @@
 
 import { usages, wholeWords } from './buffer-pool.ts';
 import type { CompiledShader, Gpu } from './device.ts';
+import { arrayIsGone } from './errors.ts';
 import { checkBufferSize, partsOf, type Shader, type Triple } from './limits.ts';
 
 /** Memory on the device, for the time of a batch. */
@@ -44,7 +45,7 @@ export class Batch {
   private readonly gpu: Gpu;
   private readonly subject: string;
   private readonly commands: Command[] = [];
-  private readonly uploads: { readonly slot: Slot; readonly data: Uint8Array }[] = [];
+  private readonly uploads: { readonly slot: Slot; readonly data: Uint8Array; readonly length: number }[] = [];
   private readonly downloads: { readonly slot: Slot; readonly receive: (bytes: ArrayBuffer) => void }[] = [];
   private readonly taken: GPUBuffer[] = [];
   private uniformBytes = 0;
@@ -65,7 +66,7 @@ export class Batch {
   upload(name: string, data: ArrayBufferView, into?: Slot): Slot {
     checkBufferSize(this.gpu.limits, name, data.byteLength);
     const slot = into ?? new Slot(data.byteLength);
-    this.uploads.push({ slot, data: bytesOf(data) });
+    this.uploads.push({ slot, data: bytesOf(data), length: data.byteLength });
     return slot;
   }
 
@@ -116,6 +117,8 @@ export class Batch {
     const { gpu, subject, downloads, taken } = this;
     const shaders = [...new Set(this.commands.flatMap((it) => (it.kind === 'dispatch' ? it.shader : [])))];
     const compiled = new Map(await Promise.all(shaders.map(async (it) => [it, await gpu.compile(it)] as const)));
+    // The device would take what an earlier call left in the buffer for the data.
+    if (this.uploads.some(({ data, length }) => data.length < length)) throw arrayIsGone();
     try {
       const { stages, ranges } = await gpu.checked(subject, async () => {
         const mapped = this.submit(compiled);

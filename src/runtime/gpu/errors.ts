@@ -18,3 +18,6 @@ export const firstLineOf = (error: unknown): string =>
   String((error as Partial<Error> | null)?.message ?? error)
     .trim()
     .split('\n')[0];
+
+export const arrayIsGone = (): TypeError =>
+  new TypeError('polyloom: the buffer of an array was detached or made smaller during the call');

@@ -132,6 +132,24 @@ describe.skipIf(lacksWebGpu)('on a device', () => {
     }
   });
 
+  test('a first call with one element leaves later calls on the GPU', async () => {
+    const compiled = onGpu(increment);
+    for (const length of [1, 200]) expect(await errorOf(compiled, increment, () => [bytes(length)])).toBe(0);
+    expect(compiled.explain().loopNest).toMatch(/^gpu for i/);
+  });
+
+  test('a refusal for its sizes does not hold for other sizes', async () => {
+    const fn = (a, b, n) => {
+      for (let t = 0; t < n; t++) {
+        for (let i = 1; i < a.length; i++) b[i] = a[i] + a[a.length - i];
+        for (let i = 1; i < a.length; i++) a[i] = b[a.length - i];
+      }
+    };
+    const compiled = onGpu(fn);
+    await expect(compiled.async(bytes(20), bytes(20), 2500)).rejects.toThrow('each with little work');
+    expect(await errorOf(compiled, fn, () => [bytes(5000), bytes(5000), 9])).toBe(0);
+  });
+
   test('integers past 2^53 round as in JavaScript', async () => {
     const fn = (values) => {
       for (let i = 0; i < values.length; i++) values[i] = (values[i] * 1103515245 + 12345) & 0x7fffffff;

@@ -81,3 +81,11 @@ describe.skipIf(lacksWebGpu)('on WebGPU', () => {
     expect([...(await run(await openGpu(), Uint32Array.of(7, 7)))]).toEqual([7, 8]);
   });
 });
+
+test.skipIf(lacksWebGpu)('data that is detached before it is sent is an error', async () => {
+  const data = new Uint32Array(8);
+  const batch = new Batch(await openGpu(), 'test');
+  batch.upload('data', data);
+  structuredClone(data.buffer, { transfer: [data.buffer] });
+  await expect(batch.finish()).rejects.toThrow('detached or made smaller');
+});
