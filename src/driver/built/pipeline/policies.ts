@@ -1,7 +1,8 @@
 /** Chooses the versions that a built pipeline ships: some for the images that it is likely to get, and one for any. */
 
 import { range, type Range } from '../../../core/ranges.ts';
-import type { Pipeline, Source } from '../../../pipeline/definitions.ts';
+import { callsUnder, nodesUnder } from '../../../pipeline/calls.ts';
+import { expressionsOfStage, type Pipeline, type Source } from '../../../pipeline/definitions.ts';
 import { PipelineError } from '../../../pipeline/errors.ts';
 import { inferBounds } from '../../../pipeline/lower/index.ts';
 import { assume, exactly, inBuckets, numbersOf, rankOf } from '../../pipeline/assumptions.ts';
@@ -72,6 +73,19 @@ function generalPolicy(pipeline: Pipeline, nominal: Call): Policy {
   return policyOf(bits, free);
 }
 
+/** The params that coordinates are made from. Where an index may wrap it is right, but it is not seen to be a dense row. */
+function geometricIn({ funcs, parameters }: Pipeline): Quantity['owner'][] {
+  const indexes = funcs
+    .flatMap(({ stages }) => stages)
+    .flatMap((stage) => [
+      ...stage.indexes,
+      ...(stage.domain?.variables ?? []).flatMap(({ min, extent }) => [min, extent]),
+      ...callsUnder(expressionsOfStage(stage)).flatMap((it) => it.indexes),
+    ]);
+  const nodes = new Set(nodesUnder(indexes));
+  return parameters.filter(({ variable }) => nodes.has(variable));
+}
+
 function interleavedLayout({ mins, extents }: Layout): Layout {
   const [width, , channels] = extents;
   return { mins, extents, strides: [channels, channels * width, 1], offset: 0 };
@@ -123,13 +137,15 @@ function typicalPolicy({ pipeline, settings }: Job, call: Call, general: Policy,
       !isEstimated(it) &&
       (regions[at]?.extents ?? []).every((n, d) => n <= tableLimit || n > call.inputs[at][0].extents[d] * 2),
   );
+  const geometric = geometricIn(pipeline);
   const isShifted = regions.some((it) => it?.mins.some((min) => min < 0));
   const numbers = numbersOf(call);
   return (quantity, position) => {
     const { role, owner } = quantity;
     const [widest, value] = [general(quantity, position), numbers[position]];
     if (tables.includes(owner)) return unit(quantity, position);
-    if (role === 'parameter' && !isEstimated(owner)) return widest;
+    if (role === 'parameter' && !isEstimated(owner))
+      return geometric.includes(owner) ? clipped(widest, -photoLimit, photoLimit) : widest;
     if (role === 'min' && isShifted) return clipped(widest, -photoLimit, photoLimit);
     if (role === 'stride' && value > channelLimit) return range(channelLimit + 1, 2 ** 30);
     if (role !== 'extent' || value <= channelLimit) return inBuckets(numbers)(quantity, position);
@@ -150,7 +166,12 @@ export function choicesFor(job: Job): Choice[] {
   const { terms, binding } = assume(pipeline, general);
   for (const { strides } of [...binding.inputs.values(), ...binding.outputs].flat())
     firstStrides.add(terms.indexOf(strides[0]));
-  const unit: Policy = (quantity, position) => (firstStrides.has(position) ? range(1, 1) : general(quantity, position));
+  const geometric = geometricIn(pipeline);
+  const unit: Policy = (quantity, position) => {
+    const widest = general(quantity, position);
+    if (geometric.includes(quantity.owner)) return clipped(widest, -(2 ** (mostBits - 2)), 2 ** (mostBits - 2));
+    return firstStrides.has(position) ? range(1, 1) : widest;
+  };
 
   const typical = typicalCalls(job, nominal).flatMap((call) => {
     const policy = typicalPolicy(job, call, general, unit);

@@ -7,16 +7,18 @@ import { always, constant, convert, integer, never, nodesOf, toWidth, variable }
 import type { Expr, Statement } from '../../../loops/ir.ts';
 import type { Machine } from '../../../loops/machine.ts';
 import type { Check } from '../../../pipeline/binding.ts';
+import type { Pipeline } from '../../../pipeline/definitions.ts';
 import type { Engine, Loadable, Runnable } from '../../engine.ts';
 import { inFrame } from '../../frame.ts';
 import { checkFuncs, type Signature } from '../../pipeline/arguments.ts';
-import { assume } from '../../pipeline/assumptions.ts';
+import { assume, rankOf } from '../../pipeline/assumptions.ts';
 import { Graph } from '../../pipeline/graph.ts';
 import { Misuse, withinStack } from '../../pipeline/misuse.ts';
 import { checkEstimates, nominalCall } from '../../pipeline/nominal.ts';
 import type { Settings } from '../../pipeline/options.ts';
 import { checkTuning } from '../../pipeline/scheduling.ts';
 import { compileVersion, type Job, type Version } from '../../pipeline/version.ts';
+import { pipelineFingerprint } from '../../tuning/pipelines.ts';
 import { buildingEngine } from '../kernel.ts';
 import { choicesFor } from './policies.ts';
 
@@ -44,6 +46,18 @@ export interface PipelineCode extends Verdicts {
 /** A message would otherwise name a folder of the building machine. */
 export const withoutSite = (message: string): string => message.replaceAll(/\n {2}at .*/g, '');
 
+/** A tuned schedule is only used for images like those that it was measured on, so a version has to be built for those. */
+function withTunedSizes(open: Pipeline | undefined, settings: Settings): Settings {
+  const images = open && settings.tuning?.entryFor({ ...settings, program: pipelineFingerprint(open) })?.images;
+  if (!open || !images) return settings;
+  const sources = [...open.inputs.toSorted((a, b) => (a.name < b.name ? -1 : 1)), ...open.outputs];
+  const sizes = sources.flatMap((it, at) => {
+    const extents = images.at(at)?.extents;
+    return extents?.length === rankOf(it) && !extents.includes(0) ? [[it.name, extents] as const] : [];
+  });
+  return { ...settings, estimates: { ...Object.fromEntries(sizes), ...settings.estimates } };
+}
+
 /** Throws what `compile` would, and a `Misuse` if the pipeline cannot be built. */
 export function snapshotOf(given: unknown, settings: Settings): Snapshot {
   const funcs = checkFuncs(given, 'compile');
@@ -60,7 +74,7 @@ export function snapshotOf(given: unknown, settings: Settings): Snapshot {
   main.validate(nominalCall(main.pipeline, settings));
   checkTuning([main], settings);
   const tuples = funcs.map((it, at) => it.draft.isTuple || signature.outputs[at].types.length > 1);
-  return { pipeline: main.pipeline, open: main.open, settings, signature, tuples };
+  return { pipeline: main.pipeline, open: main.open, settings: withTunedSizes(main.open, settings), signature, tuples };
 }
 
 function asNumber(e: Expr): Expr {
