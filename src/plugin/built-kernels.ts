@@ -42,7 +42,8 @@ function checkBuildable({ linker: { kernel, variables }, accessors }: KernelCall
   for (const variable of variables.filter((it) => !accessors.has(it) && !needsNoAccessor(it))) {
     const use = variable.uses.find(({ module, node }) => module === kernel.module && encloses(kernel.node, node));
     if (!use) continue;
-    if (isRewritten(variable)) throw decline(use.node, 'it makes a kernel itself', 'make that one outside');
+    if (isRewritten(variable))
+      throw decline(use.node, 'it makes a kernel or a pipeline itself', 'make that one outside');
     const help = 'pass it as an argument, or call `kernel` where it is in scope';
     throw decline(use.node, `\`${use.module.textOf(use.node)}\` cannot be reached from the call of \`kernel\``, help);
   }

@@ -24,7 +24,7 @@ function siteOf(call: CallExpression): Identifier {
 /** A function that is rebuilt from its text would lose what the plugin did to the calls in it. */
 export const isRewritten = ({ uses: [{ module, node }] }: Variable): boolean => {
   const imported = module.importOf(node);
-  return imported?.specifier === 'polyloom' && imported.name === 'kernel';
+  return /^polyloom(\/pipeline)?$/.test(imported?.specifier ?? '') && /^(kernel|compile)$/.test(imported?.name ?? '');
 };
 
 /** Other tools replace such names wherever they find them, also in a string. */

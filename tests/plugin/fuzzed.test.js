@@ -17,6 +17,7 @@ const packages = {
 };
 
 function typeOf(value) {
+  if (value === null) return 'null';
   if (Array.isArray(value)) return `Array<${typeOf(value[0] ?? 0)}>`;
   if (ArrayBuffer.isView(value)) return value.constructor.name;
   if (typeof value !== 'object') return typeof value === 'function' ? 'unknown' : typeof value;
@@ -29,7 +30,13 @@ function typeOf(value) {
 async function builtFrom({ source, calls }, counts) {
   const options = { fallback: 'silent', signatures: [calls[0].args.map(typeOf)] };
   const text = `'use strict'; const { kernel } = require('polyloom');\nreturn kernel(${source}, ${JSON.stringify(options)});`;
-  const { code } = await transform(text, '/fuzzed.cjs', { root: '/', resolve() {}, builder, isCompilerBarred: true });
+  const { code, problems } = await transform(text, '/fuzzed.cjs', {
+    root: '/',
+    resolve() {},
+    builder,
+    isCompilerBarred: true,
+  });
+  expect(problems.filter((it) => it.text.includes('internal error'))).toEqual([]);
   const counting = (version) => ({
     ...version,
     wrap(executable) {

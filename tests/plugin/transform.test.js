@@ -49,7 +49,7 @@ test.for([
 test.for([
   [`(a: Int8Array, b) => { for (let i = 0; i < a.length; i++) a[i] = b.c[i]; }`, /the type of `b`/],
   [`(a: Int8Array, b: { d: number }) => { for (let i = 0; i < a.length; i++) a[i] = b.c; }`, /the type of `b.c`/],
-  [`(a: Int8Array) => { ${loop} return kernel(a.fn); }`, /it makes a kernel itself/],
+  [`(a: Int8Array) => { ${loop} return kernel(a.fn); }`, /it makes a kernel or a pipeline itself/],
   [`(a: Int8Array) => { enum E { A } ${loop} }`, /not JavaScript once its types are taken out/],
   [`(a: Int8Array) => { ${loop} }, { captures }`, /the captures may be changed from elsewhere/],
   [`(a: Int8Array) => { const n = fetchSize(); for (let i = 0; i < n; i++) a[i] = 1; }`, /the type of `n`/],
