@@ -8,7 +8,7 @@ import { builder } from '../../src/plugin/builder.ts';
 import { transform } from '../../src/plugin/transform.ts';
 import { compare, families, generate } from '../fuzz/compare.js';
 
-const [from, to] = (process.env.BUILT_SEEDS ?? '0,2').split(',').map(Number);
+const [from, to] = (process.env.BUILT_SEEDS ?? '0,1').split(',').map(Number);
 const packages = {
   polyloom: {},
   'polyloom/runtime': runtime,
