@@ -9,7 +9,8 @@ import { declarationsOf } from '../plugin/declarations.ts';
 import { inRuntime, scriptPattern } from '../plugin/filter.ts';
 import { Module } from '../plugin/module.ts';
 import { exportsOf } from '../plugin/exports.ts';
-import { Modules, resolveRelative, type Resolver } from '../plugin/modules.ts';
+import { Modules, resolveRelative, type Origin, type Resolver } from '../plugin/modules.ts';
+import { compiler, Slices } from '../plugin/pipeline-slices.ts';
 import { transform, type Transformed } from '../plugin/transform.ts';
 import type { TransformOptions } from '../plugin/transformation.ts';
 import { buildC } from './build-c.ts';
@@ -31,22 +32,42 @@ const runtimeNames = new Set([
   ...Object.values(inRuntime).flat(),
 ]);
 
-/** By file, the variables that a module exports. Undefined if it cannot be parsed, which the bundler will say. */
+/** An exported func is built where it is declared, so no module that is loaded later may change it. */
+function checkSettled(slices: Slices, name: string, { module, binding }: Origin): void {
+  const declarer = slices.declarers.get(binding);
+  if (!declarer || declarer.isInert || !slices.dependsOn(declarer, [compiler])) return;
+  const earlier = slices.importedFrom(module);
+  const later = [...slices.statements].flatMap(([it, units]) => (earlier.has(it) ? [] : units));
+  const user = later.find((it) => !it.isInert && slices.reachOf(it).has(binding));
+  if (!user) return;
+  const place = `${basename(user.module.file)}:${user.module.locate(user.node).line}`;
+  throw new InputError(
+    `${place} may change \`${name}\`, which is exported from ${basename(module.file)}\n  help: export a variable of your own that holds it`,
+  );
+}
+
+/**
+ * The files that have a part in a pipeline or in the exports, each with the variables that the entry exports. Undefined if
+ * that cannot be parsed, which the bundler will say.
+ */
 function exportedBy(entry: string, code: string): Map<string, Set<string>> | undefined {
+  let module: Module;
   try {
-    const module = new Module(entry, code);
-    const modules = new Modules(module, resolveRelative);
-    const exported = new Map([[entry, new Set<string>()]]);
-    for (const {
-      module: { file },
-      binding,
-    } of exportsOf(module, modules).values())
-      exported.set(file, (exported.get(file) ?? new Set<string>()).add(binding.name));
-    return exported;
+    module = new Module(entry, code);
   } catch (error) {
-    if (error instanceof SyntaxError) return undefined;
+    if (error instanceof SyntaxError || error instanceof RangeError) return undefined;
     throw error;
   }
+  const modules = new Modules(module, resolveRelative);
+  const slices = new Slices(module, modules);
+  const exported = new Map<string, Set<string>>();
+  for (const [{ file }, units] of slices.statements)
+    if (units.some((it) => slices.dependsOn(it, [compiler]))) exported.set(file, new Set());
+  for (const [name, origin] of exportsOf(module, modules)) {
+    checkSettled(slices, name, origin);
+    exported.get(origin.module.file)?.add(origin.binding.name);
+  }
+  return exported;
 }
 
 function polyloomPlugin(given: Omit<TransformOptions, 'resolve'>, results: Map<string, Transformed>): Plugin {
@@ -86,12 +107,13 @@ function polyloomPlugin(given: Omit<TransformOptions, 'resolve'>, results: Map<s
 
 /** A use of the package that was not rewritten would fail only when the module is loaded. */
 function checkImports(file: string, text: string): void {
-  const { imports } = new Module('built.js', text);
-  const left = [...imports.values()].find(
+  const module = new Module('built.js', text);
+  const used = [...module.imports].flatMap(([{ references }, it]) =>
+    it.name === '*' ? references.flatMap(({ node }) => module.importOf(module.parents.get(node) ?? node) ?? []) : it,
+  );
+  const left = used.find(
     ({ specifier, name }) =>
-      /^polyloom($|\/)/.test(specifier) &&
-      name !== '*' &&
-      (specifier !== 'polyloom/runtime' || !runtimeNames.has(name)),
+      /^polyloom($|\/)/.test(specifier) && (specifier !== 'polyloom/runtime' || !runtimeNames.has(name)),
   );
   if (left)
     throw new InputError(

@@ -36,14 +36,14 @@ function trimImports({ module, options, removed, output }: Transformation): void
     const kept = node.type === 'ImportDeclaration' && inRuntime[String(node.source.value)];
     if (!kept) continue;
     const usesOf = ({ local }: (typeof node.specifiers)[number]) => module.scopes.bindingOf(local);
-    // A module that only makes images for a built pipeline has lost nothing, and needs no compiler either.
-    const isForImages = options.builder && node.source.value !== 'polyloom';
-    if (!isForImages && !node.specifiers.some((it) => usesOf(it).references.some((use) => removed.has(use.node))))
-      continue;
     const left = node.specifiers.map(usesOf).filter((binding) => {
       const isRead = binding.references.some((use) => use.reads && !removed.has(use.node));
       return isRead || module.exportOf(binding) !== undefined;
     });
+    // A module that only makes images for a built pipeline has lost nothing, and needs no compiler either.
+    const isForImages = options.builder && node.source.value !== 'polyloom' && left.length > 0;
+    if (!isForImages && !node.specifiers.some((it) => usesOf(it).references.some((use) => removed.has(use.node))))
+      continue;
     const names = left.map((binding) => module.imports.get(binding)?.name ?? '');
     if (!names.every((name) => kept.includes(name))) continue;
     const list = left.map(({ name }, at) => `${names[at]} as ${name}`).join(', ');

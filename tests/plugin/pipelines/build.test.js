@@ -137,6 +137,48 @@ export const run = compile(func('f', [x], external('noise', f32, 1, { run() {} }
   expect([status, existsSync(join(app.folder, 'b.js'))]).toEqual([1, false]);
 });
 
+test('a func may be changed by another module, unless it is passed on as it is', { timeout: 60_000 }, () => {
+  const app = project({
+    'parts.js': `import * as p from 'polyloom/pipeline';
+      const [x] = p.vars('x');
+      export const f = p.func('f', [x], x);`,
+    'update.js': "import { f } from './parts.js'; f.update([1], 9);",
+    'own.js': "import { f } from './parts.js'; import './update.js'; export default f; export const n = await 1;",
+    'passed.js': "export { f } from './parts.js'; import './update.js';",
+    'use.js': "import run, { n } from './built.js'; console.log(run({}, [2]).toArray().join(), n);",
+  });
+  expect(app.polyloom('build', 'own.js', '-o', 'built.js')).toEqual(fine);
+  expect(app.node('use.js')).toEqual({ ...fine, stdout: '0,9 1\n' });
+  expect(app.polyloom('build', 'passed.js', '-o', 'built.js')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('update.js:1 may change `f`'),
+  });
+});
+
+test('a tuning file decides the schedule, also for its own sizes', { timeout: 120_000 }, () => {
+  const images = [0, 1].map(() => ({ extents: [9000, 100], innermost: 0 }));
+  const tuningWith = (lanes) => {
+    const schedule = [{ on: 'b', stage: 0, method: 'vectorize', args: ['x', lanes] }];
+    const entry = { name: 'b', program: '03679708769f593b', target: 'wasm', math: 'exact', images, schedule };
+    return JSON.stringify({ format: 'polyloom-tuning', version: 1, entries: [entry] });
+  };
+  const source = (options) => `import { compile, func, input, repeatEdge, u16, vars } from 'polyloom/pipeline';
+    import tuning from './8.json' with { type: 'json' };
+    const [x, y] = vars('x', 'y');
+    const edged = repeatEdge(input('photo', u16, 2));
+    const a = func('a', [x, y], edged.at(x.sub(1), y).add(edged.at(x.add(1), y)));
+    export default compile(func('b', [x, y], a.at(x, y.sub(1)).add(a.at(x, y.add(1)))), ${options});`;
+  const app = project({ '8.json': tuningWith(8), '16.json': tuningWith(16) });
+  const codeOf = (options, ...flags) => {
+    writeFiles(app.folder, { 'a.js': source(options) });
+    expect(app.polyloom('build', 'a.js', '-o', 'b.js', ...flags)).toEqual(fine);
+    return read(app, 'b.js').match(/AGFzbQ[\w+/=]+/g);
+  };
+  const imported = codeOf('{ tuning }');
+  expect(codeOf('{}', '--tuning', '8.json')).toEqual(imported);
+  expect(codeOf("{ tuning: new URL('16.json', import.meta.url) }")).not.toEqual(imported);
+});
+
 test('a pipeline of format 1 still runs', async () => {
   const { differences } = await import('../format-1/pipeline.js');
   const squares = image(
