@@ -43,7 +43,8 @@ export function attempt<Result>(changes: Transformation, unit: Unit, work: () =>
   } catch (thrown) {
     const error = withSite(thrown);
     if (!(error instanceof PipelineError)) throw error;
-    return void decline(changes, unit, error.message);
+    decline(changes, unit, error.message);
+    return undefined;
   }
 }
 
@@ -79,7 +80,8 @@ export function findPipelines(changes: Transformation, slices: Slices, target?: 
   } catch (error) {
     if (!(error instanceof Stopped)) throw error;
     const help = 'pass such a value as a param, or move this statement below the call of `compile`';
-    return void decline(changes, error.unit, error.message, error.message.startsWith('only a run') ? help : '');
+    decline(changes, error.unit, error.message, error.message.startsWith('only a run') ? help : '');
+    return undefined;
   }
   for (const binding of bindings.filter((it) => options.exported?.get(module.file)?.has(it.name))) {
     const value = evaluation.valueOf(binding);

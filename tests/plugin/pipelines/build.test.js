@@ -3,6 +3,7 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { compileFunction } from 'node:vm';
 import { transformSync } from 'esbuild';
 import { alloc, image, PipelineError } from 'polyloom/runtime';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -28,7 +29,7 @@ describe('a module of pipelines', () => {
     const runtime = await import('polyloom/runtime');
     const { code } = transformSync(text, { format: 'cjs' });
     const module = {};
-    new Function('module', 'require', code)(module, () => runtime);
+    compileFunction(code, ['module', 'require'])(module, () => runtime);
     built = module.exports;
   }, 300_000);
   afterAll(() => rmSync(app.folder, { recursive: true }));
