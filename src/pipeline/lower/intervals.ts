@@ -44,9 +44,17 @@ export const rangeOfInterval = ({ min, max }: Interval): Range =>
 
 const tightEnough = 4;
 
+/** The search is costly, and a loop, its allocation and its guards all ask about one extent. */
+const ceilings = new WeakMap<Expr, number>();
+
 /** A number that the expression never exceeds. */
 export function atMost(e: Expr): number {
   if (e.kind === 'constant') return e.range.max;
+  if (!ceilings.has(e)) ceilings.set(e, ceilingOf(e));
+  return ceilings.get(e) as number;
+}
+
+function ceilingOf(e: Expr): number {
   const times = (scale: number) =>
     Math.floor(upperBound(sumOf(e).times(BigInt(scale)), new Facts(), -1).range.max / scale);
   const plain = Math.min(e.range.max, times(1));
