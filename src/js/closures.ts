@@ -52,8 +52,16 @@ function namesAround(fn: AnyNode, scopes: Scopes): string[] {
   return [...new Set(names)].filter((name) => name !== 'arguments');
 }
 
+/** A line may end after an arrow's body without a semicolon, where it would not end after a call around the arrow. */
+function wouldRunOn(text: string, end: number): boolean {
+  const gap = /(?:\s|\/\/.*|\/\*[^]*?\*\/)*/y;
+  gap.lastIndex = end;
+  gap.test(text);
+  return /[([`+\-/]/.test(text.charAt(gap.lastIndex));
+}
+
 /** Those that are made in a loop, or only given to an array's method or called by their name, are not worth the cost. */
-export function closuresIn({ node: root }: Source, scopes: Scopes): Closure[] {
+export function closuresIn({ node: root, text }: Source, scopes: Scopes): Closure[] {
   const found: (Closure & { readonly binding?: Binding })[] = [];
   const declared = new Map<AnyNode, Binding>();
   for (const binding of bindingsIn(root, scopes)) {
@@ -77,6 +85,7 @@ export function closuresIn({ node: root }: Source, scopes: Scopes): Closure[] {
       !(method && method.type === 'Identifier' && method.name in Array.prototype);
     const isDeclared = node.type === 'FunctionDeclaration' && binding && parent.type === 'BlockStatement';
     const givenName = isDeclared ? binding.name : target?.type === 'Identifier' ? target.name : undefined;
+    if (!isDeclared && wouldRunOn(text, node.end)) return;
     if (isDeclared || isReturned || isPassed || target || parent.type === 'ConditionalExpression')
       found.push({ node, names: namesAround(node, scopes), givenName, isReturned, binding });
   };

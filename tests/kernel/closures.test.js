@@ -2,6 +2,7 @@
 
 import { expect, test } from 'vitest';
 import { kernel } from '../../src/entries/index.ts';
+import { evaluate } from '../evaluate.js';
 import { expectSameAsJsOnEach, sample } from '../same-as-js.js';
 
 const data = sample(Float32Array, 24);
@@ -122,4 +123,15 @@ test('a variable before its declaration throws only where it is read', () => {
     run,
     [-1000, 0].map((least) => [data, least]),
   );
+});
+
+test('a line that ends with an arrow and no semicolon still ends there', () => {
+  const run = evaluate(`(a) => {
+    const k = 2
+    for (let i = 0; i < a.length; i++) a[i] *= k
+    const times = (x) => { return x * k } // The next line is a statement.
+    [1, 2].forEach((i) => { a[i] = 0 })
+    return [times][0](3)
+  }`);
+  expectSameAsJsOnEach(run, [[data]]);
 });

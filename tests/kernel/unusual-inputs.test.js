@@ -1,4 +1,4 @@
-// Proxies, and plain arrays that are more than their elements.
+// Proxies, plain arrays that are more than their elements, and unusual calls of array methods.
 
 import { describe, expect, test } from 'vitest';
 import { kernel } from '../../src/entries/index.ts';
@@ -91,6 +91,19 @@ test("an array's own iterator is followed", () => {
     return value;
   }
   expectSameOn(digits, [1, 2, 3], () => Backwards.of(1, 2, 3));
+});
+
+test('an object sees what is written to its prototype, in an array of objects', () => {
+  function count([heir, all]) {
+    let sum = 0;
+    for (let i = 0; i < all.length; i++) sum += all[i].v++ + heir.v;
+    return sum;
+  }
+  const make = () => Array.from({ length: 20 }, (_, v) => ({ v }));
+  const compiled = kernel(count, { fallback: 'throw' });
+  expect(compiled([{ v: 1 }, make()])).toBe(count([{ v: 1 }, make()]));
+  const all = make();
+  expect(() => compiled([Object.create(all[3]), all])).toThrow('overlap');
 });
 
 test('a new array that is filled in part, by spread arguments, is zero elsewhere', () => {

@@ -181,7 +181,11 @@ class StagedRunnable implements Runnable {
           : [];
       return [own, alone(position, !!staging.ordered), ...between];
     });
-    return findSharing([...lists, ...objects]);
+    // An object may inherit a property from one of those that are written.
+    const inherited = arrays.some(({ written, staging }) => written && staging?.keys)
+      ? objects.map(({ position }) => alone(position, false, prototypesOf(values[position])))
+      : [];
+    return findSharing([...lists, ...objects, ...inherited]);
   }
 
   private finish(values: readonly unknown[], copies: readonly Copy[], results: Results): Results {
@@ -204,4 +208,9 @@ export function withStaging(runnable: Runnable, uses: Uses): Runnable {
   const bails = uses.exits.flatMap(({ kind }, at) => (kind === 'bail' ? at + 1 : []));
   if (bails.length > 0) runnable.discardWhen?.(resultSlots.exit, new Set(bails));
   return uses.arrays.some(({ staging }) => staging) ? new StagedRunnable(runnable, uses) : runnable;
+}
+
+function prototypesOf(object: unknown): unknown[] {
+  const prototype: unknown = isProxy(object) ? null : Object.getPrototypeOf(object);
+  return prototype === null ? [] : [prototype, ...prototypesOf(prototype)];
 }
