@@ -2,6 +2,7 @@
 
 import type { AnyNode, Function as FunctionNode } from 'acorn';
 import { bool } from '../core/types.ts';
+import { lowerArm } from './cold-arms.ts';
 import { recursionHelp, type Activation, type Exposed } from './environment.ts';
 import type { Slot } from './flow-state.ts';
 import { helperWith, whyNotInlined, type Code } from './helpers.ts';
@@ -196,7 +197,12 @@ export class Inliner {
       const node = local.initializer;
       if (node?.type === 'FunctionDeclaration') expressions.state.variables.set(local, { kind: 'closure', node, home });
     }
-    for (const statement of body.body) if (statement.type !== 'FunctionDeclaration') this.lowerStatement(statement);
+    for (const statement of body.body.filter(({ type }) => type !== 'FunctionDeclaration')) {
+      // After an early return, the last one is as good as an `else`.
+      const isArm = statement.type === 'ReturnStatement' && home.returns.length > 0 && !home.recursion;
+      if (isArm) lowerArm(expressions, [statement], true, () => this.lowerStatement(statement));
+      else this.lowerStatement(statement);
+    }
     return expressions.numbers.constant(undefined);
   }
 }

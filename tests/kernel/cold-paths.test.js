@@ -1,6 +1,6 @@
 // Code that a loop seldom or never reaches does not keep it from being compiled.
 
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { alloc, kernel } from '../../src/entries/index.ts';
 import { captureWarnings, expectSameAsJsOnEach, sample } from '../same-as-js.js';
 
@@ -90,6 +90,8 @@ describe('a call that cannot be compiled', () => {
   });
 
   test('that turns out to be common sends the loop back to JavaScript, with a warning', () => {
+    // With the clock stopped, only the entries cost time, whatever else the machine is doing.
+    vi.spyOn(performance, 'now').mockReturnValue(0);
     const warnings = captureWarnings();
     const compiled = kernel(repair);
     const a = new Int32Array(1 << 21);
@@ -112,4 +114,17 @@ test('types and string tags rule branches out', () => {
   const { remarks } = expectSameAsJsOnEach(mix, [[good, 'scale', 2]]).explain();
   expect(remarks.map(({ kind }) => kind)).not.toContain('cold');
   expect(() => kernel(mix, { fallback: 'throw' })(good.slice(), 'text', 2)).toThrow('join');
+});
+
+test('what a helper falls back on after an early return is cold', () => {
+  function rounded(x) {
+    if (x < 1000) return x | 0;
+    return Number(x.toPrecision(2));
+  }
+  function run(a) {
+    for (let i = 0; i < a.length; i++) a[i] += rounded(a[i]);
+  }
+  const calls = [[Float64Array.of(1.5, 2.5)], [Float64Array.of(1.5, 1234.5, 2.5)]];
+  const { remarks } = expectSameAsJsOnEach(run, calls, { captures: { rounded } }).explain();
+  expect(remarks.map(({ kind }) => kind)).toContain('cold');
 });
