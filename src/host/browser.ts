@@ -9,9 +9,7 @@ export const whyNoWorkers: Host['whyNoWorkers'] = () => {
 };
 
 export const whyNoBlocking: Host['whyNoBlocking'] = () =>
-  'DedicatedWorkerGlobalScope' in globalThis
-    ? undefined
-    : "a page's main thread may not wait for other threads";
+  'DedicatedWorkerGlobalScope' in globalThis ? undefined : "a page's main thread may not wait for other threads";
 
 export const howToGetThreads: Host['howToGetThreads'] = (synchronous) =>
   !globalThis.crossOriginIsolated
