@@ -28,7 +28,7 @@ test.for([
   ['core/a.ts', "import type {\n  X,\n} from '../ssa/x.ts';", 'core/a.ts:3: core may not import ssa'],
   ['loops/a.ts', "export * from '../ssa/x.ts';", 'loops may not import ssa'],
   ['backends/wasm/a.ts', "import '../../spirv/x.ts';", 'backends may not import spirv'],
-  ['js/a.ts', "import { x } from '#host';", 'js may not import host'],
+  ['ssa/a.ts', "import { x } from '#host';", 'ssa may not import host'],
   ['runtime/a.ts', "await import('node:os');", 'may import node:os'],
   ['driver/a.ts', "import fs from 'fs';", 'may import fs'],
   ['misc/a.ts', '', 'not in the table'],

@@ -1,7 +1,7 @@
-// The package as others get it: installed from a tarball or a git URL, it runs the README's first example.
+// The package as others get it: installed from a git URL, it runs the README's first example.
 
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
@@ -36,13 +36,7 @@ function expectToWorkFrom(specifier) {
   expect(run(app, join(app, 'node_modules/.bin/polyloom'), 'explain', 'matmul')).toContain('vectorized');
 }
 
-test('installed from npm pack', { timeout }, () => {
-  const folder = checkOut();
-  symlinkSync(join(projectRoot, 'node_modules'), join(folder, 'node_modules'), 'junction');
-  const tarball = run(folder, 'npm', 'pack', '--loglevel=error').trim().split('\n').at(-1);
-  expectToWorkFrom(join(folder, tarball));
-});
-
+// npm builds and packs the clone on the way. The plugin's tests install a tarball.
 test('installed from a git URL', { timeout }, () => {
   expectToWorkFrom(`git+${pathToFileURL(checkOut()).href}`);
 });

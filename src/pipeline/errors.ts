@@ -36,7 +36,13 @@ function firstForeignFrame(stack: string): Location & { readonly file: string } 
   });
   const own = frames[0]?.file ?? '';
   const library = /^.*[/\\](?:src(?=[/\\]pipeline[/\\]errors\.ts)|dist)[/\\]/.exec(own)?.[0];
-  return frames.find(({ file }) => (library ? !file.startsWith(library) : file !== own)) ?? { ...nowhere, file: '' };
+  // A page may serve the build from a folder of any name, and have scripts of its own there.
+  const folder = /^(.*\/)chunk-\w{8}\.js$/.exec(own)?.[1];
+  const isOwn = (file: string) =>
+    library
+      ? file.startsWith(library)
+      : file === own || (!!folder && file.replace(/(chunk-\w{8}|pipeline|runtime)\.js$/, '') === folder);
+  return frames.find(({ file }) => !isOwn(file)) ?? { ...nowhere, file: '' };
 }
 
 export class PipelineError extends Error {

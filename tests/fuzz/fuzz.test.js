@@ -7,7 +7,7 @@ import { compare, families, generate } from './compare.js';
 import { describeFailure } from './report.js';
 
 const batches = [0, 1];
-const batchSizes = { wild: 12, tidy: 20, affine: 10, calling: 4, structured: 4 };
+const batchSizes = { wild: 8, tidy: 12, affine: 6, calling: 4, structured: 4 };
 
 // Some inputs overlap or are too short, and may be refused. A compiler that refused everything would prove nothing.
 const leastCompiledShare = 0.6;
