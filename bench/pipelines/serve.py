@@ -10,6 +10,10 @@ import numpy as np
 from twins import TWINS, define, x
 
 TARGET = hl.get_host_target()
+# Halide 14 takes AMD's processors with AVX-512 for Sapphire Rapids, and then uses instructions that they lack.
+with open("/proc/cpuinfo") as processors:
+    if "avx512_fp16" not in processors.read():
+        TARGET = hl.Target(str(TARGET).replace("-avx512_sapphirerapids", ""))
 TYPES = {"Uint8Array": hl.UInt(8), "Uint16Array": hl.UInt(16), "Float32Array": hl.Float(32)}
 TRIAL_ROUNDS = 8
 

@@ -16,6 +16,8 @@ const lookupWork = 1e6;
 /** From here on a call lasts long enough to be timed. */
 const timedWork = 30_000;
 const workPerMillisecond = 4e6;
+/** In milliseconds. A call that takes longer is slow by its own work. */
+const longestPause = 50;
 /** Compiled code that promises this much, and copies little, is not raced against JavaScript. */
 const certainGain = 2.5;
 /** After a race is lost, this many calls of about that size are not even checked. */
@@ -34,6 +36,7 @@ export class Tiering {
   private unwatched = -1;
   /** How far the estimate fell short when JavaScript was last timed. */
   private correction = 1;
+  private isSuspect = false;
   private timing: Race | 'estimate' | undefined;
   private started = 0;
   private shunned = 0;
@@ -121,10 +124,17 @@ export class Tiering {
     if (timing === undefined) return;
     const elapsed = performance.now() - this.started;
     this.timing = undefined;
-    if (timing !== 'estimate') timing.ranPlain(elapsed, this.work);
-    else
-      this.correction =
-        elapsed < 0.05 ? 1 : Math.max(1, (this.correction * elapsed * workPerMillisecond) / this.work / 4);
+    if (timing === 'estimate') this.correct(elapsed);
+    else timing.ranPlain(elapsed, this.work);
+  }
+
+  /** One slow call may have met the garbage collector, so the next is timed before the estimate is doubted. */
+  private correct(elapsed: number): void {
+    const shortfall =
+      elapsed < 0.05 ? 1 : Math.max(1, (this.correction * elapsed * workPerMillisecond) / this.work / 4);
+    this.isSuspect = !this.isSuspect && shortfall > this.correction && elapsed < longestPause;
+    if (this.isSuspect) this.calls = this.unwatched = 0;
+    else this.correction = shortfall;
   }
 
   /** Checking and copying the inputs may take longer than the loops, and is spared where JavaScript is to run anyway. */
