@@ -15,14 +15,22 @@ export function blurs(type) {
   };
   // A thread fills a word.
   const run = 4 / type.Array.BYTES_PER_ELEMENT;
+  const strips = (words, rows) =>
+    scheduled((_, down) =>
+      down
+        .tile(x, y, xii, yii, words * run, rows)
+        .unroll(xii)
+        .unroll(yii)
+        .gpuTile(x, y, xi, yi, 32, 4),
+    );
   return {
     'workgroup tile': scheduled((across, down) => {
       down.tile(x, y, xii, yii, run, 1).unroll(xii).gpuTile(x, y, xi, yi, 16, 16);
       across.computeAt(down, x).unroll(x, run).gpuThreads(x, y);
     }),
-    'strips in registers': scheduled((_, down) =>
-      down.tile(x, y, xii, yii, run, 8).unroll(xii).unroll(yii).gpuTile(x, y, xi, yi, 32, 4),
-    ),
+    'strips of 8 rows': strips(1, 8),
+    'strips of 16 rows': strips(1, 16),
+    'strips of 2 words': strips(2, 8),
     automatic: scheduled(() => {}),
   };
 }

@@ -10,7 +10,16 @@ const blurHead = (type, width, height) => `
 
 /** Makes the three styles from `across(x, y)`, the first pass, and `down(a, b, c)`, the second. */
 function blurStyles(head, value, columns, height) {
-  const strip = 8;
+  const strips = (strip) => ({
+    blocks: [columns / 32, height / strip / 4],
+    code: `${head}
+        @compute @workgroup_size(32, 4) fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+          let x = i32(id.x);
+          let y = i32(id.y) * ${strip};
+          ${times(strip + 2, (at) => `let row${at} = across(x, y + ${at} - 1);`)}
+          ${times(strip, (at) => `result[(y + ${at}) * ${columns} + x] = down(row${at}, row${at + 1}, row${at + 2});`)}
+        }`,
+  });
   return {
     direct: {
       blocks: [columns / 16, height / 16],
@@ -35,16 +44,8 @@ function blurStyles(head, value, columns, height) {
           result[y * ${columns} + x] = down(rows[own], rows[own + 16], rows[own + 32]);
         }`,
     },
-    'strips in registers': {
-      blocks: [columns / 32, height / strip / 4],
-      code: `${head}
-        @compute @workgroup_size(32, 4) fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-          let x = i32(id.x);
-          let y = i32(id.y) * ${strip};
-          ${times(strip + 2, (at) => `let row${at} = across(x, y + ${at} - 1);`)}
-          ${times(strip, (at) => `result[(y + ${at}) * ${columns} + x] = down(row${at}, row${at + 1}, row${at + 2});`)}
-        }`,
-    },
+    'strips of 8 rows': strips(8),
+    'strips of 16 rows': strips(16),
   };
 }
 
