@@ -57,13 +57,17 @@ line('geometric mean', '', '', Math.exp(logSum / chosen.length).toFixed(2));
 
 if (wanted.length === 0) {
   console.log(
-    '\nOne built kernel: gzipped bytes of runtime, and milliseconds from the arrival of its script to the first result.',
+    '\nOne built kernel: gzipped bytes of runtime, and milliseconds to the first result from its script’s start and arrival.',
   );
-  line('bundler', 'bytes', 'Chromium');
+  line('bundler', 'bytes', 'from start', 'from arrival');
   writeFileSync(join(folder, 'one.ts'), oneKernel);
   for (const [name, bundle] of Object.entries(bundlers)) {
     await bundle(folder, 'one.ts', join(folder, name), plugin);
     const times = await firstResultTimes(join(folder, name), 11);
-    line(name, String(runtimeBytesIn(join(folder, name))), median(times).toFixed(1));
+    line(
+      name,
+      String(runtimeBytesIn(join(folder, name))),
+      ...[0, 1].map((at) => median(times.map((it) => it[at])).toFixed(1)),
+    );
   }
 }

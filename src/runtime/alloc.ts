@@ -39,7 +39,8 @@ const resultBudgetBytes = 1 << 26;
 const results = /* @__PURE__ */ new FinalizationRegistry<number>((bytes) => (resultBytes -= bytes));
 
 let resultBytes = 0;
-let canClone = true;
+/** Without isolation it cannot, and finding that out takes 2 ms. */
+let canClone = globalThis.crossOriginIsolated !== false;
 let warned = false;
 
 /**
