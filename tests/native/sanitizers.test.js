@@ -25,7 +25,7 @@ describe.for(compilers)('%s', ([name, compiler]) => {
       const options = { cwd: projectRoot, encoding: 'utf8' };
       const { status, stdout, stderr } = spawnSync(
         process.execPath,
-        ['--import', 'tsx', ...args, '--sanitize', compiler],
+        ['--import', 'tsx', args, '--sanitize', compiler].flat(),
         options,
       );
       expect({ status, stdout, stderr }).toEqual({ status: 0, stdout: expect.stringMatching(summary), stderr: '' });
