@@ -4,7 +4,7 @@
  */
 
 import { bufferOwnersIn, type Owner } from '../js/buffer-owners.ts';
-import { readProperty, unreadable } from '../js/specialization.ts';
+import { readProperty, unreadable } from '../js/properties.ts';
 import type { Callable } from '../js/syntax.ts';
 import { isHeapArray } from '../runtime/alloc.ts';
 import { copyHeapArrays } from './copy-values.ts';

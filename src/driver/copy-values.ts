@@ -1,8 +1,8 @@
 /** Deep copies of arguments, in which what was the same or overlapped still does. */
 
 import { holderOf, namesOf } from '../js/links.ts';
+import { descriptorOf, readProperty, unreadable } from '../js/properties.ts';
 import { isHeapArray } from '../runtime/alloc.ts';
-import { descriptorOf, readProperty, unreadable } from '../js/specialization.ts';
 
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
 const isBuffer = (value: unknown): value is ArrayBufferLike =>

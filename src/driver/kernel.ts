@@ -8,7 +8,8 @@ import type { Engine } from './engine.ts';
 import { explanationOf, type Explanation } from './explain.ts';
 import { notAwaited } from './gpu/refusals.ts';
 import { KernelState } from './kernel-state.ts';
-import { settingsOf, show, type KernelOptions, type Settings } from './options.ts';
+import { settingsOf, type KernelOptions, type Settings } from './options.ts';
+import { show } from './show.ts';
 import { engineFor } from './targets.ts';
 import { tunedSetup, type Setup } from './tuning/kernels.ts';
 

@@ -1,5 +1,6 @@
 /** The options of `kernel`, checked and with their defaults filled in. */
 
+import { isDevice } from '../runtime/gpu/handles.ts';
 import { show } from './show.ts';
 import { isTuningOption, type TuningOption } from './tuning/tuning.ts';
 
@@ -33,8 +34,6 @@ const choices = {
   fallback: ['warn', 'silent', 'throw'],
 } as const;
 const names = ['target', 'threads', 'math', 'fallback', 'captures', 'polyhedral', 'tuning', 'device', 'signatures'];
-
-export { show };
 
 export function settingsOf(options: unknown = {}): Settings {
   if (typeof options !== 'object' || options === null) {
@@ -71,7 +70,7 @@ export function settingsOf(options: unknown = {}): Settings {
   if (tuning !== undefined && !isTuningOption(tuning))
     throw new TypeError(`kernel: tuning must be a parsed tuning file, a path or a URL, not ${show(tuning)}`);
   if (device !== undefined && target !== 'webgpu') throw new TypeError("kernel: device needs the target 'webgpu'");
-  if (device !== undefined && typeof device?.createComputePipelineAsync !== 'function')
+  if (device !== undefined && !isDevice(device))
     throw new TypeError(`kernel: device must be a GPUDevice, not ${show(device)}`);
   return settings;
 }

@@ -1,7 +1,7 @@
 /** Arithmetic on a region's inputs, as a flat list of steps that is quick to evaluate and needs no `new Function`. */
 
 import { isProxy } from '#host';
-import { readProperty } from './specialization.ts';
+import { readProperty } from './properties.ts';
 
 /** A root of the region, or a property reached from it. */
 export interface Path {

@@ -3,9 +3,9 @@
 import { anyFloat, contains, type Range } from '../core/ranges.ts';
 import { holdsOnlyNumbers, isDataView, peek, typedArrayLength, typedArrayTag } from './arrays.ts';
 import { variableNamesOf } from './closures.ts';
-import { isPlainArray } from './properties.ts';
+import { isPlainArray, isRecord } from './properties.ts';
 import { describe, isBuiltIn, readInput, type Input, type InputType } from './specialization.ts';
-import { isRecord, seemsStagedAs } from './staged-arrays.ts';
+import { seemsStagedAs } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
 
 /** An input with the same fields whatever its type, which lets V8 read them without first asking which it is. */

@@ -10,8 +10,8 @@ import type { InputTable } from './input-table.ts';
 import type { ExpressionLowering } from './lower-expressions.ts';
 import { isStringMethodName } from './intrinsics.ts';
 import { isString, stored } from './lower-strings.ts';
-import { trapped } from './properties.ts';
-import { isList, listLimit, readProperty, unreadable } from './specialization.ts';
+import { readProperty, trapped, unreadable } from './properties.ts';
+import { isList, listLimit } from './specialization.ts';
 import { isColumn, noLinks } from './staged-arrays.ts';
 import { tags, type ArrayValue, type JsValue, type Literal, type Primitive } from './values.ts';
 

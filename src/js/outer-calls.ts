@@ -1,8 +1,8 @@
 /** Finds the calls in a function's JavaScript that may lead to a helper with loops of its own. */
 
 import type { AnyNode, Identifier } from 'acorn';
+import { readProperty } from './properties.ts';
 import type { Analysis } from './regions.ts';
-import { readProperty } from './specialization.ts';
 import { isFunction, textOf, walk, type Callable } from './syntax.ts';
 
 export interface OuterCall {

@@ -4,7 +4,7 @@ import { isProxy } from '#host';
 
 export const unreadable = Symbol('unreadable');
 
-const isNative = (fn: unknown) => /\[native code\]\s*\}$/.test(Function.prototype.toString.call(fn));
+export const isNative = (fn: unknown): boolean => /\[native code\]\s*\}$/.test(Function.prototype.toString.call(fn));
 const isPlatformGetter = (getter: () => unknown) => getter.name.startsWith('get ') && isNative(getter);
 
 interface Descriptor {

@@ -12,8 +12,8 @@ import { byteMethods } from './byte-methods.ts';
 import { readVariable, variableNamesOf } from './closures.ts';
 import { otherBuiltIns } from './intrinsics.ts';
 import { holderOf } from './links.ts';
-import { descriptorOf, isPlainArray, ownDescriptorOf, readProperty, unreadable } from './properties.ts';
-import { firstMember, isRecord, reachedFrom, stagedLengthLimit, stagingOf } from './staged-arrays.ts';
+import { descriptorOf, isPlainArray, isRecord, ownDescriptorOf, readProperty, unreadable } from './properties.ts';
+import { firstMember, reachedFrom, stagedLengthLimit, stagingOf } from './staged-arrays.ts';
 import type { Staging, Usage } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
 
@@ -91,8 +91,6 @@ export interface Input {
 
 /** How closely a new version follows the values at hand. Each level forgets more, so that the versions come to an end. */
 export type Precision = 'exact' | 'close' | 'wide' | 'general';
-
-export { descriptorOf, readProperty, unreadable };
 
 /** An assignment adds a property that is 'absent'. */
 function kindOfProperty(object: object, key: string): string {

@@ -62,8 +62,6 @@ const depthLimit = 3;
 export const isPrimitiveElement = (value: unknown): boolean =>
   typeof value === 'number' || typeof value === 'boolean' || value === undefined || value === null;
 
-export { isRecord };
-
 /** Finds the least that holds some elements. */
 class Survey {
   tagged = false;

@@ -1,5 +1,6 @@
 /** A chunk of a parallel loop cannot exit to a label outside it. It notes the cold exit instead, to be taken once all are done. */
 
+import type { Location } from '../core/diagnostics.ts';
 import { range } from '../core/ranges.ts';
 import { i32, index, type Buffer } from '../core/types.ts';
 import { always, apply, applyTo, constant, convert, counter, integer, variable } from './expressions.ts';
@@ -12,6 +13,16 @@ export interface Deferred {
   /** These go around it, and around whatever has to be freed first. */
   readonly before: Body;
   readonly after: Body;
+}
+
+/** `noted` holds the place of a label in the list, counted from 1, or 0 for none. */
+export function takeNotedExit(noted: Local, labels: readonly Label[], location: Location): Body {
+  const body: Statement[] = [];
+  const code = readInto(body, noted, location);
+  const exits = labels.map((label, at) =>
+    when(applyTo('eq', code, at + 1), [{ kind: 'exit', label, location }], location),
+  );
+  return [...body, ...exits];
 }
 
 /** The loop has at most `chunkLimit` chunks. */
@@ -50,14 +61,9 @@ export function deferColdExits(parallel: For, chunkLimit: number): Deferred {
     { kind: 'for', variable: chunk, start: integer(0), end: parallel.end, body: gather, location },
   ];
 
-  const after: Statement[] = [];
-  const found = readInto(after, taken, location);
-  labels.forEach((label, at) =>
-    after.push(when(applyTo('eq', found, at + 1), [{ kind: 'exit', label, location }], location)),
-  );
   return {
     loop: [{ kind: 'allocate', storage: 'frame', buffer: notes, length: integer(chunkLimit), body: both, location }],
     before: declare(taken, integer(0), location),
-    after,
+    after: takeNotedExit(taken, labels, location),
   };
 }

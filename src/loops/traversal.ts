@@ -110,6 +110,9 @@ export function freeVariables(body: Body): Variable[] {
   return [...nodesIn(body)].filter((node) => node.kind === 'variable').filter((node) => !bound.has(node));
 }
 
+export const storedIn = (body: Body): Set<Buffer> =>
+  new Set(statementsIn(body).flatMap((s) => (s.kind === 'store' ? s.buffer : [])));
+
 export const assignedIn = (body: Body): Set<Local> =>
   new Set(statementsIn(body).flatMap((s) => (s.kind === 'assign' ? s.local : [])));
 

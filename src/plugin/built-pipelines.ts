@@ -3,7 +3,8 @@
 import { pipelineData, pipelineType } from '../driver/built/pipeline/printing.ts';
 import { snapshotOf, withoutSite, type Snapshot } from '../driver/built/pipeline/versions.ts';
 import { Misuse, withSite } from '../driver/pipeline/misuse.ts';
-import { isRecord, settingsOf } from '../driver/pipeline/options.ts';
+import { settingsOf } from '../driver/pipeline/options.ts';
+import { isRecord } from '../js/properties.ts';
 import type { Binding } from '../js/scopes.ts';
 import { encloses } from '../js/syntax.ts';
 import { PipelineError } from '../pipeline/errors.ts';

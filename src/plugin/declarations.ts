@@ -3,7 +3,7 @@
 import type { AnyNode } from 'acorn';
 import type { Shape } from '../driver/built/shapes.ts';
 import { isFunction, walk } from '../js/syntax.ts';
-import { Inference } from './inference.ts';
+import { Inference, resultsOf } from './inference.ts';
 import type { FunctionSyntax, Module } from './module.ts';
 import type { Modules, Origin } from './modules.ts';
 import { annotationOf, fieldOf, listOf, type TypeNode } from './parse.ts';
@@ -114,11 +114,7 @@ class Declarer {
   }
 
   private result(module: Module, node: FunctionSyntax): string {
-    let returnsValue = node.body.type !== 'BlockStatement';
-    walk(node.body, (it) => {
-      returnsValue ||= it.type === 'ReturnStatement' && !!it.argument;
-      return !isFunction(it);
-    });
+    const returnsValue = resultsOf(node).length > 0;
     const shape = this.inference.of(module, node);
     const text = !returnsValue ? 'void' : shape.kind === 'function' ? shapeText(shape.returns()) : 'unknown';
     return node.generator ? 'unknown' : node.async ? `Promise<${text}>` : text;

@@ -2,7 +2,7 @@
 
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { createUnplugin, type NativeBuildContext, type UnpluginInstance, type UnpluginOptions } from 'unplugin';
-import { show } from '../driver/options.ts';
+import { show } from '../driver/show.ts';
 import { builder } from './builder.ts';
 import { mayHaveWork, scriptPattern } from './filter.ts';
 import type { Resolver } from './modules.ts';

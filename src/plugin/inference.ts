@@ -37,6 +37,16 @@ const numberWith = (value: number | undefined): Shape => ({
   value: Number.isNaN(value) ? undefined : value,
 });
 
+/** The expressions that a function returns. */
+export function resultsOf({ body }: FunctionSyntax): AnyNode[] {
+  const results: AnyNode[] = body.type === 'BlockStatement' ? [] : [body];
+  walk(body, (it) => {
+    if (it.type === 'ReturnStatement' && it.argument) results.push(it.argument);
+    return !isFunction(it);
+  });
+  return results;
+}
+
 export class Inference {
   private readonly modules: Modules;
   private readonly annotations: Annotations;
@@ -204,11 +214,7 @@ export class Inference {
     return this.once(node, () => {
       const annotated = annotationOf(node, 'returnType');
       if (annotated) return this.annotations.shapeOf(module, annotated);
-      const results: AnyNode[] = node.body.type === 'BlockStatement' ? [] : [node.body];
-      walk(node.body, (it) => {
-        if (it.type === 'ReturnStatement' && it.argument) results.push(it.argument);
-        return !isFunction(it);
-      });
+      const results = resultsOf(node);
       const shape = node.async || node.generator ? unknown : firstKnown(results, (it) => this.of(module, it));
       return results.length > 1 ? widened(shape) : shape;
     });

@@ -203,7 +203,7 @@ export class Module {
   }
 }
 
-function declaredBy(node: AnyNode | null | undefined): Identifier[] {
+export function declaredBy(node: AnyNode | null | undefined): Identifier[] {
   if (node?.type === 'VariableDeclaration') return node.declarations.flatMap(({ id }) => namesIn(id));
   return (node?.type === 'FunctionDeclaration' || node?.type === 'ClassDeclaration') && node.id ? [node.id] : [];
 }

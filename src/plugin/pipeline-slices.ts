@@ -3,11 +3,11 @@
  * ones that these depend on.
  */
 
-import type { AnyNode, CallExpression } from 'acorn';
-import { namesIn, type Binding } from '../js/scopes.ts';
+import type { AnyNode, CallExpression, Identifier } from 'acorn';
+import { type Binding } from '../js/scopes.ts';
 import { childrenOf, encloses, isFunction } from '../js/syntax.ts';
 import { inRuntime } from './filter.ts';
-import type { Imported, Module } from './module.ts';
+import { declaredBy, type Imported, type Module } from './module.ts';
 import type { Modules } from './modules.ts';
 
 export const pipelineEntry = 'polyloom/pipeline';
@@ -41,13 +41,7 @@ export function isTopLevel(module: Module, node: AnyNode): boolean {
   return !!parent && (isAssigned || unconditional.test(parent.type)) && isTopLevel(module, parent);
 }
 
-function declaredBy(node: AnyNode): string[] {
-  if (node.type === 'VariableDeclaration')
-    return node.declarations.flatMap(({ id }) => namesIn(id).map((it) => it.name));
-  return (node.type === 'FunctionDeclaration' || node.type === 'ClassDeclaration') && node.id ? [node.id.name] : [];
-}
-
-function hoistedFrom(node: AnyNode): string[] {
+function hoistedFrom(node: AnyNode): Identifier[] {
   if (node.type === 'VariableDeclaration') return node.kind === 'var' ? declaredBy(node) : [];
   return /Statement$|^(SwitchCase|CatchClause)$/.test(node.type) ? childrenOf(node).flatMap(hoistedFrom) : [];
 }
@@ -161,9 +155,8 @@ export class Slices {
     const units = module.statements.flatMap((statement): Unit | [] => {
       const node = module.parsed.program.body.find((it) => encloses(it, statement)) as AnyNode;
       if (node.type === 'ImportDeclaration') return [];
-      const declares = [...new Set([...declaredBy(statement), ...hoistedFrom(statement)])].flatMap(
-        (name) => module.scopes.outermost.get(name) ?? [],
-      );
+      const names = new Set([...declaredBy(statement), ...hoistedFrom(statement)].map(({ name }) => name));
+      const declares = [...names].flatMap((name) => module.scopes.outermost.get(name) ?? []);
       const isInert =
         /^(FunctionDeclaration|EmptyStatement)$/.test(statement.type) ||
         (statement.type === 'VariableDeclaration' &&

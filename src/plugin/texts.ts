@@ -19,6 +19,10 @@ function typesOfNodes(root: AnyNode): string {
   return types.join();
 }
 
+/** What replaces a piece of code keeps these, so that later lines stay where they are. */
+export const lineBreaksIn = (code: string, start: number, end: number): string =>
+  code.slice(start, end).replaceAll(/./g, '');
+
 /** `edits` do not overlap. Types turn into spaces. */
 export function textWith({ code, parsed }: Module, span: Span, edits: readonly Edit[]): string {
   const characters = code.slice(span.start, span.end).split('');
@@ -29,7 +33,7 @@ export function textWith({ code, parsed }: Module, span: Span, edits: readonly E
     characters[end - 1 - span.start] = ')';
   }
   for (const { start, end, text } of edits) {
-    const breaks = code.slice(start, end).replaceAll(/./g, '');
+    const breaks = lineBreaksIn(code, start, end);
     characters.fill('', start - span.start, end - span.start)[start - span.start] = text + breaks;
   }
   return characters.join('');
@@ -77,7 +81,7 @@ export class FunctionText {
   originOf(offset: number): number {
     const inOrder = this.edits.toSorted((a, b) => a.start - b.start);
     return inOrder.reduce((at, { start, end, text }) => {
-      const length = text.length + this.module.code.slice(start, end).replaceAll(/./g, '').length;
+      const length = text.length + lineBreaksIn(this.module.code, start, end).length;
       return at > start ? at - length + (end - start) : at;
     }, this.node.start + offset);
   }

@@ -6,6 +6,7 @@ import { inRuntime, mayHaveWork } from './filter.ts';
 import { kernelRewrites } from './kernels.ts';
 import { Module, type Imported } from './module.ts';
 import { resolving } from './modules.ts';
+import { lineBreaksIn } from './texts.ts';
 import { Transformation, type Problem, type TransformOptions } from './transformation.ts';
 
 export interface Transformed {
@@ -55,7 +56,7 @@ function trimImports({ module, options, removed, output }: Transformation): void
           left.map(({ name }) => name),
         )
       : '';
-    const breaks = module.code.slice(node.start, node.end).replaceAll(/./g, '');
+    const breaks = lineBreaksIn(module.code, node.start, node.end);
     output.overwrite(
       node.start,
       node.end,

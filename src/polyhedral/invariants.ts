@@ -2,11 +2,10 @@
 
 import { Polynomial } from '../core/polynomial.ts';
 import type { Buffer } from '../core/types.ts';
-import { accessesIn } from '../loops/dependence.ts';
 import { allOf, apply, applyTo, constant, isTrue, never, variable, variableFinder } from '../loops/expressions.ts';
 import type { Body, Expr, Local, Statement, Variable } from '../loops/ir.ts';
 import { expressionOf } from '../loops/polynomials.ts';
-import { assignedIn, boundIn, statementsIn } from '../loops/traversal.ts';
+import { assignedIn, boundIn, statementsIn, storedIn } from '../loops/traversal.ts';
 import { Polyhedron } from '../presburger/polyhedron.ts';
 import type { Pieces, Scope } from './conditions.ts';
 import { inequalitiesOf, zeros } from './vectors.ts';
@@ -22,7 +21,7 @@ export class Invariants {
     this.inside = boundIn(part);
     this.varies = variableFinder((it) => this.inside.has(it));
     this.changed = new Set([
-      ...accessesIn(part).flatMap((access) => (access.kind === 'store' ? access.buffer : [])),
+      ...storedIn(part),
       ...assignedIn(part),
       ...statementsIn(part).flatMap((s) => (s.kind === 'declare' ? s.local : [])),
     ]);

@@ -4,11 +4,19 @@
  */
 
 import { defined } from '../core/diagnostics.ts';
-import { accessesIn } from '../loops/dependence.ts';
 import { expressionMapper, nodesOf, operationOf, variable, variableFinder } from '../loops/expressions.ts';
 import { Facts } from '../loops/facts.ts';
 import type { Body, Expr, For, Local, Statement, Variable } from '../loops/ir.ts';
-import { assignedIn, bodiesOf, boundIn, declare, expressionsOf, hasLoop, mapExpressions } from '../loops/traversal.ts';
+import {
+  assignedIn,
+  bodiesOf,
+  boundIn,
+  declare,
+  expressionsOf,
+  hasLoop,
+  mapExpressions,
+  storedIn,
+} from '../loops/traversal.ts';
 import { freeVariables, mapStatements, nodesIn } from '../loops/traversal.ts';
 import { both, whereHolds, whereRuns, type Pieces, type Scope } from './conditions.ts';
 import { mentions } from './copies.ts';
@@ -36,8 +44,7 @@ const isDefinition = (s: Statement): s is Definition => s.kind === 'load' || s.k
 const sourceOf = (s: Definition): Storage => (s.kind === 'load' ? s.buffer : s.local);
 const isConversion = (e: Expr) => ['fconvert', 'sext', 'zext', 'trunc'].includes(operationOf(e) ?? '');
 
-const writtenBy = (s: Statement): Set<Storage> =>
-  new Set([...assignedIn([s]), ...accessesIn([s]).flatMap((it) => (it.kind === 'store' ? it.buffer : []))]);
+const writtenBy = (s: Statement): Set<Storage> => new Set([...assignedIn([s]), ...storedIn([s])]);
 
 export const scopeOf = (loops: readonly For[], invariants: Invariants): Scope => ({
   isCounter: (e) => loops.some((loop) => loop.variable === e),

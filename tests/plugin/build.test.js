@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { projectRoot } from '../scratch.js';
-import { plainPackage, project, writeFiles } from './project.js';
+import { plainPackage, project, tsconfigFor, writeFiles } from './project.js';
 import { typedProgram } from './typed-program.js';
 
 const read = ({ folder }, file) => readFileSync(join(folder, file), 'utf8');
@@ -80,22 +80,9 @@ describe('a module of typed kernels', () => {
         const box = { gain: 2, read: kernel(function (this: { gain: number }) { return this.gain; }) };
         // @ts-expect-error
         const wrong: string = box.read();`,
-      'tsconfig.json': JSON.stringify({
-        compilerOptions: {
-          strict: true,
-          noEmit: true,
-          module: 'nodenext',
-          types: ['node'],
-          typeRoots: [join(projectRoot, 'node_modules/@types')],
-          lib: ['es2023', 'es2024.sharedmemory', 'dom'],
-          skipLibCheck: true,
-          paths: {
-            polyloom: [join(projectRoot, 'src/entries/index.ts')],
-            'polyloom/runtime': [join(projectRoot, 'src/entries/runtime.ts')],
-          },
-          allowImportingTsExtensions: true,
-        },
-        files: ['use.ts', 'wrapped.ts'],
+      'tsconfig.json': tsconfigFor(['use.ts', 'wrapped.ts'], {
+        polyloom: 'index.ts',
+        'polyloom/runtime': 'runtime.ts',
       }),
     });
     expect(app.node(join(projectRoot, 'node_modules/typescript/bin/tsc'))).toEqual(fine);

@@ -23,6 +23,25 @@ export function project(files, folder = scratchFolder()) {
   return { folder, node, polyloom: (...args) => node(join(projectRoot, 'dist/cli.js'), ...args) };
 }
 
+/** The text of a tsconfig.json that checks `files` against the source of the entries in `sources`. */
+export const tsconfigFor = (files, sources) =>
+  JSON.stringify({
+    compilerOptions: {
+      strict: true,
+      noEmit: true,
+      module: 'nodenext',
+      types: ['node'],
+      typeRoots: [join(projectRoot, 'node_modules/@types')],
+      lib: ['es2023', 'es2024.sharedmemory', 'dom'],
+      skipLibCheck: true,
+      paths: Object.fromEntries(
+        Object.entries(sources).map(([name, file]) => [name, [join(projectRoot, 'src/entries', file)]]),
+      ),
+      allowImportingTsExtensions: true,
+    },
+    files,
+  });
+
 /** As an object of files: a package whose `kernel` gives the function itself, and so what plain JavaScript gives. */
 export const plainPackage = {
   'plain/index.js': `export const kernel = (fn) => Object.assign(fn, { async: async (...args) => fn(...args) });

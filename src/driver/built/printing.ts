@@ -8,6 +8,7 @@ import { hasIdentity } from '../../js/input-guard.ts';
 import type { Region } from '../../js/regions.ts';
 import type { Input } from '../../js/specialization.ts';
 import { resultSlots, tags } from '../../js/values.ts';
+import type { BuiltProgram } from '../../runtime/built.ts';
 import type { Program } from '../../runtime/program.ts';
 import { spellNumber, toBase64, toText } from '../cache/plain-data.ts';
 import { toStored } from '../cache/stored-region.ts';
@@ -15,8 +16,9 @@ import type { Compiled } from '../compile-region.ts';
 import type { GeneralVersion } from './glue.ts';
 import type { BuiltCode } from './versions.ts';
 
-export const programText = ({ bytes, ...layout }: Program): string =>
-  JSON.stringify({ ...layout, base64: toBase64(bytes) });
+export const toBuilt = ({ bytes, ...layout }: Program): BuiltProgram => ({ ...layout, base64: toBase64(bytes) });
+
+const programText = (program: Program) => JSON.stringify(toBuilt(program));
 
 /** It uses no global, since a variable may hide one. */
 const numberText = (value: number) => spellNumber(value).replace('Infinity', '1 / 0').replace('NaN', '0 / 0');

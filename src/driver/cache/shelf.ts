@@ -1,6 +1,7 @@
 /** The part of the disk cache that this build of Polyloom uses for one region or pipeline. */
 
 import { diskCache } from '#host';
+import { isNative } from '../../js/properties.ts';
 import type { Engine, Runnable } from '../engine.ts';
 import type { Settings } from '../options.ts';
 import { format, fromText, toText } from './plain-data.ts';
@@ -24,7 +25,7 @@ const isMathIntact = () =>
   Object.getOwnPropertyNames(Math).every((name) => {
     const value: unknown = Reflect.get(Math, name);
     if (typeof value !== 'function' || name === 'random') return true;
-    return value.name === name && /\[native code\]\s*\}$/.test(Function.prototype.toString.call(value));
+    return value.name === name && isNative(value);
   });
 
 /** Undefined where nothing is cached. `describe` gives everything that decides the code but the options and platform. */

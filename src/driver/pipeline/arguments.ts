@@ -1,6 +1,7 @@
 /** Checks what a call was given against the inputs, params and outputs of a pipeline. */
 
 import type { Scalar } from '../../core/types.ts';
+import { isRecord } from '../../js/properties.ts';
 import type { FuncDefinition, InputDefinition, ParameterDefinition, Source } from '../../pipeline/definitions.ts';
 import { Func, type AnyFunc } from '../../pipeline/funcs/func.ts';
 import type { ScalarType } from '../../pipeline/scalar-types.ts';
@@ -9,7 +10,7 @@ import { show } from '../show.ts';
 import { rankOf } from './assumptions.ts';
 import { GpuImage, type KeptImage } from './gpu-image.ts';
 import { checkImage, checkLayout, checkLength, hasData, Image } from './image.ts';
-import { isRecord, Misuse } from './misuse.ts';
+import { Misuse } from './misuse.ts';
 import { areSame, denseLayout, describeRegion, overlapsItself, spanOf, type Layout } from './region.ts';
 import { bytesPerElement, elementNameOf } from './storage.ts';
 

@@ -1,11 +1,12 @@
 /** `compile`: takes a pipeline as it stands, and checks it. Code is made at the first call, for arguments like its own. */
 
+import { isRecord } from '../../js/properties.ts';
 import { CallSite } from '../../pipeline/errors.ts';
 import type { AnyFunc, Func } from '../../pipeline/funcs/func.ts';
 import type { Value } from '../../pipeline/language/value.ts';
 import type { TypeName } from '../../pipeline/scalar-types.ts';
 import type { Engine } from '../engine.ts';
-import { show } from '../options.ts';
+import { show } from '../show.ts';
 import { engineFor } from '../targets.ts';
 import { checkArguments, checkFuncs, type Need } from './arguments.ts';
 import { explanationOf, type PipelineExplanation } from './explain.ts';
@@ -17,7 +18,7 @@ import type { ArrayOf, Image } from './image.ts';
 import { Invocation } from './invocation.ts';
 import { located, Misuse, withinStack, withSite } from './misuse.ts';
 import { checkEstimates, nominalCall } from './nominal.ts';
-import { isRecord, settingsOf, type PipelineOptions } from './options.ts';
+import { settingsOf, type PipelineOptions } from './options.ts';
 import type { Region } from './region.ts';
 import { checkTuning } from './scheduling.ts';
 import { finishLater, finishNow } from './steps.ts';

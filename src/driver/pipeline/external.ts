@@ -1,5 +1,6 @@
 /** `external`: a stage that is written in JavaScript. To the funcs that call it, it is an input. */
 
+import { isRecord } from '../../js/properties.ts';
 import type { InputDefinition, ParameterDefinition, Source } from '../../pipeline/definitions.ts';
 import { PipelineError } from '../../pipeline/errors.ts';
 import { Func, type AnyFunc } from '../../pipeline/funcs/func.ts';
@@ -7,9 +8,8 @@ import { argumentOf, input, Input, Param } from '../../pipeline/language/argumen
 import type { ElementType } from '../../pipeline/language/types.ts';
 import type { Value } from '../../pipeline/language/value.ts';
 import type { TypeName } from '../../pipeline/scalar-types.ts';
-import { show } from '../options.ts';
+import { show } from '../show.ts';
 import type { ArrayOf, Image } from './image.ts';
-import { isRecord } from './options.ts';
 import type { Region } from './region.ts';
 
 export type ParamValue = number | bigint | boolean;

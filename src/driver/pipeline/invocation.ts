@@ -5,8 +5,9 @@
 
 import { defined } from '../../core/diagnostics.ts';
 import type { Scalar } from '../../core/types.ts';
+import { isRecord } from '../../js/properties.ts';
 import type { InputDefinition, ParameterDefinition } from '../../pipeline/definitions.ts';
-import { show } from '../options.ts';
+import { show } from '../show.ts';
 import type { Arguments } from './arguments.ts';
 import type { Call } from './assumptions.ts';
 import { readersOf, tooSmall } from './demands.ts';
@@ -15,7 +16,6 @@ import type { Graph, Part } from './graph.ts';
 import { checkLayout, hasData, Image } from './image.ts';
 import type { Key } from './memo.ts';
 import { Misuse } from './misuse.ts';
-import { isRecord } from './options.ts';
 import { covers, denseLayout, emptyRegion, hull, isEmpty, spanOf, type Layout, type Region } from './region.ts';
 import type { Runner } from './runner.ts';
 import { waitFor, type Steps } from './steps.ts';

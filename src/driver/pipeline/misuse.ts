@@ -16,9 +16,6 @@ export class Misuse extends Error {
   }
 }
 
-export const isRecord = (value: unknown): value is Readonly<Record<string, unknown>> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value) && !ArrayBuffer.isView(value);
-
 export const withSite = (error: unknown, site?: CallSite): unknown =>
   error instanceof Misuse ? new PipelineError(error.subject, error.message, error.help, site ?? new CallSite()) : error;
 

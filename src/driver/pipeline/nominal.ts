@@ -1,7 +1,7 @@
 /** A typical call, for checking and explaining a pipeline before there is a real one. */
 
 import type { Pipeline, Source } from '../../pipeline/definitions.ts';
-import { show } from '../options.ts';
+import { show } from '../show.ts';
 import { checkParameter, type Signature } from './arguments.ts';
 import { rankOf, type Call } from './assumptions.ts';
 import { checkLayout } from './image.ts';

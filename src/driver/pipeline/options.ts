@@ -1,9 +1,11 @@
 /** The options of `compile`, checked and with their defaults filled in. */
 
+import { isRecord } from '../../js/properties.ts';
 import { isDevice } from '../../runtime/gpu/handles.ts';
-import { show, type KernelOptions } from '../options.ts';
+import { type KernelOptions } from '../options.ts';
+import { show } from '../show.ts';
 import { isTuningOption, Tuning } from '../tuning/tuning.ts';
-import { isRecord, Misuse } from './misuse.ts';
+import { Misuse } from './misuse.ts';
 
 export interface PipelineOptions extends Pick<KernelOptions, 'target' | 'device' | 'threads' | 'tuning'> {
   /** 'exact' rounds each float operation in the written order. 'fast' allows reordered sums and vector functions. */
@@ -26,8 +28,6 @@ const choices = {
   fallback: ['warn', 'silent', 'throw'],
 } as const;
 const names = ['target', 'threads', 'math', 'schedule', 'estimates', 'fallback', 'tuning', 'device'];
-
-export { isRecord };
 
 export function checkDevice(subject: string, device: unknown): GPUDevice | undefined {
   if (device === undefined || isDevice(device)) return device;

@@ -1,8 +1,8 @@
 /** The flat copy of one input, or the room for the arrays that one place in a region makes, with the tables beside it. */
 
 import { newArray, typedArrayLength, typedArrayTag } from '../../js/arrays.ts';
-import { isOrdinaryList, readProperty } from '../../js/properties.ts';
-import { firstMember, isRecord, noLinks, rowsOf, stagedLengthLimit } from '../../js/staged-arrays.ts';
+import { isOrdinaryList, isRecord, readProperty } from '../../js/properties.ts';
+import { firstMember, noLinks, rowsOf, stagedLengthLimit } from '../../js/staged-arrays.ts';
 import type { Staging, StoreRole } from '../../js/staged-arrays.ts';
 import { newRowAccess, type RowAccess } from './row-access.ts';
 import { elementAt, readElement, readPlain, readText, textOf, writePlain, type Cells } from './elements.ts';

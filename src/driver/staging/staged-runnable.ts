@@ -1,7 +1,8 @@
 /** Runs code on flat typed copies of the inputs that are no typed arrays, writes them back, and builds the arrays that it made. */
 
 import { isProxy } from '#host';
-import { isRecord, stagedLengthLimit, type StoreRole } from '../../js/staged-arrays.ts';
+import { isRecord } from '../../js/properties.ts';
+import { stagedLengthLimit, type StoreRole } from '../../js/staged-arrays.ts';
 import { resultSlots } from '../../js/values.ts';
 import type { Part } from '../../runtime/executable.ts';
 import type { Compiled } from '../compile-region.ts';

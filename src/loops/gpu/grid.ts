@@ -12,7 +12,7 @@ import { independenceOf } from '../passes/parallelize.ts';
 import { reductionsOrObstacle, type Obstacle } from '../passes/plan-vectors.ts';
 import { difference, expressionOf, sumOf } from '../polynomials.ts';
 import type { Reduction } from '../reductions.ts';
-import { assignedIn, boundIn } from '../traversal.ts';
+import { assignedIn, boundIn, storedIn } from '../traversal.ts';
 
 export interface Dimension {
   readonly loop: For;
@@ -88,7 +88,7 @@ export function gridOf(
   const own = analyze(loop, known, context);
   if (!('condition' in own)) return own;
   const floor = (known.get(loop) as Facts).ranks.of(loop.variable) - 1;
-  const written = new Set(accessesIn([loop]).flatMap(({ kind, buffer }) => (kind === 'store' ? buffer : [])));
+  const written = storedIn([loop]);
   const [assigned, bound] = [assignedIn([loop]), boundIn([loop])];
   const isConstant = (s: Statement): boolean =>
     (s.kind === 'if' && s.otherwise.length === 0 && s.then.every(({ kind }) => kind === 'exit')) ||

@@ -5,7 +5,7 @@ import type { Buffer } from '../../core/types.ts';
 import type { PassContext } from '../context.ts';
 import { gpuKernel, type GpuKernel, type Triple } from '../gpu-kernel.ts';
 import type { Body, Expr, Statement } from '../ir.ts';
-import { assignedIn, exitsOf, hasLoop, isLoop, mapBodies, mapStatements, nodesIn } from '../traversal.ts';
+import { assignedIn, exitsOf, hasLoop, isLoop, mapBodies, mapStatements, nodesIn, storedIn } from '../traversal.ts';
 import { readInto, statementsIn } from '../traversal.ts';
 import { Cells } from './cells.ts';
 import type { Grid } from './grid.ts';
@@ -75,7 +75,7 @@ export function programOf(
 ): GpuProgram {
   checkWorth(plan);
   const grids = new Map<Statement, Grid>(plan.grids.map((grid) => [grid.loop, grid]));
-  const written = new Set(statementsIn(plan.body).flatMap((s) => (s.kind === 'store' ? s.buffer : [])));
+  const written = storedIn(plan.body);
   const numbers = new DeviceNumbers(written, doubles, context.fastMath);
   const launches = new Map<Statement, Launch>();
   const allCells = new Map<Buffer, number>();

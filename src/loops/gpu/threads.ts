@@ -6,6 +6,7 @@
 import { nowhere } from '../../core/diagnostics.ts';
 import { range, signedRange } from '../../core/ranges.ts';
 import { i32, index, type Buffer } from '../../core/types.ts';
+import { takeNotedExit } from '../cold-chunks.ts';
 import { allOf, apply, applyTo, constant, counter, integer, variable } from '../expressions.ts';
 import type { GpuKernel, Triple } from '../gpu-kernel.ts';
 import type { Body, Expr, For, Local, Statement, Variable } from '../ir.ts';
@@ -127,15 +128,10 @@ function coldExitsOf(nest: For): { before: Body; reductions: Reduction[]; after:
     const value = applyTo('smax', readInto(body, local, location), labels.indexOf(s.label) + 1);
     return [...body, { kind: 'assign', local, value, location }, { ...s, label: dropped }];
   };
-  const after: Statement[] = [];
-  const taken = readInto(after, local, location);
-  labels.forEach((label, at) =>
-    after.push(when(applyTo('eq', taken, at + 1), [{ kind: 'exit', label, location }], location)),
-  );
   return {
     before: declare(local, constant(i32, 0), location),
     reductions: [{ local, operation: 'smax', web: new Set([local]), largestStep: labels.length, ordersZeros: false }],
-    after,
+    after: takeNotedExit(local, labels, location),
     around: (body) => [{ kind: 'block', label: dropped, body: mapStatements(body, noted), location }],
   };
 }

@@ -18,7 +18,7 @@ import {
 } from '../expressions.ts';
 import type { Body, Expr, For, Load, Statement, Variable } from '../ir.ts';
 import { difference, expressionOf } from '../polynomials.ts';
-import { boundIn, exitsOf, leavesEarly, mapStatements, statementsIn, when } from '../traversal.ts';
+import { boundIn, exitsOf, leavesEarly, mapStatements, storedIn, when } from '../traversal.ts';
 
 /** Conditions share their parts, and may be huge as trees. */
 const depthLimit = 8;
@@ -88,7 +88,7 @@ export function hoistColdTests(root: Body): Body {
 
 function hoistFrom(loop: For): Body {
   const inside = boundIn([loop]);
-  const written = new Set(statementsIn(loop.body).flatMap((s) => (s.kind === 'store' ? s.buffer : [])));
+  const written = storedIn(loop.body);
   const runs = apply('slt', loop.start, loop.end);
   const [hoisted, body]: Statement[][] = [[], []];
   let isTested = false;

@@ -6,7 +6,16 @@
 import type { PassContext } from '../context.ts';
 import { always, apply, expressionMapper, never, variableFinder } from '../expressions.ts';
 import type { Body, Expr, For } from '../ir.ts';
-import { boundIn, exitsOf, hasLoop, mapExpressions, mapStatements, nodesIn, statementsIn } from '../traversal.ts';
+import {
+  boundIn,
+  exitsOf,
+  hasLoop,
+  mapExpressions,
+  mapStatements,
+  nodesIn,
+  statementsIn,
+  storedIn,
+} from '../traversal.ts';
 import { planVectors } from './plan-vectors.ts';
 import { simplify } from './simplify.ts';
 
@@ -28,7 +37,7 @@ export function usualWayOf(loop: For, context: PassContext): UsualWay | undefine
   const at = loop.body.findIndex((s) => s.kind === 'if');
   const branch = loop.body[at];
   if (branch?.kind !== 'if' || loop.schedule) return undefined;
-  const written = new Set(statementsIn(loop.body).flatMap((s) => (s.kind === 'store' ? s.buffer : [])));
+  const written = storedIn(loop.body);
   const unknown = boundIn(loop.body);
   const isKnown = (...all: Expr[]) => !all.some(variableFinder((it) => unknown.has(it)));
   const prefix: Body = loop.body

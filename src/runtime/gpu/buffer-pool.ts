@@ -1,10 +1,12 @@
 /** Keeps a device's buffers from one call to the next. */
 
+import { storageUsage } from './handles.ts';
+
 /** Node has the constants of `GPUBufferUsage` only if the user makes them global. */
-const [mapRead, copySource, copyTarget, uniform, storage] = [0x1, 0x4, 0x8, 0x40, 0x80];
+const [mapRead, copySource, copyTarget, uniform] = [0x1, 0x4, 0x8, 0x40];
 
 export const usages = {
-  storage: storage | copySource | copyTarget,
+  storage: storageUsage | copySource | copyTarget,
   uniform: uniform | copyTarget,
   staging: mapRead | copyTarget,
 };

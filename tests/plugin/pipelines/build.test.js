@@ -8,7 +8,7 @@ import { transformSync } from 'esbuild';
 import { alloc, image, PipelineError } from 'polyloom/runtime';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { projectRoot } from '../../scratch.js';
-import { project, writeFiles } from '../project.js';
+import { project, tsconfigFor, writeFiles } from '../project.js';
 import { layouts, pointsOf, sample, smoothAt, sources } from './program.js';
 
 const read = ({ folder }, file) => readFileSync(join(folder, file), 'utf8');
@@ -101,19 +101,8 @@ describe('a module of pipelines', () => {
   }, 120_000);
 
   test('has declarations', () => {
-    const compilerOptions = {
-      strict: true,
-      noEmit: true,
-      module: 'nodenext',
-      types: ['node'],
-      typeRoots: [join(projectRoot, 'node_modules/@types')],
-      lib: ['es2023', 'es2024.sharedmemory', 'dom'],
-      skipLibCheck: true,
-      paths: { 'polyloom/runtime': [join(projectRoot, 'src/entries/runtime.ts')] },
-      allowImportingTsExtensions: true,
-    };
     writeFiles(app.folder, {
-      'tsconfig.json': JSON.stringify({ compilerOptions, files: ['use.ts'] }),
+      'tsconfig.json': tsconfigFor(['use.ts'], { 'polyloom/runtime': 'runtime.ts' }),
       'use.ts': `import { fromImageData, image, toImageData } from 'polyloom/runtime';
         import pair, { smooth } from './out/filters.js';
         const photo = fromImageData(new ImageData(1, 1), { channels: 1 });

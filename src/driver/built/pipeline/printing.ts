@@ -6,20 +6,19 @@ import type { ScalarType } from '../../../pipeline/scalar-types.ts';
 import type { BuiltProgram } from '../../../runtime/built.ts';
 import type { Program } from '../../../runtime/program.ts';
 import { viewTypes } from '../../../runtime/views.ts';
-import { toBase64 } from '../../cache/plain-data.ts';
 import type { Loadable } from '../../engine.ts';
 import { rankOf } from '../../pipeline/assumptions.ts';
 import { readersOf } from '../../pipeline/demands.ts';
 import { elementNameOf } from '../../pipeline/storage.ts';
 import { buildingEngine } from '../kernel.ts';
+import { toBuilt } from '../printing.ts';
 import type { PipelineData, SourceData, TypeData } from './glue.ts';
 import { codesOf, type Snapshot } from './versions.ts';
 
 function programOf(code: Loadable): BuiltProgram {
   let program: unknown;
   buildingEngine.load(code, (it) => (program = it));
-  const { bytes, ...layout } = program as Program;
-  return { ...layout, base64: toBase64(bytes) };
+  return toBuilt(program as Program);
 }
 
 const typeData = ({ name, kind, bits, element }: ScalarType): TypeData => ({

@@ -11,10 +11,11 @@ import { barelyScheduled } from '../../../pipeline/auto/index.ts';
 import { PipelineError } from '../../../pipeline/errors.ts';
 import type { AnyFunc } from '../../../pipeline/funcs/func.ts';
 import { snapshot } from '../../../pipeline/funcs/snapshot.ts';
+import { wholeWords } from '../../../runtime/gpu/buffer-pool.ts';
 import { GpuUnavailable } from '../../../runtime/gpu/errors.ts';
 import { checkShader, leastLimits, partsOf } from '../../../runtime/gpu/limits.ts';
 import { wasmEngine } from '../../engine.ts';
-import { show } from '../../options.ts';
+import { show } from '../../show.ts';
 import { checkArguments, checkFuncs } from '../arguments.ts';
 import { admits, assume, exactly, inBuckets, numbersOf, rankOf, type Call, type Policy } from '../assumptions.ts';
 import type { Args, Outputs, Size } from '../compile.ts';
@@ -150,7 +151,7 @@ export function dispatchPlan(
     if (verdict instanceof Error) throw verdict;
     const buffers = new Map<Buffer | Intermediate, DispatchPlan['buffers'][number]>();
     const add = (key: Buffer | Intermediate, role: 'input' | 'output' | 'intermediate', bytes: number) =>
-      buffers.set(key, { name: key.name, role, bytes: Math.max(4, Math.ceil(bytes / 4) * 4) });
+      buffers.set(key, { name: key.name, role, bytes: wholeWords(bytes) });
     const layouts = [...call.inputs, ...call.outputs].flat();
     const images = [...version.binding.inputs.values(), ...version.binding.outputs].flat();
     for (const [at, { buffer }] of images.entries())

@@ -1,5 +1,6 @@
 /** Images that stay on the device from one call to the next. */
 
+import { isRecord } from '../../../js/properties.ts';
 import type { FuncDefinition } from '../../../pipeline/definitions.ts';
 import { CallSite } from '../../../pipeline/errors.ts';
 import { Batch } from '../../../runtime/gpu/batch.ts';
@@ -8,11 +9,11 @@ import { openGpu, type Gpu } from '../../../runtime/gpu/device.ts';
 import { GpuUnavailable } from '../../../runtime/gpu/errors.ts';
 import { checkBufferSize } from '../../../runtime/gpu/limits.ts';
 import { classOf, viewTypes } from '../../../runtime/views.ts';
-import { show } from '../../options.ts';
+import { show } from '../../show.ts';
 import { GpuImage, type KeptImage } from '../gpu-image.ts';
 import { checkLength, Image, type TypedArray } from '../image.ts';
 import { Misuse, withSite } from '../misuse.ts';
-import { checkDevice, isRecord } from '../options.ts';
+import { checkDevice } from '../options.ts';
 import { spanOf, type Layout } from '../region.ts';
 import { bytesOf, elementNameOf } from '../storage.ts';
 
