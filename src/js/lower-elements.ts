@@ -90,7 +90,12 @@ export class ElementLowering {
     const hasNumber = builder.apply('or', builder.apply('sle', tag, numbers.integer(tags.boolean)), is('null'));
     // Among doubles, a hole and `undefined` are there as NaN.
     const isConverted = array.array.name === 'f64' && staging.holds === undefined;
-    const value = primitive(isConverted ? present : hasNumber, builder.apply('smin', tag, numbers.integer(tags.null)));
+    const isPrimitive = builder.apply('sle', tag, numbers.integer(tags.null));
+    const seen = builder.apply('smin', tag, numbers.integer(tags.null));
+    const value = primitive(
+      isConverted ? present : hasNumber,
+      builder.apply('select', isPrimitive, seen, numbers.integer(tags.undefined)),
+    );
     if (staging.holds === undefined) return value;
     const id = builder.apply('select', is('reference'), held, numbers.float(0));
     const { table } = this.environment;

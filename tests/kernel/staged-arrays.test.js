@@ -158,3 +158,14 @@ test('plain arrays keep the form that V8 has for them', () => {
   for (let call = 0; call < 200; call++) scale(counts, weights, others);
   expect([counts[0], holdsIntegers(counts), holdsDoubles(weights)]).toEqual([1, true, true]);
 });
+
+test.for([1, 1.5])('a hole beside %s is undefined in every test of it', (number) => {
+  function classify(a, out) {
+    for (let i = 0; i < a.length; i++) {
+      const item = a[i];
+      out[i] = (item === undefined) + 2 * (item === null) + 4 * (typeof item === 'undefined') + 8 * (item == null);
+      out[i] += 16 * (typeof item === 'object') + 32 * (item === a[a.length]);
+    }
+  }
+  expectSameOn(classify, () => [holey(6, { 0: number, 2: null, 3: undefined, 4: true }), new Uint8Array(6)]);
+});
