@@ -13,7 +13,11 @@ import { geometry } from './cases/geometry.js';
 import { images } from './cases/images.js';
 import { linearAlgebra } from './cases/linear-algebra.js';
 import { strings } from './cases/strings.js';
+import { unseen } from './unseen.js';
 
 const areas = { images, codecs, audio, 'linear-algebra': linearAlgebra, geometry, strings, checksums };
 
-export const cases = Object.entries(areas).flatMap(([area, list]) => list.map((it) => ({ area, ...it })));
+export const cases = [
+  ...Object.entries(areas).flatMap(([area, list]) => list.map((it) => ({ area, ...it }))),
+  ...unseen.map((it) => ({ ...it, unseen: true })),
+];

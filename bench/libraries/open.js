@@ -23,7 +23,7 @@ const namesIn = (patterns) =>
         ? it.name
         : [],
   );
-const statementsOf = (scope) => (scope.type === 'Program' ? scope.body : (scope.body.body ?? []));
+const statementsOf = (scope) => (scope.type === 'Program' ? scope.body : scope.expression ? [] : scope.body.body);
 
 /** What a program or a function declares for its whole body. */
 function declaredIn(scope) {
@@ -53,11 +53,16 @@ function accessorText(program, names, replaced) {
   return `;$expose({ ${[...new Set(names)].map((name) => `get ${name}() { return ${name}; }, ${setter(name)}`).join(' ')} });`;
 }
 
-/** The text with spaces in place of `import` and `export`, so that everything else keeps its position. */
+/**
+ * The text with spaces in place of `import` and `export`, so that everything else keeps its position. A default export
+ * without a name is returned instead, which needs it to be the file's last statement.
+ */
 function withoutModuleSyntax(text, program) {
   return program.body.filter(isModuleSyntax).reduce((result, { start, end, declaration }) => {
     const kept = declaration?.type.endsWith('Declaration') ? declaration.start : end;
-    return result.slice(0, start) + result.slice(start, kept).replace(/./g, ' ') + result.slice(kept);
+    const blank = result.slice(start, kept).replace(/./g, ' ');
+    const filler = declaration?.id === null ? 'return'.padEnd(blank.length) : blank;
+    return result.slice(0, start) + filler + result.slice(kept);
   }, text);
 }
 
@@ -81,10 +86,13 @@ function evaluate(path, { beside, replaced }) {
   const module = { exports: {} };
   const given = { module, exports: module.exports, require };
   for (const { source, specifiers } of program.body.filter(({ type }) => type === 'ImportDeclaration')) {
-    const other = evaluate(require.resolve(source.value), {}).scope;
+    const { scope: other, byDefault } = evaluate(require.resolve(source.value), {});
     // Polyloom looks the free variables of helpers up in the same captures.
     expose(other);
-    for (const { local, imported } of specifiers) given[local.name] = imported ? other[imported.name] : other;
+    for (const { type, local, imported } of specifiers) {
+      const whole = type === 'ImportDefaultSpecifier' ? byDefault : other;
+      given[local.name] = imported ? other[imported.name] : whole;
+    }
   }
 
   for (const { source } of program.body.filter((node) => node.type === 'ExportNamedDeclaration' && node.source))
@@ -96,14 +104,16 @@ function evaluate(path, { beside, replaced }) {
   const mode = program.sourceType === 'module' ? "'use strict';" : '';
   const body = mode + plain.slice(0, at) + accessor + plain.slice(at);
   const run = compileFunction(body, ['$expose', ...Object.keys(given)], { filename: path });
-  run.call(module.exports, expose, ...Object.values(given));
-  return { scope, exports: module.exports };
+  const returned = run.call(module.exports, expose, ...Object.values(given));
+  const named = program.body.find(({ type }) => type === 'ExportDefaultDeclaration')?.declaration.id;
+  return { scope, exports: module.exports, byDefault: named ? scope[named.name] : returned };
 }
 
 /**
  * A new instance of a file. `scope` has its top-level variables, and with `beside` all those that are visible where that
  * name is declared: once the function around it has run, and from its latest run. `replaced` names one more to be
- * assignable. `exports` is that of a CommonJS file.
+ * assignable. `exports` is that of a CommonJS file, and `byDefault` the function or class that a module exports by
+ * default.
  */
 export function open({ file, beside, replaced }) {
   return evaluate(fileURLToPath(new URL(`node_modules/${file}`, import.meta.url)), { beside, replaced });
