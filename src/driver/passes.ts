@@ -5,6 +5,7 @@ import type { Pass } from '../loops/context.ts';
 import { closeSums } from '../loops/passes/close-sums.ts';
 import { fillGaps } from '../loops/passes/fill-gaps.ts';
 import { joinTables } from '../loops/passes/join-tables.ts';
+import { jumpAhead } from '../loops/passes/jump-ahead.ts';
 import { mergeColdTests } from '../loops/passes/merge-cold-tests.ts';
 import { narrowLocals } from '../loops/passes/narrow-locals.ts';
 import { peelFirst } from '../loops/passes/peel-first.ts';
@@ -45,6 +46,7 @@ export const planningPasses = (polyhedral: boolean): readonly Pass[] => [
   peelFirst,
   closeSums,
   tabulate,
+  jumpAhead,
   ...(polyhedral ? [optimizeNests] : []),
   peelLast,
   joinTables,
