@@ -80,7 +80,8 @@ minimum         ${times(ratioOf(slowest))} (${slowest.name})`);
 }
 
 const { explain, filters } = readCommandLine();
-const matches = ({ area, name }) => filters.some((part) => part === area || name.toLowerCase().includes(part));
+const matches = ({ area, name, unseen }) =>
+  filters.some((part) => part === area || (unseen && part === 'unseen') || name.toLowerCase().includes(part));
 const chosen = filters.length === 0 ? cases : cases.filter(matches);
 if (chosen.length === 0) refuse(`No function matches. They are: ${cases.map(({ name }) => name).join(', ')}.`);
 if (!installIfNeeded()) process.exit(1);

@@ -11,6 +11,8 @@ const longestRest = 256;
 const noticeable = 0.1;
 /** And a shorter one than this cannot be timed. */
 const measurable = 0.005;
+/** After one that is shorter than this, so many are not timed. */
+const [brief, untimedCalls] = [0.02, 6];
 /** Any loop that is worth compiling has been compiled after this long. */
 const longestWait = 100;
 /** The original has to win by this much. */
@@ -31,11 +33,17 @@ export class Backoff {
   private shortest = Infinity;
   /** How long the call was that last ended a rest. Until there is a success, others like it have had their chance. */
   private falseAlarm = 0;
+  private untimed = 0;
   private race: Race | undefined;
 
   /** Whether the call at hand is to run the original. */
   rests(): boolean {
     return (this.resting > 0 && this.resting-- > 0) || this.debt > 0;
+  }
+
+  /** Reading the clock would show in calls as short as those of late, so most of them go without. */
+  restsUntimed(): boolean {
+    return this.untimed > 0 && this.untimed-- > 0 && this.rests();
   }
 
   tried(wasUseful: boolean, milliseconds = 0): void {
@@ -69,15 +77,18 @@ export class Backoff {
     if (race.plain * margin >= race.compiled) this.succeeded();
     // It has lost, unless this call was unlike those that were timed.
     else if (this.slowCalls === 0) {
-      this.resting = longestRest;
-      this.restLong();
+      const pause = race.rematch();
+      this.resting = pause ? 0 : longestRest;
+      if (pause) this.debt = pause;
+      else this.restLong();
     }
   }
 
   /** A much longer call than the others may have loops that are worth compiling. */
   rested(milliseconds: number): void {
     const { race } = this;
-    this.debt -= milliseconds;
+    this.untimed = milliseconds < brief && race?.turn !== 'plain' ? untimedCalls : 0;
+    this.debt -= milliseconds * (1 + this.untimed);
     if (race?.turn === 'plain') {
       race.plainRuns++;
       race.ranPlain(milliseconds, 1);

@@ -6,7 +6,7 @@
 import { bufferOwnersIn, type Owner } from '../js/buffer-owners.ts';
 import { readProperty, unreadable } from '../js/properties.ts';
 import type { Callable } from '../js/syntax.ts';
-import { isHeapArray } from '../runtime/alloc.ts';
+import { hasHandedOutArrays, isHeapArray } from '../runtime/alloc.ts';
 import { copyHeapArrays } from './copy-values.ts';
 
 const isObject = (value: unknown) => (typeof value === 'object' && value !== null) || typeof value === 'function';
@@ -16,6 +16,7 @@ export function bufferTest(fn: Callable, captures: object): ((self: unknown, arg
   if (!/\bbuffer\b/.test(Function.prototype.toString.call(fn))) return undefined;
   let owners: readonly Owner[] | undefined;
   return (self, args) =>
+    hasHandedOutArrays() &&
     (owners ??= bufferOwnersIn(fn)).some((owner) => {
       if (owner === 'unknown') return true;
       const { root, keys } = owner;

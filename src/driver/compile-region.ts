@@ -26,6 +26,7 @@ import { markColdExits } from '../loops/passes/mark-cold-exits.ts';
 import { threadLimit } from '../loops/passes/parallelize.ts';
 import { simplify } from '../loops/passes/simplify.ts';
 import { reconciled } from '../polyhedral/remarks.ts';
+import type { Block } from '../ssa/ir.ts';
 import { structure } from '../structure/structure.ts';
 import { isSharedArray } from './cold-paths.ts';
 import type { Engine, Runnable } from './engine.ts';
@@ -170,6 +171,18 @@ const givesUp = (s: Statement, { results, exits }: LoweredRegion) =>
   s.value.kind === 'constant' &&
   exits[Number(s.value.value) - 1]?.kind === 'bail';
 
+/** The same in SSA, where a cold path ends in a block that only says which it was. */
+function leadsToBail(block: Block, lowered: LoweredRegion): boolean {
+  const [store, ...others] = block.instructions.filter(({ kind }) => kind !== 'operation');
+  const [next, other] = block.successors;
+  if (next) return !store && !other && next.successors.length === 0 && leadsToBail(next, lowered);
+  if (store?.kind !== 'store' || others.length > 0 || store.buffer !== lowered.results) return false;
+  const [, code] = store.operands;
+  return (code.kind === 'phi' ? code.operands : [code]).every(
+    (it) => it.kind === 'constant' && lowered.exits[Number(it.value) - 1]?.kind === 'bail',
+  );
+}
+
 function toLoops(
   { settings, engine }: Job,
   lowered: LoweredRegion,
@@ -182,7 +195,7 @@ function toLoops(
     else pass(fn);
     engine.inspect?.(pass.name, fn);
   }
-  const { parameters, body } = structure(fn, refuted);
+  const { parameters, body } = structure(fn, refuted, (block) => leadsToBail(block, lowered));
   engine.inspect?.('structure', { parameters, body });
   const lengthOf = (position: number) => table.sampleLength(position);
   const samples = new Map(
@@ -220,7 +233,7 @@ function toLoops(
   };
 }
 
-function usesOf({ table, written: buffers }: LoweredRegion): ArrayUse[] {
+function usesOf({ table, written: buffers, loaded }: LoweredRegion): ArrayUse[] {
   const { inputs } = table;
   return table.arrays.flatMap(({ position, buffer, staging: given }) => {
     const { type } = inputs[position];
@@ -233,7 +246,14 @@ function usesOf({ table, written: buffers }: LoweredRegion): ArrayUse[] {
     const twin = inputs[held]?.type;
     const holds = twin?.kind === 'alias' ? twin.position : held;
     const rest = { tag: type.tag, stores: Object.fromEntries(stores), reserved: table.reserved.get(position) ?? 0 };
-    return { position, written, staging: given, holds: holds < 0 ? undefined : holds, ...rest };
+    return {
+      position,
+      written,
+      isRead: loaded.has(buffer),
+      staging: given,
+      holds: holds < 0 ? undefined : holds,
+      ...rest,
+    };
   });
 }
 

@@ -20,6 +20,8 @@ export type Runnable<Refused = Refusal> = Pick<Executable, 'plan' | 'copyBytes'>
   /** An engine that runs on copies can leave the arrays as they were, and say what it writes in place all the same. */
   discardWhen?(output: number, values: ReadonlySet<number>): void;
   writtenInPlace?(): readonly Part[] | undefined;
+  /** What the planned call writes of the array at a position. */
+  writtenAt?(position: number): Part;
   /** Lets go of the arguments of the last call. */
   release?(): void;
 };

@@ -62,18 +62,36 @@ export class HelperKernels {
       const at = from ?? this.known.get(caller.original)?.at ?? analysis.source.locate(call.node);
       const find = (callee: unknown, receiver: unknown) => this.find(callee, receiver, caller, at);
       const helper = find(call.callee, call.receiver);
-      return helper ? { node: call.node, redirect: this.redirection(call, find), onlyMakes: helper.onlyMakes } : [];
+      return helper
+        ? { node: call.node, isNew: call.isNew, redirect: this.redirection(call, find), onlyMakes: helper.onlyMakes }
+        : [];
     });
   }
 
-  private redirection({ key }: OuterCall, find: (callee: unknown, receiver: unknown) => HelperKernel | undefined) {
+  private redirection(
+    { key, isNew }: OuterCall,
+    find: (callee: unknown, receiver: unknown) => HelperKernel | undefined,
+  ) {
     return (value: unknown): unknown => {
       const receiver = key === undefined ? undefined : value;
       const helper = find(key === undefined ? value : propertyOf(value, key), receiver);
       if (!helper || (!helper.state.alwaysCompiled && !helper.onlyMakes && helper.backoff.rests())) return value;
+      if (isNew) return this.constructorFor(helper) ?? value;
+      if (helper.state.isClass) return value;
       const call = (...args: unknown[]) => this.call(helper, receiver, args);
       return key === undefined ? call : { [key]: call };
     };
+  }
+
+  private constructorFor(helper: HelperKernel): unknown {
+    const { original } = helper.state;
+    const { prototype } = original as { prototype?: unknown };
+    if (!Object.hasOwn(original, 'prototype')) return undefined;
+    const call = (self: unknown, args: unknown[]) => this.call(helper, self, args);
+    function make(this: unknown, ...args: unknown[]): unknown {
+      return call(this, args);
+    }
+    return Object.assign(make, { prototype });
   }
 
   private call({ state, backoff, mayBeSloppy }: HelperKernel, receiver: unknown, args: unknown[]): unknown {

@@ -14,6 +14,15 @@ import type { Settings } from './options.ts';
 import { RegionRunner, type Owner } from './region-runner.ts';
 import { scratchSource } from './scratch.ts';
 
+/** Makes an object like the new one that it is applied to, which takes that one's place. */
+function applicable(type: Callable): Callable {
+  return function (this: unknown, ...args: unknown[]): unknown {
+    const prototype: unknown = Object.getPrototypeOf(this);
+    const target = prototype === type.prototype ? type : Object.assign(function () {}, { prototype });
+    return Reflect.construct(type, args, target);
+  };
+}
+
 export class KernelState implements Owner {
   readonly original: Callable;
   readonly alwaysCompiled: boolean;
@@ -26,6 +35,8 @@ export class KernelState implements Owner {
   readonly settings: Settings;
   readonly helpers: HelperKernels;
   readonly analysis: Analysis | undefined;
+  /** The original, in a form that can be applied to a new object if it is a class. */
+  private readonly plain: Callable;
   private readonly whole: RegionRunner | undefined;
   private readonly handles = new Map<Region, RegionRunner>();
   private readonly rebuilt: (Callable | Declined | undefined)[] = [];
@@ -46,7 +57,7 @@ export class KernelState implements Owner {
 
   /** `caller` is given for a helper. */
   constructor(original: Callable, settings: Settings, engine: Engine, alwaysCompiled: boolean, caller?: KernelState) {
-    this.original = original;
+    this.original = this.plain = original;
     this.settings = settings;
     this.isHelper = !!caller;
     this.alwaysCompiled = alwaysCompiled;
@@ -65,6 +76,7 @@ export class KernelState implements Owner {
       return;
     }
     const { analysis } = this;
+    if (this.isClass) this.plain = applicable(original);
     this.parameterCount = analysis.source.node.params.length;
     this.isSelfContained = analysis.captured.size === 0;
     const add = (region: Region, parent: RegionRunner | undefined): RegionRunner => {
@@ -92,6 +104,10 @@ export class KernelState implements Owner {
     this.noRegions = analysis.remarks.at(-1) ?? noLoops;
   }
 
+  get isClass(): boolean {
+    return this.analysis?.source.className !== undefined;
+  }
+
   /** Looks for helpers with loops, going by the first call that needs to know. */
   prepare(self: unknown, args: readonly unknown[]): readonly Detour[] {
     if (this.detours) return this.detours;
@@ -105,10 +121,11 @@ export class KernelState implements Owner {
   call(self: unknown, args: unknown[]): unknown {
     const { backoff, helpers } = this;
     if (backoff === undefined) return this.callWithRegions(self, args);
+    if (backoff.restsUntimed()) return Reflect.apply(this.plain, self, args);
     const rests = backoff.rests();
     const { progress, compiledRuns } = helpers;
     const started = performance.now();
-    const result: unknown = rests ? Reflect.apply(this.original, self, args) : this.callWithRegions(self, args);
+    const result: unknown = rests ? Reflect.apply(this.plain, self, args) : this.callWithRegions(self, args);
     const elapsed = performance.now() - started;
     if (rests) backoff.rested(elapsed);
     else backoff.tried(helpers.progress > progress, elapsed);
@@ -141,11 +158,11 @@ export class KernelState implements Owner {
   private callWithRegions(self: unknown, args: unknown[]): unknown {
     const { whole } = this;
     if (whole === undefined) return Reflect.apply(this.surroundings(false, self, args), self, args);
-    if (this.goesByArguments && whole.tiering.isPlainlySmall(args)) return Reflect.apply(this.original, self, args);
+    if (this.goesByArguments && whole.tiering.isPlainlySmall(args)) return Reflect.apply(this.plain, self, args);
     const outcome = whole.run(this.rootsOf(self, args));
     if (outcome !== undefined) return outcome.returned;
     const result: unknown = Reflect.apply(
-      this.isSelfContained && !whole.isRefused ? this.original : this.surroundings(false, self, args),
+      this.isSelfContained && !whole.isRefused ? this.plain : this.surroundings(false, self, args),
       self,
       args,
     );
@@ -153,7 +170,7 @@ export class KernelState implements Owner {
     return result;
   }
 
-  /** `self` is the new object. A class, or a function that reads `new.target`, has to make its own. */
+  /** `self` is the new object. What cannot be analysed, as for its use of `new.target`, has to make its own. */
   construct(self: unknown, args: unknown[], target: Callable): unknown {
     if (this.analysis && Object.hasOwn(this.original, 'prototype')) return this.call(self, args);
     const reason = this.hopeless ?? this.noRegions;
@@ -178,7 +195,7 @@ export class KernelState implements Owner {
 
   /** The function as JavaScript, with whatever regions can still be compiled. */
   private surroundings(resumable: boolean, self: unknown, args: unknown[]): Callable {
-    const { analysis, whole, original } = this;
+    const { analysis, whole, plain: original } = this;
     if (whole?.isRefused === false && this.isSelfContained) return original;
     const detours = this.prepare(self, args);
     if (!analysis || this.hopeless) {

@@ -49,6 +49,8 @@ export function kernelOn<F extends Callable>(
   const original = describeKernel(fn)?.original ?? fn;
   const settings = settingsOf(options);
   const engine = typeof choice === 'function' ? choice(settings) : choice;
+  // Without `new`, it has to throw.
+  const isClass = /^class\b/.test(Function.prototype.toString.call(original)) && Object.hasOwn(original, 'prototype');
   const needsCopies = bufferTest(original, settings.captures);
   let state: KernelState | undefined;
   let queue: Promise<unknown> = Promise.resolve();
@@ -68,6 +70,7 @@ export function kernelOn<F extends Callable>(
   function wrapper(this: unknown, ...args: unknown[]): unknown {
     // TypeScript takes `new.target` to be always defined.
     const target = new.target as Callable | undefined;
+    if (isClass && !target) return Reflect.apply(original, this, args);
     if (!needsCopies && !target) return (state ?? prepared()).call(this, args);
     const copies = needsCopies?.(this, args) ? copiesOf(this, args) : undefined;
     const given = copies?.args ?? args;
@@ -83,6 +86,7 @@ export function kernelOn<F extends Callable>(
   }
 
   async function inTurn(self: unknown, args: unknown[]): Promise<unknown> {
+    if (isClass) return Reflect.apply(original, self, args);
     const copies = needsCopies?.(self, args) ? copiesOf(self, args) : undefined;
     let result: unknown;
     try {
@@ -112,7 +116,9 @@ export function kernelOn<F extends Callable>(
     copyLink(real, captures);
     const trial = newState({ captures, fallback: 'silent' }, true);
     trial.prepare(self, args);
-    const result = trial.hopeless ? undefined : trial.call(self, args);
+    const result = trial.hopeless
+      ? undefined
+      : trial.call(isClass ? Object.create(original.prototype as object) : self, args);
     // Nobody waits for the rest of an async function, so its failure must not end the process.
     if (result instanceof Promise) result.catch(ignore);
     if (settings.target === 'webgpu') trial.forget(notAwaited);

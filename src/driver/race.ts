@@ -9,6 +9,12 @@ const spreadLimit = 4;
 /** How many of those are compared, when the result is clear and when it is not. */
 const [fewUneven, manyUneven] = [6, 16];
 
+/**
+ * V8 optimizes WebAssembly in the background, and until then it is up to `coldFactor` times slower. Workers take a while to start
+ * too. So compiled code that has lost gets more turns, after each of these pauses in milliseconds.
+ */
+const [pauses, rematchRuns, coldFactor] = [[40, 120, 400, 1500], 2, 4];
+
 /** One side's times. */
 class Times {
   best = Infinity;
@@ -39,6 +45,8 @@ export class Race {
   private jumps = 0;
   /** The milliseconds that JavaScript is still to get in any case, for V8 to optimize it. */
   private warmUp: number;
+  private rematches = 0;
+  private extraRuns = 0;
 
   constructor(isDoubtful: boolean) {
     this.warmUp = isDoubtful ? doubtfulWarmUp : 0;
@@ -50,6 +58,14 @@ export class Race {
     if (this.turn) this.record(this.times.compiled, time);
     else if (!this.isUneven) this.compiled = Math.min(this.compiled, time);
     this.compiledRuns++;
+    if (this.extraRuns > 0) this.extraRuns--;
+  }
+
+  /** Once compiled code has lost: how many milliseconds to let pass before it is its turn again, if it ever is. */
+  rematch(): number | undefined {
+    const pause = this.compiled < coldFactor * this.plain ? pauses.at(this.rematches++) : undefined;
+    if (pause !== undefined) this.extraRuns = rematchRuns;
+    return pause;
   }
 
   ranPlain(milliseconds: number, work: number): void {
@@ -63,7 +79,7 @@ export class Race {
    */
   get turn(): 'compiled' | 'plain' | undefined {
     const { plainRuns, compiledRuns } = this;
-    if (compiledRuns < warmUpRuns) return 'compiled';
+    if (compiledRuns < warmUpRuns || this.extraRuns > 0) return 'compiled';
     const lead = this.plain / this.compiled;
     if (this.warmUp > 0 && plainRuns < longestWarmUp && lead > 0.8 && lead < Infinity) return 'plain';
     if (this.isUneven) {

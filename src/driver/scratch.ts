@@ -30,7 +30,7 @@ export function scratchSource(isWanted: () => boolean): ScratchSource {
       if (depth !== 1 || bytes < least || bytes > most || !isWanted()) return new Type(length);
       let room = rooms[site];
       if (!room || room.bytes < bytes) {
-        const place = placeResult(bytes, 'any');
+        const place = placeResult(bytes, 'any', true);
         if (!place) return new Type(length);
         buffers.add(place.buffer);
         room = rooms[site] = { ...place, bytes };

@@ -29,6 +29,8 @@ const sizeOf = (work: number) => 2 * Math.round(Math.log2(work));
 export class Tiering {
   /** The estimate for the call at hand. */
   work = 0;
+  /** Compiled code has lost, and will soon be tried again. */
+  awaitsRematch = false;
   readonly estimate: WorkEstimate;
   private readonly races = new Map<number, Race>();
   private summed = 0;
@@ -97,8 +99,14 @@ export class Tiering {
     const race = this.races.get(size) ?? new Race(checkedSince !== undefined);
     this.races.set(size, race);
     const { turn } = race;
-    if (!turn && race.compiled >= race.plain) [this.shunned, this.shunnedWork] = [shunnedCalls, work];
-    if (!turn) return race.compiled < race.plain;
+    if (!turn && race.compiled < race.plain) return true;
+    if (!turn) {
+      const pause = race.rematch();
+      this.awaitsRematch = pause !== undefined;
+      [this.shunned, this.shunnedWork] = [pause ? Math.ceil(pause / (race.plain * work)) : shunnedCalls, work];
+      return false;
+    }
+    this.awaitsRematch = false;
     this.start(race);
     if (turn === 'compiled') this.started = checkedSince ?? this.started;
     return turn === 'compiled';

@@ -3,7 +3,7 @@
  * by identity, and name nothing outside themselves. Where the built-in throws, so do they, which is a cold path.
  */
 
-import type { AnyNode } from 'acorn';
+import type { AnyNode, CallExpression } from 'acorn';
 import { intrinsicNames } from './intrinsics.ts';
 
 /** Turns an argument into a position from 0 to the length. */
@@ -144,5 +144,30 @@ export const isArrayMethodName = (key: string): boolean => Object.hasOwn(texts, 
 export function isIteration(node: AnyNode, names = ['forEach', 'map', 'reduce']): boolean {
   if (node.type !== 'CallExpression' || node.callee.type !== 'MemberExpression' || node.callee.computed) return false;
   const { property } = node.callee;
-  return property.type === 'Identifier' && names.includes(property.name);
+  return (
+    property.type === 'Identifier' && (names.includes(property.name) || (names.includes('map') && isMappedFrom(node)))
+  );
 }
+
+/** `Array.from(source, callback)`, or the same of a typed array. A plain one from a length mostly allocates, which V8 does better. */
+export function isMappedFrom({ callee, arguments: given }: CallExpression): boolean {
+  if (callee.type !== 'MemberExpression' || given.length !== 2) return false;
+  const { object, property } = callee;
+  if (object.type === 'Identifier' && object.name === 'Array' && given[0].type === 'ObjectExpression') return false;
+  return (
+    property.type === 'Identifier' &&
+    property.name === 'from' &&
+    object.type === 'Identifier' &&
+    object.name.endsWith('Array')
+  );
+}
+
+/** `from` fills a new array. Where the source is nothing but a length, it has no items. */
+export const from = (hasItems: boolean): string => `function (result, source, map) {
+  if (map !== void 0 && typeof map !== 'function') throw 0;
+  for (let i = 0; i < result.length; i++) {
+    const item = ${hasItems ? 'source[i]' : 'void 0'};
+    result[i] = map === void 0 ? item : map(item, i);
+  }
+  return result;
+}`;

@@ -30,12 +30,16 @@ const byTag: Readonly<Record<string, ArrayKind | undefined>> = {
   Float64Array: typed('f64', f64, rangeOfType(f64)),
 };
 
-/** What holds the numbers of a plain array in its copy. */
-export type PlainNumbers = 'i32' | 'u32' | 'f64';
+/** What holds the numbers of a plain array in its copy. Hashes mix signed and unsigned words and their sums, which are 'wide'. */
+export type PlainNumbers = 'i32' | 'u32' | 'wide' | 'f64';
+
+/** Thousands of wide integers still have an exact sum. */
+export const wideLimit = 2 ** 40;
 
 const plainKinds: Readonly<Record<PlainNumbers, ArrayKind>> = {
   i32: { ...typed('i32', i32, signedRange(32)), plain: true },
   u32: { ...typed('u32', i32, unsignedRange(32)), plain: true },
+  wide: { ...typed('f64', f64, range(-wideLimit, wideLimit)), plain: true },
   f64: { ...typed('f64', f64, rangeOfType(f64)), plain: true },
 };
 
@@ -73,6 +77,8 @@ export function arrayKindOf(value: unknown): ArrayKind | undefined {
   // A subclass may give `length` or iteration another meaning.
   return array.length === typedArrayLength(value) && array[Symbol.iterator].name === 'values' ? byTag[tag] : undefined;
 }
+
+export const holdsIntegers = ({ values }: ArrayKind): boolean => values.step >= 1;
 
 export const blankLike = (array: unknown): unknown => newArray(typedArrayTag(array) ?? '', typedArrayLength(array));
 

@@ -178,6 +178,9 @@ class IntegerInference {
     }
     const counterpart = counterparts[operation];
     if (!counterpart && operation !== 'select' && operation !== 'fneg' && operation !== 'pow') return undefined;
+    // A huge float is quicker to convert once it has been clamped.
+    const isHugeFloat = (it: Value) => !this.integers.has(it) && magnitude(this.ranges.at(it, block)) > 2 ** 32;
+    if (counterpart?.startsWith('sm') && numbers.some(isHugeFloat)) return undefined;
     const integers = numbers.map((operand) => this.integerOf(operand, block));
     const [a, b] = integers;
     if (operation === 'select') {

@@ -109,6 +109,14 @@ for (const [owner, name] of [
   intrinsicNames.set(Reflect.get(owner, name), name);
 }
 
+for (const [name, owner] of [
+  ['Array.from', Array],
+  ['TypedArray.from', Object.getPrototypeOf(Int8Array) as Int8ArrayConstructor],
+] as const) {
+  otherBuiltIns.set(Reflect.get(owner, 'from'), name);
+  intrinsicNames.set(Reflect.get(owner, 'from'), name);
+}
+
 export const isIntrinsic = (callee: unknown): boolean => intrinsics.has(callee);
 
 /** How many arguments it looks at. As the callback of `map` it is given more. */

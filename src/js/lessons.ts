@@ -13,12 +13,16 @@ export type InputTopic =
   | 'text'
   /** This array is written, so its contents are not to be relied on. */
   | 'written'
-  /** This plain array is given something other than numbers, than 32-bit integers, or than signed ones. */
+  /** This plain array is given something other than numbers, than integers, than those of 32 bits, or than signed ones. */
   | 'tagged'
   | 'fractional'
+  | 'wide'
   | 'unsigned'
   /** A view of another type overlaps it. */
   | 'overlaps'
+  /** It is read far before its start. */
+  | 'far'
+  | 'farther'
   /** Its length changes. */
   | 'grows'
   /** It is taken element by element, whatever it holds. */

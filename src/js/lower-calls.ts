@@ -2,7 +2,7 @@
 
 import type { AnyNode, CallExpression, MemberExpression, NewExpression } from 'acorn';
 import type { Value } from '../ssa/ir.ts';
-import { arrayMethods, copy, relative, type ArrayMethod } from './array-methods.ts';
+import { arrayMethods, copy, from, relative, type ArrayMethod } from './array-methods.ts';
 import { arrayClasses } from './arrays.ts';
 import { codePointAt, indexOfCharacter, parseInteger, partsOfText, sorts } from './built-in-texts.ts';
 import { byteMethods } from './byte-methods.ts';
@@ -135,6 +135,7 @@ export class CallLowering {
       return expressions.split(args[0], node, (it) => this.isArray(it, node.arguments[0]));
     if (name === 'fromCharCode' && args.length === 1)
       return { kind: 'character', code: numbers.binary('&', primitives()[0], numbers.constant(0xffff)).number };
+    if (name?.endsWith('.from')) return this.from(name === 'Array.from', call, node);
     if (name === 'parseInt') return this.run(parseInteger, { ...call, args: primitives(2) });
     if (name === 'call' && receiver?.kind === 'helper')
       return this.inline({ ...call, callee: receiver, receiver: args[0], args: args.slice(1) });
@@ -147,6 +148,28 @@ export class CallLowering {
       kind: 'character',
       code: builder.apply('select', builder.apply('feq', code, code), code, numbers.float(-1)),
     };
+  }
+
+  private from(isPlain: boolean, call: Call, node: CallExpression): JsValue {
+    const { expressions } = this;
+    const { storage, properties, builder } = expressions;
+    const { receiver, args } = call;
+    const [source, map] = args;
+    const type = receiver?.kind === 'exact' ? receiver.value : undefined;
+    const tag = arrayClasses.get(type);
+    if (!arrayClasses.has(type) || isPlain !== !tag || !source || args.length > 2)
+      return this.refuse(call.node, 'it is not called on a class of arrays, or is given a `this`');
+    const isLength = source.kind === 'literal' && !source.isArray && [...source.members.keys()].join() === 'length';
+    const list = source.kind === 'rows' ? source.all : source.kind === 'array' ? source : undefined;
+    if (!list && !isLength) return this.refuse(call.node, 'its source is neither an array nor just a length');
+    const count = expressions.asPrimitive(properties.read(source, 'length', node), node);
+    storage.require(storage.isCount(count), node, 'is given no length');
+    const made = storage.allocate(node, tag, builder.apply('fabs', count.number));
+    const result = this.run(from(!!list), { ...call, receiver: undefined, args: [made, ...args] });
+    // A typed array's source is read before the first call, and that of a plain one may get longer.
+    const changes =
+      list && (storage.written.has(list.buffer) || list.isShared || list.staging?.grows || list.staging?.ordered);
+    return map && changes ? this.refuse(call.node, 'its callback may change its source') : result;
   }
 
   private callStringMethod(name: string, text: JsValue, call: Call, node: CallExpression): JsValue {

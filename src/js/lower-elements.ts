@@ -7,13 +7,14 @@ import { bool, index } from '../core/types.ts';
 import { ControlFlow } from '../ssa/control-flow.ts';
 import type { Block, Value } from '../ssa/ir.ts';
 import { RangeAnalysis } from '../ssa/range-analysis.ts';
-import { arrayKindWithTag } from './arrays.ts';
+import { arrayKindWithTag, holdsIntegers, type PlainNumbers } from './arrays.ts';
 import { Unlikely } from './cold-arms.ts';
 import type { Environment } from './environment.ts';
 import { StartAgain } from './lessons.ts';
 import type { Storage } from './lower-storage.ts';
 import { reachBeforeStart } from './properties.ts';
 import { loadShared } from './shared-memory.ts';
+import { farTopics } from './staged-arrays.ts';
 import { excerpt } from './supported.ts';
 import {
   describe,
@@ -58,9 +59,13 @@ export class ElementLowering {
     const { builder } = numbers;
     const { present, site } = this.locate(storage.lengthOf(array), key, node);
     const { buffer, contents, staging } = array;
-    if (array.array.plain && staging?.shape !== 'local' && present.range.min !== 1) this.requireNoProperty(key, node);
+    if (array.array.plain && staging?.shape !== 'local' && present.range.min !== 1)
+      this.requireNoProperty(array, key, node);
     const at = storage.place(array, key.number);
-    const known = contents && intersection(contents, array.array.values);
+    const { name, values } = array.array;
+    const isWhole = holdsIntegers(array.array);
+    const known = contents ? intersection(contents, values) : isWhole && name === 'f64' ? values : undefined;
+    storage.loaded.add(buffer);
     const position = builder.convert('toInteger', index, at);
     const element = array.isShared
       ? loadShared(numbers, storage.memoryOf(array), array.array, at, present, site)
@@ -82,14 +87,14 @@ export class ElementLowering {
     );
     const is = (name: keyof typeof tags) => builder.apply('eq', tag, numbers.integer(tags[name]));
     if (staging.foreign) storage.require(builder.apply('not', is('foreign')), node, 'was there before the loop');
-    if (array.array.name !== 'f64' && staging.holds === undefined && !this.environment.lessons.knows('mixed', '')) {
+    if (isWhole && staging.holds === undefined && !this.environment.lessons.knows('mixed', '')) {
       const isUsual = builder.apply('or', is('number'), builder.apply('not', present));
       storage.require(isUsual, node, 'is not a number', '', { disproves: 'mixed' });
       return primitive(present, numbers.integer(tags.number));
     }
     const hasNumber = builder.apply('or', builder.apply('sle', tag, numbers.integer(tags.boolean)), is('null'));
     // Among doubles, a hole and `undefined` are there as NaN.
-    const isConverted = array.array.name === 'f64' && staging.holds === undefined;
+    const isConverted = !isWhole && staging.holds === undefined;
     const isPrimitive = builder.apply('sle', tag, numbers.integer(tags.null));
     const seen = builder.apply('smin', tag, numbers.integer(tags.null));
     const value = primitive(
@@ -206,20 +211,30 @@ export class ElementLowering {
       const fits = ({ min, max } = array.array.values) => given.min >= min - slack && given.max <= max + slack;
       const isWhole = given.step >= 1 && !given.negativeZero;
       if (isWhole && fits()) return false;
-      const isUnsigned = isWhole && array.array.name === 'i32' && fits(arrayKindWithTag(undefined, 'u32').values);
-      return lessons.note(isUnsigned ? 'unsigned' : 'fractional', table.pathOf(array));
+      const holds = (numbers: PlainNumbers) => isWhole && fits(arrayKindWithTag(undefined, numbers).values);
+      const topic = array.array.name === 'i32' && holds('u32') ? 'unsigned' : holds('wide') ? 'wide' : 'fractional';
+      return lessons.note(topic, table.pathOf(array));
     });
     if (learnt.length > 0) throw new StartAgain();
   }
 
   /** Any other key may name a property of a plain array, which its copy does not have. */
-  private requireNoProperty(key: Primitive, node: AnyNode): void {
-    const { storage } = this;
+  private requireNoProperty(array: ArrayValue, key: Primitive, node: AnyNode): void {
+    const { storage, numbers, environment } = this;
+    const { builder } = numbers;
+    const { shape, clear } = array.staging ?? {};
+    const far = clear
+      ? builder.apply('floor', builder.apply('fmul', array.length, numbers.float(clear)))
+      : numbers.float(0);
+    const least = builder.apply('fsub', numbers.float(-reachBeforeStart), far);
+    const topic = farTopics.find((it) => !environment.lessons.knows(it, environment.table.pathOf(array)));
+    const remedy = shape === 'flat' && topic ? { topic, of: array } : undefined;
     storage.require(
-      storage.isCount(key, -reachBeforeStart),
+      storage.isCount(key, least),
       node,
       'may be a property of a plain array',
       'test the index first',
+      remedy,
     );
   }
 
@@ -245,7 +260,7 @@ export class ElementLowering {
     const isNumber = numbers.hasTag(item, 'number');
     if (!array.staging?.tagged)
       storage.require(isNumber, node, 'is given something other than a number', '', { topic: 'tagged', of: array });
-    if (array.array.name !== 'f64' && value.kind === 'primitive') {
+    if (holdsIntegers(array.array) && value.kind === 'primitive') {
       const { min, max } = array.array.values;
       const { number } = value;
       this.wholeStores.push({ array, number, block: builder.block });
@@ -255,7 +270,8 @@ export class ElementLowering {
         builder.apply('fle', number, numbers.float(max)),
       );
       const holds = array.staging?.tagged ? builder.apply('or', fits, builder.apply('not', isNumber)) : fits;
-      storage.require(holds, node, 'is given more than 32 bits', '', { topic: 'fractional', of: array });
+      const topic = array.array.name === 'f64' ? 'fractional' : 'wide';
+      storage.require(holds, node, 'is given too large an integer', '', { topic, of: array });
     }
     const site = this.makePresent(array, key, node);
     const at = storage.place(array, key.number);

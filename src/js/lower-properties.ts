@@ -3,6 +3,7 @@
 import type { AnyNode, ArrayExpression, Identifier, MemberExpression, ObjectExpression } from 'acorn';
 import type { Value } from '../ssa/ir.ts';
 import { isArrayMethodName } from './array-methods.ts';
+import { arrayClasses } from './arrays.ts';
 import { isBufferMethodName } from './byte-methods.ts';
 import type { Place } from './environment.ts';
 import type { Edge, Slot } from './flow-state.ts';
@@ -21,8 +22,8 @@ export const keyLimit = 32;
 const namespaces = new Map<unknown, string>([
   [Math, 'Math'],
   [Number, 'Number'],
-  [Array, 'Array'],
   [String, 'String'],
+  ...Array.from(arrayClasses, ([type, tag]) => [type, tag ?? 'Array'] as const),
 ]);
 
 /** The property that a key names, if it is known. */

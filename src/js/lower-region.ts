@@ -48,6 +48,7 @@ export interface LoweredRegion {
   /** Their values follow those of the outputs. */
   readonly fields: readonly Field[];
   readonly written: ReadonlySet<Buffer>;
+  readonly loaded: ReadonlySet<Buffer>;
   readonly sites: ReadonlyMap<number, Site>;
 }
 
@@ -97,7 +98,7 @@ export class RegionLowering {
 
   lower(): LoweredRegion {
     const { state, elements, storage } = this.expressions;
-    const [{ sites }, { written }] = [elements, storage];
+    const [{ sites }, { written, loaded }] = [elements, storage];
     const { analysis, lessons } = this.environment;
     try {
       if (this.region.isRecursive) this.callItself();
@@ -136,6 +137,7 @@ export class RegionLowering {
       },
       fields,
       written,
+      loaded,
       sites,
     };
   }

@@ -9,6 +9,7 @@ import { remark, type Remark } from '../core/diagnostics.ts';
 import { range, type Range } from '../core/ranges.ts';
 import { bool, index, type Buffer } from '../core/types.ts';
 import type { Value } from '../ssa/ir.ts';
+import { holdsIntegers } from './arrays.ts';
 import type { Environment } from './environment.ts';
 import { lesson, type InputTopic } from './lessons.ts';
 import { storeShared, type Memory } from './shared-memory.ts';
@@ -43,6 +44,8 @@ const top = { count: 0, used: 1 } as const;
 
 export class Storage {
   readonly written = new Set<Buffer>();
+  /** Also where nothing comes to use the element. */
+  readonly loaded = new Set<Buffer>();
   /** The paths of the places that have made an array, in the order of lowering. */
   readonly made: string[] = [];
   readonly bail: (exit: Bail | Handover) => void;
@@ -79,13 +82,13 @@ export class Storage {
   }
 
   /** Whether it is a number that can be an index or a length. */
-  isCount({ number, tag }: Primitive, least = 0): Value {
+  isCount({ number, tag }: Primitive, least = this.numbers.float(0)): Value {
     const { numbers } = this;
     const { builder } = numbers;
     return [
       builder.apply('eq', tag, numbers.integer(tags.number)),
       builder.apply('feq', builder.apply('ftrunc', number), number),
-      builder.apply('fle', numbers.float(least), number),
+      builder.apply('fle', least, number),
     ].reduce((all, next) => builder.apply('and', all, next));
   }
 
@@ -93,6 +96,7 @@ export class Storage {
   read(array: ArrayValue, at: Value, known: Range = anyStagedLength, mask?: Value): Value {
     const { builder } = this.numbers;
     const { buffer } = array;
+    this.loaded.add(buffer);
     const operands = [builder.convert('toInteger', index, at), mask ?? builder.fn.constant(bool, 1)];
     const element = builder.append({ kind: 'load', buffer, site: -1 }, buffer.element, operands, known);
     return this.numbers.fromElement(element, array.array);
@@ -200,7 +204,8 @@ export class Storage {
     if (!array.staging?.tagged) this.environment.lessons.learn('tagged', this.environment.table.pathOf(array));
     this.repeat(start, end, (at) => {
       this.write(this.table(array, 'tags'), this.place(array, at), numbers.float(tags.untouched));
-      if (array.array.name === 'f64') this.write(array, this.place(array, at), numbers.float(NaN));
+      if (array.array.name === 'f64')
+        this.write(array, this.place(array, at), numbers.float(holdsIntegers(array.array) ? 0 : NaN));
     });
   }
 

@@ -40,6 +40,14 @@ export const isRecord = (value: unknown): value is Record<string, unknown> =>
 /** How far before the start of a plain array compiled code reads `undefined`. Any other key that is no index is a cold path. */
 export const reachBeforeStart = 2;
 
+/** Once it has been read further back, as by a stencil in an image's first row, one of these shares of its length is looked at too. */
+export const farShares = [1 / 256, 1 / 16];
+
+export function isClearBefore(list: readonly unknown[], share: number): boolean {
+  for (let key = -Math.floor(reachBeforeStart + list.length * share); key < 0; key++) if (key in list) return false;
+  return true;
+}
+
 const iterate = Array.prototype[Symbol.iterator];
 
 /** Whether a plain array iterates over its elements, and has nothing just before them, as `row[-1] = 0` would put there. */
@@ -53,3 +61,16 @@ const isPlatformValues = (fn: unknown) => typeof fn === 'function' && fn.name ==
 /** It runs no trap. */
 export const isPlainArray = (value: unknown): value is unknown[] =>
   Array.isArray(value) && !isProxy(value) && isOrdinaryList(value);
+
+const lookUpGetter = Reflect.get(Object.prototype, '__lookupGetter__') as (this: unknown, key: number) => unknown;
+const examined = new WeakMap<readonly unknown[], boolean>();
+
+/** It takes many times as long as copying the array, so it is asked only when compiling, and once of each array. */
+export function hasAccessors(list: readonly unknown[]): boolean {
+  let found = examined.get(list);
+  if (found !== undefined) return found;
+  found = false;
+  for (let at = 0; at < list.length && !found; at++) found = lookUpGetter.call(list, at) !== undefined;
+  examined.set(list, found);
+  return found;
+}

@@ -38,6 +38,7 @@ export interface RegionHandle {
 export interface Detour {
   readonly node: AnyNode;
   readonly redirect: (value: unknown) => unknown;
+  readonly isNew: boolean;
   /** It leads to no loops, but to closures that a loop may call. */
   readonly onlyMakes: boolean;
 }
@@ -63,7 +64,9 @@ function editsOf(
   const edit = ({ start, end }: Span, apply: Edit['apply']): Edit => ({ start, end, apply });
   const uses = [...captured].flatMap((name) => scopes.free.get(name)?.references ?? []);
   return [
-    ...detours.map(({ node }, which) => edit(node, (inner) => `${prefix}detour${which}(${inner})`)),
+    ...detours.map(({ node, isNew }, which) =>
+      edit(node, (inner) => `${isNew ? '(' : ''}${prefix}detour${which}(${inner})${isNew ? ')' : ''}`),
+    ),
     ...closures.map(({ node, names, givenName }, which) =>
       edit(node, (inner) => {
         const reader = `(${prefix}name) => ${names.map((name) => `${prefix}name === '${name}' ? ${name} : `).join('')}0`;

@@ -104,6 +104,9 @@ export function analyze(fn: Callable, captures: object, caller?: Analysis): Anal
   const captured = new Set([...scopes.free.keys()].filter(isCaptured));
   checkMovable(source, scopes, captured);
   const valueOf = (name: string): unknown => Reflect.get(captured.has(name) ? captures : globalThis, name);
+  const { className = '' } = source;
+  if (scopes.free.has(className) && valueOf(className) !== fn)
+    throw new Declined(source.locate(source.node), `\`${className}\` in \`captures\` is not the class`, 'rename one');
   const obstacles = new ObstacleFinder(source, scopes, valueOf);
   const finder = new RegionFinder(source, scopes, obstacles);
   const body = bodyOf(source);

@@ -12,7 +12,15 @@ import { byteMethods } from './byte-methods.ts';
 import { readVariable, variableNamesOf } from './closures.ts';
 import { otherBuiltIns } from './intrinsics.ts';
 import { holderOf } from './links.ts';
-import { descriptorOf, isPlainArray, isRecord, ownDescriptorOf, readProperty, unreadable } from './properties.ts';
+import {
+  descriptorOf,
+  hasAccessors,
+  isPlainArray,
+  isRecord,
+  ownDescriptorOf,
+  readProperty,
+  unreadable,
+} from './properties.ts';
 import { firstMember, reachedFrom, stagedLengthLimit, stagingOf } from './staged-arrays.ts';
 import type { Staging, Usage } from './staged-arrays.ts';
 import { textOf } from './syntax.ts';
@@ -303,6 +311,8 @@ export function describe(value: unknown): string | undefined {
   if (!array) return typedArrayTag(value) && `a ${typedArrayTag(value)}`;
   if (array.plain && !isPlainArray(value)) return 'a proxy, or an array with a negative index or its own iterator';
   if ((value as unknown[]).length > lengthLimit) return `an array of more than ${lengthLimit} elements`;
+  if (array.plain && !isList(value) && hasAccessors(value as unknown[]))
+    return 'an array with an accessor for an element';
   const isUsable = !array.plain || isList(value) || stagingOf(value) || holdsOnlyNumbers(value as unknown[]);
   return isUsable ? undefined : 'an array that holds neither numbers, nor rows of one kind, nor objects';
 }

@@ -3,9 +3,9 @@
  * of objects. The rows, or the objects' properties, lie end to end in the copy.
  */
 
-import { arrayKindOf, peek, typedArrayTag, type PlainNumbers } from './arrays.ts';
+import { arrayKindOf, peek, typedArrayTag, wideLimit, type PlainNumbers } from './arrays.ts';
 import type { InputTopic } from './lessons.ts';
-import { isOrdinaryList, isPlainArray, isRecord } from './properties.ts';
+import { farShares, hasAccessors, isClearBefore, isOrdinaryList, isPlainArray, isRecord } from './properties.ts';
 
 export interface Staging {
   /** A 'local' array is no input: the region makes it. */
@@ -25,6 +25,8 @@ export interface Staging {
   /** The properties in the copy of an object, and those among them that lead to another of the objects. */
   readonly keys?: readonly string[];
   readonly links?: readonly string[];
+  /** For this share of its length before its start, it has no property. */
+  readonly clear?: number;
   /** What the region makes are strings. */
   readonly isText?: boolean;
   /** These are lessons. */
@@ -56,6 +58,9 @@ export interface Usage {
 
 export const unused: Usage = { knows: () => false, details: () => [] };
 
+/** The lesson for each of `farShares`. */
+export const farTopics = ['far', 'farther'] as const;
+
 export const stagedLengthLimit = 2 ** 26;
 const depthLimit = 3;
 
@@ -68,6 +73,7 @@ class Survey {
   foreign = false;
   private isSigned = true;
   private isUnsigned = true;
+  private isWide = true;
 
   add(element: unknown): void {
     if (typeof element !== 'number') {
@@ -77,6 +83,7 @@ class Survey {
     }
     this.isSigned &&= Object.is(element | 0, element);
     this.isUnsigned &&= Object.is(element >>> 0, element);
+    this.isWide &&= Number.isInteger(element) && Math.abs(element) <= wideLimit && !Object.is(element, -0);
   }
 
   addAll(elements: readonly unknown[]): void {
@@ -85,7 +92,8 @@ class Survey {
 
   staging(usage: Usage): Pick<Staging, 'numbers' | 'tagged' | 'holds'> {
     const [holds] = usage.details('holds');
-    const whole = this.isSigned && !usage.knows('unsigned') ? 'i32' : this.isUnsigned ? 'u32' : 'f64';
+    const word = this.isSigned && !usage.knows('unsigned') ? 'i32' : this.isUnsigned ? 'u32' : undefined;
+    const whole = word && !usage.knows('wide') ? word : this.isWide ? 'wide' : 'f64';
     const tagged = this.tagged || usage.knows('tagged') || holds !== undefined;
     return { numbers: usage.knows('fractional') ? 'f64' : whole, tagged, holds };
   }
@@ -146,7 +154,9 @@ function ofFlat(list: readonly unknown[], usage: Usage): Staged | undefined {
   if (survey.foreign && !foreign) return undefined;
   survey.tagged ||= foreign;
   const locked = !Object.isExtensible(list);
-  const staging = { shape: 'flat', ...survey.staging(usage), foreign, locked, grows: usage.knows('grows') } as const;
+  const grows = usage.knows('grows');
+  const clear = farShares.findLast((it, at) => !grows && usage.knows(farTopics[at]) && isClearBefore(list, it));
+  const staging = { shape: 'flat', ...survey.staging(usage), foreign, locked, grows, clear } as const;
   return { staging, tag: undefined, length: list.length };
 }
 
@@ -164,7 +174,7 @@ function ofRows(list: readonly unknown[], usage: Usage): Staged | undefined {
     if (row === undefined) isRagged = gaps = true;
     else {
       if (arrayKindOf(row) !== kind || (length += row.length) > stagedLengthLimit) return undefined;
-      if (kind.plain && !isOrdinaryList(row)) return undefined;
+      if (kind.plain && (!isOrdinaryList(row) || hasAccessors(row))) return undefined;
       isRagged ||= row.length !== first.length;
       locked ||= kind.plain && !Object.isExtensible(row);
       if (kind.plain) survey.addAll(row);
@@ -198,7 +208,7 @@ function ofRecords(list: readonly unknown[], usage: Usage): Staged | undefined {
   if (length > stagedLengthLimit) return undefined;
   // A link may be negative.
   const elements = survey.staging(usage);
-  const numbers = gaps && elements.numbers === 'u32' ? 'f64' : elements.numbers;
+  const numbers = gaps && elements.numbers === 'u32' ? 'wide' : elements.numbers;
   const rest = { locked, depth: 1, gaps, keys, links, assigned, ordered, ...ofMembers(usage) };
   return { staging: { shape: 'records', ...elements, numbers, ...rest }, tag: undefined, length };
 }
@@ -206,6 +216,7 @@ function ofRecords(list: readonly unknown[], usage: Usage): Staged | undefined {
 export function stagingOf(value: unknown, usage = unused): Staged | undefined {
   if (typeof value !== 'string' && !isPlainArray(value)) return undefined;
   if (value.length > stagedLengthLimit) return undefined;
+  if (typeof value !== 'string' && hasAccessors(value)) return undefined;
   if (typeof value === 'string') return { staging: { shape: 'text' }, tag: 'Uint16Array', length: value.length };
   const first = usage.knows('flat') ? undefined : firstMember(value);
   return arrayKindOf(first) ? ofRows(value, usage) : isRecord(first) ? ofRecords(value, usage) : ofFlat(value, usage);
@@ -216,7 +227,8 @@ export function seemsStagedAs(value: unknown, staging: Staging, tag: string | un
   const { shape, depth } = staging;
   if (shape === 'text') return typeof value === 'string';
   if (!isPlainArray(value)) return false;
-  if (shape === 'flat') return staging.locked !== Object.isExtensible(value);
+  if (shape === 'flat')
+    return staging.locked !== Object.isExtensible(value) && (!staging.clear || isClearBefore(value, staging.clear));
   const first = firstMember(value, depth);
   if (shape === 'records' ? !isRecord(first) : tag ? typedArrayTag(first) !== tag : !Array.isArray(first)) return false;
   if (shape === 'rows' && (value[0] === undefined || (depth !== 1 && !rowsOf(value, depth ?? 1)?.[0]))) return false;

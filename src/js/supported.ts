@@ -1,7 +1,7 @@
 /** Tells, from syntax alone, what keeps a statement out of a region. Types can still rule it out later. */
 
 import type { AnyNode, Identifier, MemberExpression } from 'acorn';
-import { isIteration } from './array-methods.ts';
+import { isIteration, isMappedFrom } from './array-methods.ts';
 import { arrayClasses } from './arrays.ts';
 import { isIntrinsic, otherBuiltIns } from './intrinsics.ts';
 import { callsLocalLoops, definitionOf, functionIn, isArguments, reachOf } from './local-functions.ts';
@@ -63,8 +63,8 @@ export class ObstacleFinder {
   private readonly freeValue: ((name: string) => unknown) | undefined;
   private readonly known = [new Map<AnyNode, Obstacle | undefined>(), new Map<AnyNode, Obstacle | undefined>()];
   private readonly onTrial: AnyNode[] = [];
-  /** The calls of `filter` whose result is iterated at once. Any other is seldom about numbers. */
-  private readonly filters = new Set<AnyNode>();
+  /** The calls of `filter` and the literals that are iterated at once. Any other is seldom about numbers. */
+  private readonly sources = new Set<AnyNode>();
   private isInlined = false;
 
   /** `freeValue` gives the value of a free name. */
@@ -218,8 +218,8 @@ export class ObstacleFinder {
     if (callee.computed) return 'helper';
     if (callee.property.type !== 'Identifier') return 'other';
     const owner = isFree ? this.freeValue(root.name) : Math;
-    if (owner === Array || owner === String)
-      return otherBuiltIns.has(Reflect.get(owner, callee.property.name)) ? 'helper' : 'other';
+    if (arrayClasses.has(owner) || owner === String)
+      return otherBuiltIns.has(Reflect.get(owner as object, callee.property.name)) ? 'helper' : 'other';
     if (typeof owner === 'string') return 'helper';
     if (owner !== Math && owner !== Number)
       return (typeof owner === 'object' && owner !== console) || textOf(owner) !== undefined ? 'helper' : 'other';
@@ -257,7 +257,7 @@ export class ObstacleFinder {
         return this.admits(node) ? (this.find(node.left) ?? this.ofArm(node.right)) : this.unsupported(node);
       case 'ArrayExpression':
       case 'ObjectExpression':
-        return this.admits(node) ? this.first(childrenOf(node)) : this.unsupported(node);
+        return this.sources.has(node) || this.admits(node) ? this.first(childrenOf(node)) : this.unsupported(node);
       case 'NewExpression': {
         const { callee } = node;
         const isFree = callee.type === 'Identifier' && this.scopes.bindingOf(callee).kind === 'free';
@@ -303,10 +303,11 @@ export class ObstacleFinder {
         return this.first(left.elements, (target) => this.ofTarget(target)) ?? this.first(right.elements);
       }
       case 'CallExpression': {
-        if (isIteration(node) || this.filters.has(node)) {
+        if (isIteration(node) || this.sources.has(node)) {
           this.onTrial.push(node);
           const { object } = node.callee as MemberExpression;
-          if (isIteration(object, ['filter'])) this.filters.add(object);
+          if (isIteration(object, ['filter'])) this.sources.add(object);
+          if (isMappedFrom(node) && node.arguments[0].type === 'ObjectExpression') this.sources.add(node.arguments[0]);
           return this.first([node.callee, ...node.arguments], (it) => {
             const callback = functionIn(it, this.scopes);
             return callback ? this.ofNamesIn(callback) : this.find(it);

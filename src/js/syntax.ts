@@ -1,6 +1,6 @@
 /** Parses the source of one function, and walks syntax trees. */
 
-import { parse, type AnyNode, type Function as FunctionNode, type Options } from 'acorn';
+import { parse, type AnyNode, type Class, type Function as FunctionNode, type Options } from 'acorn';
 import { Declined, type Location } from '../core/diagnostics.ts';
 import { linkOf } from './links.ts';
 
@@ -18,6 +18,8 @@ export interface Source {
   readonly text: string;
   readonly node: FunctionNode & AnyNode;
   readonly mode: Mode;
+  /** Given where the original is a class, and `node` its constructor. */
+  readonly className?: string;
   locate(node: { readonly start: number }): Location;
 }
 
@@ -83,7 +85,17 @@ const tooDeep = (at: Location) =>
     'split the function into smaller ones',
   );
 
-function tryParse(text: string, strict: boolean): (FunctionNode & AnyNode) | undefined {
+/** Of a class whose instances get all that they have from it, as those of a plain function do. */
+function constructorOf({ superClass, body }: Class): AnyNode | undefined {
+  const members = body.body.filter((it) => it.type !== 'StaticBlock');
+  const isPlain = members.every(
+    (it) => it.static || (it.type === 'MethodDefinition' && it.key.type !== 'PrivateIdentifier'),
+  );
+  const found = members.find((it) => it.type === 'MethodDefinition' && it.kind === 'constructor');
+  return (isPlain && !superClass && found?.value) || undefined;
+}
+
+function tryParse(text: string, strict: boolean, takesClass: boolean): Pick<Source, 'node' | 'className'> | undefined {
   const options: Options = {
     ecmaVersion: 'latest',
     sourceType: strict ? 'module' : 'script',
@@ -94,7 +106,9 @@ function tryParse(text: string, strict: boolean): (FunctionNode & AnyNode) | und
     const [statement] = parse(text, options).body;
     let node: AnyNode | undefined = statement.type === 'ExpressionStatement' ? statement.expression : undefined;
     if (node?.type === 'ObjectExpression' && node.properties[0].type === 'Property') node = node.properties[0].value;
-    return node && isFunction(node) ? node : undefined;
+    const className = takesClass && node?.type === 'ClassExpression' ? (node.id?.name ?? '') : undefined;
+    if (className !== undefined) node = constructorOf(node as Class);
+    return node && isFunction(node) ? { node, className } : undefined;
   } catch (error) {
     if (error instanceof RangeError || /stack space/.test(String(error))) throw tooDeep(top);
     return undefined;
@@ -155,16 +169,22 @@ export function parseText(original: string, fn?: Callable): Source {
       ['({', '\n})'],
     ]) {
       const text = before + original + after;
-      const node = tryParse(text, strict);
+      const { node, className } = tryParse(text, strict, !!fn) ?? {};
       if (!node) continue;
       const locate = locator(original, before.length);
       checkNesting(node, locate);
       const extra = loopsIn(node.body).at(loopLimit);
       if (extra)
         throw new Declined(locate(extra), `the function has more than ${loopLimit} loops`, 'wrap only the hot loops');
-      return { original, text, node, mode: strict ? modeOf(fn, node) : 'sloppy', locate };
+      return { original, text, node, mode: strict ? modeOf(fn, node) : 'sloppy', className, locate };
     }
   }
+  if (fn && /^class\b/.test(original))
+    throw new Declined(
+      top,
+      'a class needs a constructor, and no base class, fields or private methods',
+      'wrap a method',
+    );
   throw new Declined(top, 'the source is not a function, an arrow or a public method', 'wrap a plain function');
 }
 

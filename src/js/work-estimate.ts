@@ -4,7 +4,7 @@
  */
 
 import type { AnyNode, CallExpression, ForStatement, Identifier } from 'acorn';
-import { isIteration } from './array-methods.ts';
+import { isIteration, isMappedFrom } from './array-methods.ts';
 import { Formula, steps, type Cell, type Evaluator, type Path } from './formula.ts';
 import { callsLocalLoops, definitionOf } from './local-functions.ts';
 import type { Analysis, Region } from './regions.ts';
@@ -78,6 +78,8 @@ export function workEstimator({ scopes, captured, obstacles }: Analysis, region:
           ? formula.apply(steps.subtract, formula.constant(0), operand)
           : operand;
       }
+      case 'ObjectExpression':
+        return node.properties[0]?.type === 'Property' ? value(node.properties[0].value) : undefined;
       case 'CallExpression':
         return node.arguments.map(numeric).findLast((cell) => cell !== undefined);
       case 'BinaryExpression': {
@@ -141,7 +143,7 @@ export function workEstimator({ scopes, captured, obstacles }: Analysis, region:
       if (node.type === 'CallExpression' && node.callee.type === 'MemberExpression' && isIteration(node)) {
         const count = formula.apply(
           steps.sizeOr,
-          numeric(node.callee.object) ?? formula.constant(0),
+          numeric(isMappedFrom(node) ? node.arguments[0] : node.callee.object) ?? formula.constant(0),
           formula.constant(leastTrips),
         );
         loops.push(formula.apply(steps.multiply, count, cost([node.callee, ...node.arguments], true)));

@@ -31,11 +31,14 @@ export function hopefulSites(root: Body, sites: ReadonlySet<number>, context: Pa
     return loop ? hasData(loop.start) || hasData(loop.end) : !context.samples.has(it);
   });
 
-  const hopeful = new Set(sites);
+  // A site that is lowered for several arrays has an assertion for each.
+  const hopeful = new Set(
+    [...known.keys()].flatMap((s) => (s.kind === 'assert' && sites.has(s.site) && hasData(s.condition) ? s.site : [])),
+  );
   const visit = (body: Body, isInLoop: boolean, isMinded: boolean): void => {
     for (const s of body) {
       for (const inner of bodiesOf(s)) visit(inner, isInLoop || isLoop(s), isMinded || minds(s));
-      if (s.kind === 'assert' && (!isInLoop || isMinded || !hasData(s.condition))) hopeful.delete(s.site);
+      if (s.kind === 'assert' && (!isInLoop || isMinded)) hopeful.delete(s.site);
     }
   };
   visit(root, false, false);

@@ -163,6 +163,11 @@ export class Narrowing {
     const [x, y] = [this.low(a, bits), this.low(b, bits)];
     if (a.range.min >= 0 && b.range.min >= 0) return apply(operation === 'srem' ? 'urem' : 'udiv', x, y);
     if (operation !== 'floorDiv') return apply(operation, x, y);
+    if (b.range.min > 0) {
+      // Below zero, the quotient is the complement of that of the complement.
+      const sign = applyTo('ashr', x, bits - 1);
+      return apply('xor', apply('udiv', apply('xor', x, sign), y), sign);
+    }
     const remainder = apply('srem', x, y);
     const roundedUp = apply('and', applyTo('ne', remainder, 0), applyTo('slt', apply('xor', remainder, y), 0));
     return apply('sub', apply('sdiv', x, y), convert('zext', x.type, roundedUp));

@@ -75,6 +75,11 @@ export function isHeapArray(value: unknown): boolean {
   return isTypedArray(value) && byteOffsetOf(value) >= heapMargin && isHeapBuffer(bufferOf(value));
 }
 
+let handedOut = false;
+
+/** Until then, no array of the user's is in the heap. */
+export const hasHandedOutArrays = (): boolean => handedOut;
+
 export function isHeapBuffer(buffer: ArrayBufferLike): boolean {
   return ballastByBuffer.has(buffer);
 }
@@ -89,18 +94,18 @@ interface Place {
  * results uncollected, and touching new pages for each costs more than a copy. So only a few lie in the heap at a time,
  * and none in the half that is kept for later calls.
  */
-export function placeResult(bytes: number, contents: 'zero' | 'any'): Place | undefined {
+export function placeResult(bytes: number, contents: 'zero' | 'any', isPrivate = false): Place | undefined {
   const { limit, arena } = heap();
   const budget = Math.min(limit / 8, Math.max(resultBudgetBytes, 3 * bytes));
   if (resultBytes + bytes > budget || arena.usedBytes + bytes > limit / 2) return undefined;
-  const place = placeInHeap(bytes, contents);
+  const place = placeInHeap(bytes, contents, isPrivate);
   if (!place) return undefined;
   resultBytes += bytes;
   results.register(place.buffer, bytes);
   return place;
 }
 
-function placeInHeap(bytes: number, contents: 'zero' | 'any'): Place | undefined {
+function placeInHeap(bytes: number, contents: 'zero' | 'any', isPrivate = false): Place | undefined {
   let owner: Heap;
   let ballast: ArrayBuffer;
   try {
@@ -116,6 +121,7 @@ function placeInHeap(bytes: number, contents: 'zero' | 'any'): Place | undefined
     owner.arena.free(block);
     return undefined;
   }
+  handedOut ||= !isPrivate;
   ballastByBuffer.set(buffer, ballast);
   blocks.register(buffer, block);
   return { buffer, address: block.address };

@@ -16,6 +16,8 @@ export interface Part {
   readonly position: number;
   readonly start: number;
   readonly end: number;
+  /** It is written without gaps. */
+  readonly isDense?: boolean;
 }
 
 const heapFull: Refusal = { reason: 'heapFull' };
@@ -161,12 +163,16 @@ export class Executable {
 
   /** What the planned call may write of the arrays that lie in the heap. */
   writtenInPlace(): Part[] {
-    const inPlace = this.parameters.filter(({ written, inHeap }) => written && inHeap);
-    if (inPlace.length > 0 && this.direct) this.planRegion(this.frame);
-    return inPlace.map((parameter) => {
-      parameter.readRanges(this.slotsOf(this.frame), this.frame >>> 3);
-      return { position: parameter.position, start: parameter.outStart, end: parameter.outEnd };
-    });
+    return this.parameters
+      .filter(({ written, inHeap }) => written && inHeap)
+      .map(({ position }) => this.writtenAt(position));
+  }
+
+  writtenAt(position: number): Part {
+    const parameter = this.parameters.find((it) => it.position === position) as Argument;
+    if (this.direct) this.planRegion(this.frame);
+    parameter.readRanges(this.slotsOf(this.frame), this.frame >>> 3);
+    return { position, start: parameter.outStart, end: parameter.outEnd, isDense: parameter.dense };
   }
 
   private isDiscarded(frame: number): boolean {

@@ -22,9 +22,12 @@ export interface Counting {
   readonly testsFirst: boolean;
 }
 
+/** Whether a run that gets to the block is undone. */
+export type IsCold = (block: Block) => boolean;
+
 const isPure = (block: Block) => block.instructions.every((instruction) => instruction.kind === 'operation');
 
-function countingOf(se: ScalarEvolution, loop: Loop, mayAssume: boolean): Counting | undefined {
+function countingOf(se: ScalarEvolution, loop: Loop, mayAssume: boolean, isCold: IsCold): Counting | undefined {
   if (!headerEdges(loop)) return undefined;
   const { exits: limits } = mayAssume ? countLoop(se, loop, true) : se.countsOf(loop);
   const counted = (exiting: Block): CountedExit | undefined => {
@@ -40,6 +43,8 @@ function countingOf(se: ScalarEvolution, loop: Loop, mayAssume: boolean): Counti
   };
   const exits: CountedExit[] = [];
   for (let next = isPure(loop.header) ? counted(loop.header) : undefined; next;) {
+    // A cold exit is better tested once before the loop than made a part of its count.
+    if (isCold(next.exit) && exits.some(({ exit }) => !isCold(exit))) break;
     exits.push(next);
     next = next.onward.predecessors.length === 1 && isPure(next.onward) ? counted(next.onward) : undefined;
   }
@@ -55,14 +60,15 @@ function countingOf(se: ScalarEvolution, loop: Loop, mayAssume: boolean): Counti
  * A loop that is not counted has no iteration number to expand its recurrences in. Its phis are therefore made unknowns,
  * and the others are counted again in terms of those.
  */
-export function countLoops(flow: ControlFlow, mayAssume: (loop: Loop) => boolean) {
+export function countLoops(flow: ControlFlow, mayAssume: (loop: Loop) => boolean, isCold: IsCold) {
   const uncounted = new Set<Loop>();
   for (;;) {
     const se = new ScalarEvolution(flow, { ...plainSource, isOpaque: (loop) => uncounted.has(loop) });
     const countings = new Map<Loop, Counting>();
     const missed: Loop[] = [];
     for (const loop of flow.loops.filter((it) => !uncounted.has(it))) {
-      const counting = countingOf(se, loop, false) ?? (mayAssume(loop) ? countingOf(se, loop, true) : undefined);
+      const counting =
+        countingOf(se, loop, false, isCold) ?? (mayAssume(loop) ? countingOf(se, loop, true, isCold) : undefined);
       if (counting) countings.set(loop, counting);
       else missed.push(loop);
     }

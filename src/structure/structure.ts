@@ -23,7 +23,7 @@ import {
   type Value,
 } from '../ssa/ir.ts';
 
-import { countLoops, distanceAndStep, type CountedExit, type Counting } from './counting.ts';
+import { countLoops, distanceAndStep, type CountedExit, type Counting, type IsCold } from './counting.ts';
 
 /** A body under construction, with the values that are in scope at its end. */
 class Scope {
@@ -50,8 +50,12 @@ const siteOf = ({ header }: Loop) =>
   -(header.loopLocation?.line ?? 0) * 2 ** 21 - (header.loopLocation?.column ?? 0) - 16;
 
 /** The procedure's parameters are those of the function, in the same order. Nothing is asserted at a `refuted` site. */
-export function structure(fn: SsaFunction, refuted: (site: number) => boolean = () => true): Procedure {
-  return new Structuring(fn, refuted).run();
+export function structure(
+  fn: SsaFunction,
+  refuted: (site: number) => boolean = () => true,
+  isCold: IsCold = () => false,
+): Procedure {
+  return new Structuring(fn, refuted, isCold).run();
 }
 
 class Structuring {
@@ -74,10 +78,14 @@ class Structuring {
   private readonly lastValues = new Map<Block, Instruction[]>();
   private readonly end: Label = { name: 'region' };
 
-  constructor(fn: SsaFunction, refuted: (site: number) => boolean) {
+  constructor(fn: SsaFunction, refuted: (site: number) => boolean, isCold: IsCold) {
     this.fn = fn;
     this.flow = new ControlFlow(fn);
-    ({ se: this.evolution, countings: this.countings } = countLoops(this.flow, (loop) => !refuted(siteOf(loop))));
+    ({ se: this.evolution, countings: this.countings } = countLoops(
+      this.flow,
+      (loop) => !refuted(siteOf(loop)),
+      isCold,
+    ));
   }
 
   run(): Procedure {

@@ -101,7 +101,7 @@ test('objects are picked into another array, and sorted', () =>
         if (points[i].x > 0) picked.push(points[i]);
         if (points[i].x < points[i - 1].x) [points[i], points[i - 1]] = [points[i - 1], points[i]];
       }
-      return Array.from(picked, (it) => points.indexOf(it));
+      return JSON.stringify(picked);
     },
     [bodies(), []],
   ));

@@ -169,3 +169,87 @@ test.for([1, 1.5])('a hole beside %s is undefined in every test of it', (number)
   }
   expectSameOn(classify, () => [holey(6, { 0: number, 2: null, 3: undefined, 4: true }), new Uint8Array(6)]);
 });
+
+describe('long plain arrays', () => {
+  const long = (make) => Array.from({ length: 3001 }, (_, at) => make(at));
+  const contents = {
+    integers: () => long((at) => at - 7),
+    words: () => long((at) => (at % 2 ? -at : 2 ** 32 - at - 1)),
+    fractions: () => long((at) => at / 4),
+    holes: () => holey(3001, { 5: 1.5, 2000: null }),
+    'a string late on': () => long((at) => (at === 1500 ? '7' : at)),
+    'minus zero late on': () => long((at) => (at === 1501 ? -0 : at)),
+  };
+  const writers = {
+    'all of it': (a) => {
+      for (let i = 0; i < a.length; i++) a[i] = i * 3;
+    },
+    'a part': (a, from) => {
+      for (let i = from; i < from + 900; i++) a[i] = i / 8;
+    },
+    'with gaps': (a, from) => {
+      for (let i = from; i < from + 900; i += 2) a[i] = i;
+    },
+    'where it is read': (a, from) => {
+      for (let i = from; i < from + 900; i++) a[i] = typeof a[i] === 'number' ? a[i] + 1 : -1;
+    },
+  };
+
+  test.for(Object.entries(writers))('written %s', ([, write]) => {
+    // One kernel meets them all, so that a version for one kind is also offered the others.
+    const compiled = kernel(write, { fallback: 'silent' });
+    const forced = kernel(write, { fallback: 'throw' });
+    for (const [name, make] of Object.entries(contents)) {
+      for (const run of name.includes('string') ? [compiled] : [forced, forced]) {
+        const [expected, actual] = [make(), make()];
+        write(expected, 1000);
+        run(actual, 1000);
+        expect(actual, name).toStrictEqual(expected);
+      }
+    }
+  });
+
+  test('a test of their type alone still looks at them', () => {
+    function count(a) {
+      let n = 0;
+      for (let i = 0; i < a.length; i++) if (typeof a[i] === 'number') n++;
+      return n;
+    }
+    const compiled = kernel(count, { fallback: 'throw' });
+    expect([contents.integers(), contents.holes()].map((a) => compiled(a))).toEqual([3001, 1]);
+  });
+
+  test.for([1, 2 ** 20, 2 ** 38])('integers that grow %i times past 32 bits', (factor) => {
+    function mix(state, n, by) {
+      for (let i = 0; i < n; i++) state[i & 63] = ((state[(i + 1) & 63] << 5) + (state[(i + 7) & 63] >>> 0)) * by + i;
+    }
+    expectSameOn(mix, () => [contents.words(), 500, factor]);
+  });
+
+  test.for([-3, -40, -2000])('read at %i, which may be a property', (shift) => {
+    function shifted(a, out, by) {
+      for (let i = 0; i < out.length; i++) out[i] = a[i + by];
+    }
+    const compiled = kernel(shifted, { fallback: 'throw' });
+    for (const a of [contents.fractions(), Object.assign(contents.fractions(), { [shift]: 9 })]) {
+      const [expected, actual] = [new Float64Array(3000), new Float64Array(3000)];
+      shifted(a, expected, shift);
+      compiled(a, actual, shift);
+      expect(actual).toEqual(expected);
+    }
+  });
+});
+
+test.for([5, 500])('an element that is an accessor is read as often as JavaScript reads it, among %i', (length) => {
+  function twice(a) {
+    let sum = 0;
+    for (let round = 0; round < 2e5; round++) for (let i = 0; i < 5; i++) sum += a[i];
+    return sum;
+  }
+  const [expected, actual] = [twice, kernel(twice, { fallback: 'silent' })].map((run) => {
+    let reads = 0;
+    const a = Object.defineProperty(numbers(length), 3, { get: () => ++reads });
+    return [run(a), run(a), reads];
+  });
+  expect(actual).toEqual(expected);
+});

@@ -1,9 +1,10 @@
 /** The flat copy of one input, or the room for the arrays that one place in a region makes, with the tables beside it. */
 
-import { newArray, typedArrayLength, typedArrayTag } from '../../js/arrays.ts';
+import { typedArrayLength, typedArrayTag } from '../../js/arrays.ts';
 import { isOrdinaryList, isRecord, readProperty } from '../../js/properties.ts';
 import { firstMember, noLinks, rowsOf, stagedLengthLimit } from '../../js/staged-arrays.ts';
 import type { Staging, StoreRole } from '../../js/staged-arrays.ts';
+import { Resizable } from './room.ts';
 import { newRowAccess, type RowAccess } from './row-access.ts';
 import { elementAt, readElement, readPlain, readText, textOf, writePlain, type Cells } from './elements.ts';
 
@@ -11,6 +12,8 @@ import { elementAt, readElement, readPlain, readText, textOf, writePlain, type C
 export interface ArrayUse {
   readonly position: number;
   readonly written: boolean;
+  /** Code may rely on what the elements are even where no load is left. */
+  readonly isRead: boolean;
   readonly staging: Staging | undefined;
   readonly tag: string | undefined;
   /** The positions of the tables that the code uses. */
@@ -30,19 +33,11 @@ export interface Room {
   rowAccess?: RowAccess;
 }
 
-const tagsOfNumbers = { i32: 'Int32Array', u32: 'Uint32Array', f64: 'Float64Array' } as const;
-const noTable = new Int32Array(0);
+const tagsOfNumbers = { i32: 'Int32Array', u32: 'Uint32Array', wide: 'Float64Array', f64: 'Float64Array' } as const;
+const noTable: Int32Array = new Int32Array(0);
 
-/** The same array where its length is right. A view of a longer one serves as well, and saves touching new pages. */
-function resized<T extends Float64Array | Uint8Array | Int32Array>(
-  array: T | undefined,
-  tag: string,
-  length: number,
-): T {
-  if (array?.length === length) return array;
-  if (!array || array.buffer.byteLength < length * array.BYTES_PER_ELEMENT) return newArray(tag, length) as T;
-  return new (array.constructor as new (...place: unknown[]) => T)(array.buffer, 0, length);
-}
+/** Some elements of a flat array. */
+export type Stretch = readonly [from: number, to: number];
 
 export class Copy implements Cells {
   data: Float64Array;
@@ -57,17 +52,43 @@ export class Copy implements Cells {
   count = 0;
   readonly use: StagedUse;
   private readonly room: Room;
-  private readonly type: string;
+  /** What the planned call may write of a flat array, if that is known. */
+  changed: Stretch | undefined;
+  private readonly memory: {
+    readonly data: Resizable<Float64Array>;
+    readonly tags: Resizable<Uint8Array>;
+  } & Readonly<Record<Exclude<StoreRole, 'tags'>, Resizable<Int32Array>>>;
 
-  constructor(use: StagedUse, room: Room) {
+  constructor(use: StagedUse, room: Room, mayUseHeap: boolean) {
     this.use = use;
     this.room = room;
-    this.type = use.tag ?? tagsOfNumbers[use.staging.numbers ?? 'f64'];
-    this.data = newArray(this.type, 0);
+    const table = () => new Resizable<Int32Array>('Int32Array');
+    // V8 is slow to copy typed rows in and out of shared memory.
+    const inHeap = mayUseHeap && !(use.tag && !use.staging.isText && (use.staging.depth || use.staging.kept));
+    this.memory = {
+      data: new Resizable(use.tag ?? tagsOfNumbers[use.staging.numbers ?? 'f64'], inHeap),
+      tags: new Resizable('Uint8Array', inHeap),
+      starts: table(),
+      lengths: table(),
+      order: table(),
+      top: table(),
+    };
+    this.data = this.memory.data.ofLength(0);
+  }
+
+  /** It is only written, so that no more of it has to be read than the gaps in that. */
+  get isBlind(): boolean {
+    const { isRead, staging } = this.use;
+    return !isRead && staging.shape === 'flat' && !staging.grows;
+  }
+
+  /** Of a blind one, after `read`. Tells whether they fit. */
+  readGaps(value: unknown, [from, to]: Stretch): boolean {
+    return readPlain(this, 0, value as unknown[], this.use.staging, from, to);
   }
 
   get rowAccess(): RowAccess {
-    return (this.room.rowAccess ??= newRowAccess(this.type === 'Float64Array'));
+    return (this.room.rowAccess ??= newRowAccess(this.use.staging.numbers ?? 'f64'));
   }
 
   /** Tells whether there are members of the right form. Nothing is read of them yet. */
@@ -81,8 +102,8 @@ export class Copy implements Cells {
   /** Tells whether the value is what the code was compiled for. */
   read(value: unknown): boolean {
     const { staging, reserved } = this.use;
-    const { room, members } = this;
-    if (staging.ordered) this.order = resized(this.order, 'Int32Array', members.length).map((_, at) => at);
+    const { room, members, memory } = this;
+    if (staging.ordered) this.order = memory.order.ofLength(members.length).map((_, at) => at);
     if (staging.ordered && !Object.isExtensible(value)) return false;
     if (staging.shared?.length && !this.shareMethods(staging.shared)) return false;
     if (staging.shape === 'records') return this.readRecords();
@@ -93,13 +114,13 @@ export class Copy implements Cells {
     if (hasRoom) room.elements = Math.min(stagedLengthLimit, Math.max(room.elements, reserved, 2 * length));
     if (length > stagedLengthLimit) return false;
     this.makeRoom(hasRoom ? room.elements : length);
-    if (hasRoom) this.lengths = resized(this.lengths, 'Int32Array', staging.kept ? room.arrays : 1).fill(length, 0, 1);
+    if (hasRoom) this.lengths = memory.lengths.ofLength(staging.kept ? room.arrays : 1).fill(length, 0, 1);
     if (staging.kept) {
-      this.starts = resized(this.starts, 'Int32Array', room.arrays);
-      this.top = resized(this.top, 'Int32Array', 2).fill(0);
+      this.starts = memory.starts.ofLength(room.arrays);
+      this.top = memory.top.ofLength(2).fill(0);
     }
     if (staging.shape === 'text') readText(this.data as unknown as Uint16Array, value as string);
-    return staging.shape !== 'flat' || readPlain(this, 0, value as unknown[], staging);
+    return staging.shape !== 'flat' || this.isBlind || readPlain(this, 0, value as unknown[], staging);
   }
 
   /** `member` gives what a reference among the elements stands for. */
@@ -108,7 +129,8 @@ export class Copy implements Cells {
     const { members, data, order } = this;
     if (staging.ordered) order.forEach((id, at) => id !== at && ((value as unknown[])[at] = members[id]));
     if (!written) return;
-    if (staging.grows && staging.shape === 'flat') (value as unknown[]).length = this.lengths[0];
+    if (staging.grows && staging.shape === 'flat') this.setLength(value as unknown[], this.lengths[0]);
+    if (this.changed) return writePlain(value as unknown[], this, 0, member, ...this.changed);
     let start = 0;
     for (const row of members as (unknown[] | undefined)[]) {
       if (!row) continue;
@@ -133,6 +155,13 @@ export class Copy implements Cells {
     return { made, fill };
   }
 
+  private setLength(list: unknown[], length: number): void {
+    // With a fraction in it first, V8 makes the room for doubles at once, and not first for integers.
+    const isFirst = list.length === 0 && length > 0 && !this.tags;
+    if (isFirst && !Number.isInteger(this.data[length >> 1])) this.rowAccess.set(list, 0, 0.5);
+    list.length = length;
+  }
+
   private writeRecord(
     object: object,
     start: number,
@@ -145,8 +174,8 @@ export class Copy implements Cells {
   }
 
   private makeRoom(length: number): void {
-    this.data = resized(this.data, this.type, length);
-    if (this.use.staging.tagged) this.tags = resized(this.tags, 'Uint8Array', length);
+    this.data = this.memory.data.ofLength(length);
+    if (this.use.staging.tagged) this.tags = this.memory.tags.ofLength(length);
   }
 
   private shareMethods(keys: readonly string[]): boolean {
@@ -160,8 +189,8 @@ export class Copy implements Cells {
 
   /** Gives their total length, or Infinity if they are not all arrays. */
   private measureRows(rows: readonly unknown[]): number {
-    const starts = (this.starts = resized(this.starts, 'Int32Array', rows.length));
-    const lengths = (this.lengths = resized(this.lengths, 'Int32Array', rows.length));
+    const starts = (this.starts = this.memory.starts.ofLength(rows.length));
+    const lengths = (this.lengths = this.memory.lengths.ofLength(rows.length));
     let total = 0;
     for (let at = 0; at < rows.length && total <= stagedLengthLimit; at++) {
       const row = rows[at];

@@ -17,29 +17,38 @@ function tagOf(element: unknown): number {
 }
 
 /** Tells whether the element fits. */
-export function readElement({ data, tags: marks }: Cells, at: number, element: unknown, staging: Staging): boolean {
+export function readElement(cells: Cells, at: number, element: unknown, staging: Staging): boolean {
+  const { data, tags: marks } = cells;
   if (typeof element === 'number') {
     data[at] = element;
     if (marks) marks[at] = tags.number;
-    return staging.numbers === 'f64' || Object.is(data[at], element);
+    return cells.rowAccess.fits(element);
   }
   if (!marks) return false;
-  data[at] = element === true ? 1 : element === undefined ? NaN : 0;
+  data[at] = element === true ? 1 : element === undefined && staging.numbers === 'f64' ? NaN : 0;
   return (marks[at] = tagOf(element)) !== tags.foreign || !!staging.foreign;
 }
 
-/** Tells whether all the elements fit. */
-export function readPlain(cells: Cells, start: number, row: readonly unknown[], staging: Staging): boolean {
+/** Tells whether all the elements from `from` up to `to` fit. */
+export function readPlain(
+  cells: Cells,
+  start: number,
+  row: readonly unknown[],
+  staging: Staging,
+  from = 0,
+  to = row.length,
+): boolean {
   const { data, tags: marks, rowAccess } = cells;
-  if (!marks) return rowAccess.read(data, start, row);
-  for (let at = 0; (at = rowAccess.readTagged(data, marks, start, row, at)) < row.length; at++)
+  if (!marks) return rowAccess.read(data, start, row, from, to);
+  for (let at = from; (at = rowAccess.readTagged(data, marks, start, row, at, to)) < to; at++)
     if (!readElement(cells, start + at, rowAccess.get(row, at), staging)) return false;
   return true;
 }
 
 export function readText(copy: Uint16Array, text: string): void {
   // Node has a quicker way. Every platform that Polyloom runs on is little-endian.
-  if (typeof Buffer === 'function' && text.length > 64) Buffer.from(copy.buffer).write(text, 'utf16le');
+  if (typeof Buffer === 'function' && text.length > 64)
+    Buffer.from(copy.buffer, copy.byteOffset, copy.byteLength).write(text, 'utf16le');
   else for (let at = 0; at < text.length; at++) copy[at] = text.charCodeAt(at);
 }
 
@@ -71,10 +80,17 @@ export function elementAt({ data, tags: marks }: Cells, at: number, member: (id:
   return tag === tags.reference ? member(data[at]) : primitiveOf(data[at], tag);
 }
 
-export function writePlain(row: unknown[], cells: Cells, start: number, member: (id: number) => unknown): void {
+export function writePlain(
+  row: unknown[],
+  cells: Cells,
+  start: number,
+  member: (id: number) => unknown,
+  from = 0,
+  to = row.length,
+): void {
   const { data, tags: marks, rowAccess } = cells;
-  if (!marks) return rowAccess.write(data, start, row);
-  for (let at = 0; (at = rowAccess.writeTagged(data, marks, start, row, at)) < row.length; at++) {
+  if (!marks) return rowAccess.write(data, start, row, from, to);
+  for (let at = from; (at = rowAccess.writeTagged(data, marks, start, row, at, to)) < to; at++) {
     const tag = marks[start + at];
     // An array that got shorter and then longer may have a hole where it had an element.
     if (tag === tags.untouched && at in row) Reflect.deleteProperty(row, at);

@@ -7,19 +7,22 @@ import { resultSlots } from '../../js/values.ts';
 import type { Part } from '../../runtime/executable.ts';
 import type { Compiled } from '../compile-region.ts';
 import type { RegionRefusal } from '../gpu/refusals.ts';
-import { Copy, type Room, type StagedUse } from './copy.ts';
+import { Copy, type Room, type StagedUse, type Stretch } from './copy.ts';
+import { mostKept } from './room.ts';
 import { findSharing, type Holding } from './sharing.ts';
 
 type Runnable = Compiled['runnable'];
 type Results = Float64Array | RegionRefusal;
 type Uses = Pick<Compiled, 'arrays' | 'exits' | 'fields' | 'inputs'>;
 
-/** A longer copy is not kept for the next call. */
-const keptBytes = 1 << 24;
 /** Copying an element in JavaScript takes about as long as moving this many bytes. */
 const bytesPerElement = 16;
 const firstRoom: Room = { elements: 256, arrays: 64 };
 const growth = 4;
+/** A shorter array is copied whole. */
+const leastNarrowed = 128;
+
+const isOf = ({ position, stores }: StagedUse, given: number) => position === given || stores.tags === given;
 
 const isLong = (row: unknown) => Array.isArray(row) && row.length >= 16;
 
@@ -75,6 +78,8 @@ class StagedRunnable implements Runnable {
   private readonly staged: readonly StagedUse[];
   private readonly rooms: readonly Room[];
   private readonly hasMembers: boolean;
+  /** Each asynchronous call has copies of its own, which would fill the heap. */
+  private mayUseHeap: boolean;
   private copies: (Copy | undefined)[] = [];
   /** The values of the planned call, with the copies in their places. */
   private given: unknown[] = [];
@@ -83,6 +88,7 @@ class StagedRunnable implements Runnable {
     this.inner = inner;
     this.target = inner.target;
     this.uses = uses;
+    this.mayUseHeap = !!inner.writtenAt;
     this.staged = uses.arrays.filter((use): use is StagedUse => !!use.staging);
     this.rooms = this.staged.map(() => ({ ...firstRoom }));
     this.hasMembers = this.staged.some(({ staging }) => staging.depth);
@@ -95,7 +101,7 @@ class StagedRunnable implements Runnable {
     this.meetsProxy = false;
     for (const [at, use] of this.staged.entries()) {
       const { position, staging, stores, written } = use;
-      const copy = (this.copies[at] ??= new Copy(use, this.rooms[at]));
+      const copy = (this.copies[at] ??= new Copy(use, this.rooms[at], this.mayUseHeap));
       if (!copy.findMembers(values[position])) return -1;
       // Asking takes as long as copying a dozen numbers, so short rows that are only read are taken at their word.
       const asksEach = !use.tag && staging.depth && (written || staging.keys || isLong(copy.members[0]));
@@ -108,7 +114,26 @@ class StagedRunnable implements Runnable {
     }
     const work = this.inner.plan(given);
     this.copyBytes = this.inner.copyBytes + elements * bytesPerElement;
-    return work;
+    if (work < 0) return work;
+    const copies = this.copies as Copy[];
+    const gaps = copies.map((copy) => this.narrow(copy));
+    if (gaps.every((it) => it === undefined)) return work;
+    const fit = copies.every((copy, at) => !gaps[at] || copy.readGaps(values[copy.use.position], gaps[at]));
+    // Reading may have run an accessor, and that another kernel.
+    return fit ? this.inner.plan(given) : -1;
+  }
+
+  /** Finds what is written of a flat array, and gives what is still to be read of a blind one. */
+  private narrow(copy: Copy): Stretch | undefined {
+    const { position, staging, stores, written } = copy.use;
+    if (staging.shape !== 'flat' || staging.grows) return undefined;
+    const isWorthAsking = written && copy.count >= leastNarrowed;
+    const ranges = isWorthAsking ? this.inner.writtenAt?.(position) : undefined;
+    const ofTags = ranges && stores.tags !== undefined ? this.inner.writtenAt?.(stores.tags) : ranges;
+    const isKnown = ranges && ranges.start === ofTags?.start && ranges.end === ofTags.end;
+    copy.changed = isKnown ? [ranges.start, ranges.end] : undefined;
+    if (!copy.isBlind || (isKnown && ranges.isDense && ofTags.isDense)) return undefined;
+    return copy.changed ?? [0, copy.count];
   }
 
   enlarge(position: number): boolean {
@@ -121,18 +146,19 @@ class StagedRunnable implements Runnable {
 
   run(values: readonly unknown[], threads: number): Results {
     const [copies, given] = this.take();
-    this.copies = copies.map((copy) => (copy.data.byteLength <= keptBytes ? copy : undefined));
+    this.copies = copies.map((copy) => (copy.data.byteLength <= mostKept ? copy : undefined));
     return this.findSharing(values, copies) ?? this.finish(values, copies, this.inner.run(given, threads));
   }
 
   async runAsync(values: readonly unknown[], threads: number): Promise<Results> {
     // Another call may come in between, and gets copies of its own.
+    this.mayUseHeap = false;
     const [copies, given] = this.take();
     return this.findSharing(values, copies) ?? this.finish(values, copies, await this.inner.runAsync(given, threads));
   }
 
   writtenInPlace(): readonly Part[] | undefined {
-    return this.inner.writtenInPlace?.();
+    return this.inner.writtenInPlace?.()?.filter((part) => !this.staged.some((use) => isOf(use, part.position)));
   }
 
   release(): void {
