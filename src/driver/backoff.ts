@@ -72,6 +72,7 @@ export class Backoff {
     const race = (this.race ??= new Race(true));
     if (milliseconds < measurable && race.plainRuns === 0) return;
     race.ranCompiled(milliseconds, 1);
+    if (!race.turn && race.plain * margin >= race.compiled) race.led(milliseconds);
     if (race.turn === 'plain') this.resting = 1;
     if (race.turn) return;
     if (race.plain * margin >= race.compiled) this.succeeded();

@@ -9,11 +9,12 @@ const spreadLimit = 4;
 /** How many of those are compared, when the result is clear and when it is not. */
 const [fewUneven, manyUneven] = [6, 16];
 
-/**
- * V8 optimizes WebAssembly in the background, and until then it is up to `coldFactor` times slower. Workers take a while to start
- * too. So compiled code that has lost gets more turns, after each of these pauses in milliseconds.
- */
-const [pauses, rematchRuns, coldFactor] = [[40, 120, 400, 1500], 2, 4];
+/** V8 optimizes both sides in the background, and workers take a while to start. So the loser gets more turns, after each of these pauses in milliseconds. */
+const [pauses, rematchRuns] = [[40, 120, 400, 1500], 2];
+/** Short calls warm V8 up only in numbers, so a turn of compiled code goes on for so many milliseconds, or runs. */
+const [leastTurn, longestTurn] = [4, 100];
+/** How much warming up may still gain: for WebAssembly, and where JavaScript does much of the work. */
+const [coldCode, coldScript] = [4, 2];
 
 /** One side's times. */
 class Times {
@@ -46,7 +47,10 @@ export class Race {
   /** The milliseconds that JavaScript is still to get in any case, for V8 to optimize it. */
   private warmUp: number;
   private rematches = 0;
-  private extraRuns = 0;
+  /** Each side has its turn until it has had so many runs. */
+  private readonly owed = { compiled: warmUpRuns, plain: 0 };
+  private sinceRematch = 0;
+  private readonly turnLeft = { milliseconds: leastTurn, runs: longestTurn };
 
   constructor(isDoubtful: boolean) {
     this.warmUp = isDoubtful ? doubtfulWarmUp : 0;
@@ -57,15 +61,27 @@ export class Race {
     // After the end, only compiled code still runs, and calls of another size must not count against it.
     if (this.turn) this.record(this.times.compiled, time);
     else if (!this.isUneven) this.compiled = Math.min(this.compiled, time);
-    this.compiledRuns++;
-    if (this.extraRuns > 0) this.extraRuns--;
+    if (this.compiledRuns++ > 0) this.turnLeft.milliseconds -= milliseconds;
+    this.turnLeft.runs--;
   }
 
   /** Once compiled code has lost: how many milliseconds to let pass before it is its turn again, if it ever is. */
-  rematch(): number | undefined {
-    const pause = this.compiled < coldFactor * this.plain ? pauses.at(this.rematches++) : undefined;
-    if (pause !== undefined) this.extraRuns = rematchRuns;
+  rematch(copiesByScript = false): number | undefined {
+    const pause =
+      this.compiled < (copiesByScript ? coldScript : coldCode) * this.plain ? pauses.at(this.rematches++) : undefined;
+    if (pause === undefined) return undefined;
+    this.owed.compiled = this.compiledRuns + rematchRuns;
+    Object.assign(this.turnLeft, { milliseconds: leastTurn, runs: longestTurn });
     return pause;
+  }
+
+  /** For each run of compiled code once it has won. */
+  led(milliseconds: number): void {
+    const pause = this.plain < coldScript * this.compiled ? pauses.at(this.rematches) : undefined;
+    if (pause === undefined || (this.sinceRematch += milliseconds) < pause) return;
+    this.owed.plain = this.plainRuns + rematchRuns;
+    this.sinceRematch = 0;
+    this.rematches++;
   }
 
   ranPlain(milliseconds: number, work: number): void {
@@ -79,7 +95,9 @@ export class Race {
    */
   get turn(): 'compiled' | 'plain' | undefined {
     const { plainRuns, compiledRuns } = this;
-    if (compiledRuns < warmUpRuns || this.extraRuns > 0) return 'compiled';
+    if (compiledRuns < this.owed.compiled || (this.turnLeft.milliseconds > 0 && this.turnLeft.runs > 0))
+      return 'compiled';
+    if (plainRuns < this.owed.plain) return 'plain';
     const lead = this.plain / this.compiled;
     if (this.warmUp > 0 && plainRuns < longestWarmUp && lead > 0.8 && lead < Infinity) return 'plain';
     if (this.isUneven) {

@@ -164,7 +164,7 @@ export class RegionRunner implements RegionHandle {
     this.isRefused = this.runsAlone = false;
     this.isResumed = isResumed;
     if (!alwaysCompiled && (!tiering.begin(roots, synchronous) || tiering.work < this.leastWork)) {
-      if (tiering.isRacing || (tiering.awaitsRematch && !this.isInLoop)) this.owner.madeProgress();
+      if (tiering.isRacing) this.owner.madeProgress();
       else this.rest(pause);
       return undefined;
     }
@@ -214,7 +214,7 @@ export class RegionRunner implements RegionHandle {
     const since = scans ? (started ?? performance.now()) : undefined;
     if (!alwaysCompiled && synchronous && !tiering.prefersCompiled(found, threads, keptBytes(found, values), since)) {
       found.runnable.release?.();
-      if (tiering.isRacing || (tiering.awaitsRematch && !this.isInLoop)) this.owner.madeProgress();
+      if (tiering.isRacing) this.owner.madeProgress();
       else this.rest(pause);
       return undefined;
     }

@@ -29,8 +29,6 @@ const sizeOf = (work: number) => 2 * Math.round(Math.log2(work));
 export class Tiering {
   /** The estimate for the call at hand. */
   work = 0;
-  /** Compiled code has lost, and will soon be tried again. */
-  awaitsRematch = false;
   readonly estimate: WorkEstimate;
   private readonly races = new Map<number, Race>();
   private summed = 0;
@@ -43,6 +41,8 @@ export class Tiering {
   private started = 0;
   private shunned = 0;
   private shunnedWork = 0;
+  /** When compiled code that has lost is to be tried again. */
+  private rematchAt: number | undefined;
   private scansInputs = false;
 
   constructor(estimate: WorkEstimate) {
@@ -58,6 +58,8 @@ export class Tiering {
   begin(roots: readonly unknown[], mayRace: boolean): boolean {
     this.timing = undefined;
     this.work = this.estimate(roots) * this.correction;
+    if (this.rematchAt !== undefined && performance.now() > this.rematchAt)
+      [this.shunned, this.rematchAt] = [0, undefined];
     if (this.shunned > 0 && this.work < 2 * this.shunnedWork && this.shunned-- > 0) return false;
     if (this.work >= leastWork) return !(mayRace && this.givesPlainItsTurn());
     this.watchPlain();
@@ -99,14 +101,16 @@ export class Tiering {
     const race = this.races.get(size) ?? new Race(checkedSince !== undefined);
     this.races.set(size, race);
     const { turn } = race;
-    if (!turn && race.compiled < race.plain) return true;
+    if (!turn && race.compiled < race.plain) {
+      race.led(race.compiled * work);
+      return true;
+    }
     if (!turn) {
-      const pause = race.rematch();
-      this.awaitsRematch = pause !== undefined;
-      [this.shunned, this.shunnedWork] = [pause ? Math.ceil(pause / (race.plain * work)) : shunnedCalls, work];
+      const pause = race.rematch(this.scansInputs);
+      this.rematchAt = pause && performance.now() + pause;
+      [this.shunned, this.shunnedWork] = [pause ? Infinity : shunnedCalls, work];
       return false;
     }
-    this.awaitsRematch = false;
     this.start(race);
     if (turn === 'compiled') this.started = checkedSince ?? this.started;
     return turn === 'compiled';

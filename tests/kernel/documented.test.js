@@ -87,6 +87,7 @@ const compiles = {
   some: 'a[i] = a.some((x) => x > i);',
   every: 'a[i] = a.every((x) => x < i);',
   findIndex: 'a[i] = a.findIndex((x) => x > i);',
+  from: 'a[i] = Int8Array.from(a, (x) => x + i)[1];',
   'the get and set of a DataView': 'o.view.setInt16(i, o.view.getUint8(0) - 1);',
   'the read and write of a Buffer for 1 to 8 bytes': 'o.bytes.writeUInt8(o.bytes.readInt16BE(1) & 7, i);',
   'reading properties': 'a[i] = o.size;',
