@@ -8,7 +8,9 @@ import { canny, guidedFilter, pullPush } from './unseen.js';
 
 export const [width, height] = [2560, 1920];
 
-const example = (name) => import(`../../examples/pipelines/${name}.js${isUnscheduled() ? '?unscheduled' : ''}`);
+let copies = 0;
+const example = (name) =>
+  import(`../../examples/pipelines/${name}.js${isUnscheduled() ? `?unscheduled${copies++}` : ''}`);
 const product = (extents) => extents.reduce((a, b) => a * b);
 const blank = (Type, extents, mins) => image(alloc(Type, product(extents)), extents, { mins });
 

@@ -34,7 +34,11 @@ export interface Span {
 
 export const extentsOf = ({ lows, highs }: Span): number[] => lows.map((low, at) => Math.ceil(highs[at] - low) + 1);
 
-export const product = (numbers: readonly number[]): number => numbers.reduce((a, b) => a * b, 1);
+export function product(numbers: readonly number[]): number {
+  let all = 1;
+  for (let at = 0; at < numbers.length; at++) all *= numbers[at];
+  return all;
+}
 
 /** A number that looks random. */
 export function scrambled(a: number, b: number): number {

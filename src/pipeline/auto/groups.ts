@@ -10,7 +10,7 @@ import { axesOver, isPureIn, layoutOf, layoutsOf, regionsFor, scans, transposes,
 import { cyclesPerInstruction, nestCycles } from './nest-cost.ts';
 import { Nest } from './nest.ts';
 import { callLimit, type Point } from './point.ts';
-import { levelsOf, loopsOf, plainShape, type PlannedLoop, type Shape } from './shapes.ts';
+import { levelsOf, longAxes, loopsOf, plainShape, type PlannedLoop, type Shape } from './shapes.ts';
 import type { Layout } from './survey.ts';
 import { missShare, streamed, trafficCycles, writeFactor } from './traffic.ts';
 
@@ -39,7 +39,20 @@ const overlap = 0.4;
 /** Of a task: how long a thread is idle on average at the end of a parallel loop, even when the tasks divide evenly. */
 const idleShare = 0.25;
 
+/** Unrolled rows that read from sliding windows need a pointer for each row of each. */
+const jammedShare = 0.15;
+
 const together = (busy: number, waiting: number) => busy + waiting - overlap * Math.min(busy, waiting);
+
+/** Only some shapes suit it at all. */
+const isAwkward = ({ host, members }: Group) => members.some(scans) || [host, ...members.flat()].some(transposes);
+
+/** The first shape is not far from its best, so that one look tells whether it is worth more. */
+export const isPlainStencil = (group: Group): boolean =>
+  !isAwkward(group) &&
+  group.host.stage.axes.every(({ isOrdered }) => !isOrdered) &&
+  longAxes(group.host.stage.axes).length === 2 &&
+  group.host.loads.every(({ coordinates }) => coordinates.every(({ irregular }) => !irregular));
 
 export class GroupModel {
   /** Nests that have been weighed. */
@@ -54,18 +67,18 @@ export class GroupModel {
     this.bias = bias;
   }
 
-  /** From `start`, which suited the host before. Unless `isThorough`, only what matters most to its members is varied. */
-  plan(group: Group, start: Shape | undefined, isThorough: boolean): GroupPlan {
+  /** From `start`, the best that is known. Unless `isThorough`, only what matters most to its members is varied. */
+  plan(group: Group, start: GroupPlan | undefined, isThorough: boolean): GroupPlan {
     const { host, members } = group;
     const knobs = knobsOf(host, this.machine, {
       isRoot: true,
       hasMembers: members.length > 0,
       hasRows: true,
-      isThorough: isThorough || members.some(scans) || [host, ...members.flat()].some(transposes),
+      isThorough: isThorough || isAwkward(group),
     });
     const plans = new Map<Shape, GroupPlan>();
-    const [best] = descend(start ?? this.firstShape(group), knobs, (shape) => {
-      const plan = this.weigh(group, shape);
+    const [best] = descend(start?.shape ?? this.firstShape(group), knobs, (shape) => {
+      const plan = shape === start?.shape ? start : this.weigh(group, shape);
       plans.set(shape, plan);
       return plan.cycles;
     });
@@ -101,6 +114,7 @@ export class GroupModel {
     if (members.length > 0) {
       for (const { layout } of host.loads) near.add(layout);
       cycles += this.weighMembers(group, nest, level, near, plans);
+      if (shape.jam > 1) cycles *= 1 + jammedShare * Math.sqrt(members.length);
     }
     if (loops.at(-1)?.kind === 'parallel') {
       const tasks = nest.counts[loops.length - 1];
@@ -111,9 +125,10 @@ export class GroupModel {
     return { host, shape, loops, level, members: plans, cycles: cycles * this.bias(host, shape, members.length) };
   }
 
-  private cyclesOf(nest: Nest, near: ReadonlySet<Layout>): number {
+  private cyclesOf(nest: Nest, near: ReadonlySet<Layout>, limit = Infinity): number {
     this.steps++;
-    return together(nestCycles(nest, this.machine), trafficCycles(nest, near, this.machine));
+    const busy = nestCycles(nest, this.machine);
+    return busy > limit ? busy : together(busy, trafficCycles(nest, near, this.machine));
   }
 
   /** `near` gains each array that a member reads, since the next finds it in the cache. */
@@ -147,7 +162,7 @@ export class GroupModel {
         // What one iteration reads of other arrays, the next finds in the cache.
         const waiting =
           counts[level + 1] * this.memberCycles(point, shape, extentsOf(axesOver(point, whole[at])), near);
-        cycles += together(busy, waiting) + counts[level] * placeCost * cyclesPerInstruction;
+        cycles += together(busy, waiting) + counts[level] * placeCost * cyclesPerInstruction(machine);
         for (const { layout } of point.loads) near.add(layout);
         return { point, shape, extents: fresh };
       });
@@ -180,18 +195,21 @@ export class GroupModel {
   private memberShape(point: Point, extents: readonly number[]): Shape {
     const known = this.shapes.get(point) ?? new Map<string, Shape>();
     this.shapes.set(point, known);
-    const key = extents.map((it) => (it < 4 ? 0 : it < 16 ? 1 : it < 48 ? 2 : 3)).join('');
+    // A block of sums suits only the extents that it divides.
+    const key =
+      point.stage.position > 0
+        ? extents.join()
+        : extents.map((it) => (it < 4 ? 0 : it < 16 ? 1 : it < 48 ? 2 : 3)).join('');
     let shape = known.get(key);
     if (!shape) {
       const start = plainShape(point, this.machine);
       const hasRows = extents.filter((it, at) => it >= 4 && !point.stage.axes[at].isOrdered).length > 1;
       const knobs = knobsOf(point, this.machine, { isRoot: false, hasMembers: false, hasRows, isThorough: true });
       const near = new Set([point.store, ...point.loads].map(({ layout }) => layout));
-      [shape] = descend(
-        start,
-        knobs,
-        (it) => this.cyclesOf(new Nest(point, it, loopsOf(point, it, false), extents), near) * this.bias(point, it, -1),
-      );
+      [shape] = descend(start, knobs, (it, limit) => {
+        const bias = this.bias(point, it, -1);
+        return bias * this.cyclesOf(new Nest(point, it, loopsOf(point, it, false), extents), near, limit / bias);
+      });
       known.set(key, shape);
     }
     return shape;

@@ -142,12 +142,19 @@ export function knobsOf(point: Point, machine: Machine, { isRoot, hasMembers, ha
   return knobs.flatMap(([knob, isUsed, isMajor]) => (isUsed && (isMajor || isThorough || reduces) ? knob : []));
 }
 
-/** Coordinate descent, which ends when no knob brings anything. */
-export function descend(start: Shape, knobs: readonly Knob[], costOf: (shape: Shape) => number): [Shape, number] {
-  let [best, least] = [start, costOf(start)];
+/** Coordinate descent, which ends when no knob brings anything. `costOf` may give up on a shape that costs more than `limit`. */
+export function descend(
+  start: Shape,
+  knobs: readonly Knob[],
+  costOf: (shape: Shape, limit: number) => number,
+): [Shape, number] {
+  let [best, least] = [start, costOf(start, Infinity)];
+  const seen = new Set([Object.values(start).join()]);
   for (let at = 0, idle = 0; idle < knobs.length && at < 3 * knobs.length; at++, idle++) {
     for (const shape of knobs[at % knobs.length](best)) {
-      const cost = costOf(shape);
+      const key = Object.values(shape).join();
+      if (seen.size === seen.add(key).size) continue;
+      const cost = costOf(shape, least);
       // Of two that cost about the same, the plainer one stays.
       if (cost < least * 0.995) [best, least, idle] = [shape, cost, 0];
     }

@@ -70,10 +70,11 @@ export function regionsFor({ host, members }: Group, covered: readonly number[],
     const box = boxes.get(layoutOf(member)) as Span;
     const starts = [...box.lows];
     extents.forEach((extent, at) => {
-      if (!isPureIn(member, at) || !(box.highs[at] - box.lows[at] < extent))
-        [box.lows[at], box.highs[at]] = [mins[at], mins[at] + extent - 1];
+      if (isPureIn(member, at) && box.highs[at] - box.lows[at] < extent) return;
+      box.lows[at] = mins[at];
+      box.highs[at] = mins[at] + extent - 1;
     });
     for (const point of member) request(point, axesOver(point, box));
-    return { ...box, starts };
+    return { lows: box.lows, highs: box.highs, starts };
   });
 }

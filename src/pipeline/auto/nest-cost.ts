@@ -6,7 +6,9 @@ import type { Nest } from './nest.ts';
 import type { Loads } from './point.ts';
 import type { Shape } from './shapes.ts';
 
-export const cyclesPerInstruction = 0.35;
+/** Registers as wide as a cache line have fewer units to work on them. */
+export const cyclesPerInstruction = ({ registerBytes, lineBytes }: Machine): number =>
+  registerBytes < lineBytes ? 0.35 : 0.9;
 /** The rest are in instructions. For each step of a loop, each start of one, and each start of a row of vectors. */
 const [stepCost, startCost, rowCost] = [2, 10, 60];
 /** For each lane that is loaded or stored by itself, at a fixed distance from the last or anywhere. */
@@ -24,6 +26,7 @@ const spillCost = 3;
 const jammedFactor = 1.08;
 /** A block that is cut short keeps nothing in registers. */
 const raggedFactor = 3;
+const steadyExtent = 128;
 
 /** In elements, from one lane to the next. Infinite if that varies. */
 function strideOf({ coordinates, layout }: Loads, { vector: axis, phases }: Shape): number {
@@ -36,6 +39,9 @@ function strideOf({ coordinates, layout }: Loads, { vector: axis, phases }: Shap
   }
   return stride;
 }
+
+const isShifted = ({ coordinates }: Loads, { vector }: Shape) =>
+  coordinates.some(({ mask, low, high }) => mask & bitOf(vector) && high > low);
 
 /** What a step of the innermost loop waits for the one before. A scatter seldom meets that one's element. */
 function latencyOf({ point: { stage, store, waits }, loops, counts }: Nest, inner: number): number {
@@ -69,7 +75,9 @@ function instructionsOf(nest: Nest, lanes: number, machine: Machine): number {
     const apart = lanes * (stride < Infinity ? stridedCost : gatheredCost * (1 + crowding * (registers(4) - 1)));
     const each = stride <= 1 ? dense : stride <= shuffledStride ? dense * (stride / shape.phases + 1) : apart;
     const count = it.count * nest.shareOf(it);
-    total += nest.runsOf(it) * count * each * (it === point.store ? storeCost : 1);
+    // A load that is not aligned reads two lines, the more often the wider it is.
+    const split = stride === 1 && isShifted(it, shape) ? 1 + (machine.registerBytes / machine.lineBytes) ** 2 : 1;
+    total += nest.runsOf(it) * count * each * (it === point.store ? storeCost : split);
     const reads = nest.runsOf({ mask: it.mask, repeat: 1, via: undefined }) * count * dense;
     if (nest.isPacked(it.via)) total += nest.runsOf(it) * dense * storeCost + reads;
     if (it !== point.store) live += reads / steps;
@@ -78,7 +86,7 @@ function instructionsOf(nest: Nest, lanes: number, machine: Machine): number {
   // The sums of a block stay in registers, beside what a step loads. Elsewhere values come and go, some at a time.
   const sums = (counts[0] / steps) * point.store.count * registers(point.store.layout.bytes);
   const loaded = machine.keepsLoadOrder ? live : Math.min(live, widest + 1);
-  const isSummed = point.stage.axes[loops[unrolled]?.axis]?.isOrdered;
+  const isSummed = point.waits > 0 || point.stage.axes[loops[unrolled]?.axis]?.isOrdered;
   const needed =
     isSummed && shape.jam > 1 ? sums + loaded : widest * (2 + Math.sqrt(live / widest) * (shape.jam > 1 ? 1.5 : 1));
   total += steps * (stepCost + spillCost * Math.max(0, needed - machine.registers));
@@ -93,13 +101,15 @@ export function nestCycles(nest: Nest, machine: Machine): number {
     // A pure stage ends a row with a step that overlaps the one before. What is left of any other runs on one lane.
     const extent = shape.width === lanes ? extents[vector] : Math.min(extents[vector], shape.width);
     const isRepeatable = point.stage.position === 0 && extent >= lanes && shape.width > lanes;
-    const columns = isRepeatable ? 0 : ((extent % lanes) + lanes / 16) / Math.ceil(extent / lanes);
+    // Another call may leave some over. Short axes, such as a network's channels, seldom change.
+    const elsewhere = extent > steadyExtent ? Math.min(1, lanes / 16) : 0;
+    const columns = isRepeatable ? 0 : ((extent % lanes) + elsewhere) / Math.ceil(extent / lanes);
     const rows = jam > 1 && shape.width === lanes ? (extents[shape.row] % jam) / extents[shape.row] : 0;
-    if (columns > 0)
+    if (columns + rows > 0)
       total += instructionsOf(nest, 1, machine) * (columns + rows * lanes) * (jam > 1 ? raggedFactor : 1);
   }
   loops.forEach(({ kind, span }, at) => {
     if (kind !== 'unrolled') total += counts[at + 1] * (kind === 'vectorized' && span > lanes ? rowCost : startCost);
   });
-  return total * cyclesPerInstruction * (jam > 1 ? jammedFactor : 1);
+  return total * cyclesPerInstruction(machine) * (jam > 1 ? jammedFactor : 1);
 }

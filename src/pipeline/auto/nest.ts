@@ -27,9 +27,16 @@ export class Nest {
     this.extents = extents;
     let covered = extents.map((extent, axis): number => (axis === shape.vector ? Math.min(shape.lanes, extent) : 1));
     this.covered = [covered];
-    for (const { axis, span } of loops)
-      this.covered.push((covered = covered.with(axis, Math.min(span, extents[axis]))));
-    this.counts = this.covered.map((each) => each.reduce((count, it, at) => count * Math.ceil(extents[at] / it), 1));
+    this.counts = [];
+    for (let level = 0; ; level++) {
+      let count = 1;
+      for (let axis = 0; axis < extents.length; axis++) count *= Math.ceil(extents[axis] / covered[axis]);
+      this.counts.push(count);
+      if (level === loops.length) break;
+      const { axis, span } = loops[level];
+      this.covered.push((covered = covered.slice()));
+      covered[axis] = Math.min(span, extents[axis]);
+    }
     this.packLevel = loops.findLastIndex(({ axis }) => axis === shape.vector);
   }
 

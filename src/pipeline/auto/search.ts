@@ -7,11 +7,14 @@ import type { Machine } from '../../loops/machine.ts';
 import type { FuncDefinition } from '../definitions.ts';
 import { bitOf, hashOf, scrambled } from './coordinates.ts';
 import { isPointwise, type Standing } from './freedom.ts';
-import { GroupModel, type GroupPlan } from './groups.ts';
+import { GroupModel, isPlainStencil, type GroupPlan } from './groups.ts';
 import { withJoins } from './joins.ts';
 import type { Group, Member } from './members.ts';
 import { callLimit, pointOf, type Point } from './point.ts';
 import type { StageFacts, Survey } from './survey.ts';
+
+/** How hard the best shape of each group is looked for. */
+type Effort = 'glance' | 'major' | 'thorough';
 
 type Choice = 'inlined' | 'fused' | 'root';
 
@@ -37,6 +40,8 @@ const roundLimit = 3;
 const memberLimit = 12;
 /** A change has to save this share of the cycles that it touches. */
 const leastSaving = 0.003;
+/** The shape of a plain stencil is not expected to save more than this share. */
+const mostGainByShape = 0.15;
 /** Stands for the cycles of a stage that is too large to compile, so that fewer such stages are better than more. */
 const tooLarge = 1e15;
 const chainLimit = 16;
@@ -54,6 +59,13 @@ function biasOf(variations: readonly number[]): GroupModel['bias'] {
   };
 }
 
+/** As a share of the cycles of the groups that have changed. */
+function savingOf(trial: Solution, best: Solution): number {
+  const before = new Set(best.plans);
+  const touched = trial.plans.reduce((sum, it) => sum + (before.has(it) ? 0 : it.cycles), 0);
+  return touched === Infinity ? -1 : (best.cycles - trial.cycles) / (touched || 1);
+}
+
 export class Search {
   private readonly problem: Problem;
   private readonly model: GroupModel;
@@ -64,6 +76,7 @@ export class Search {
   private readonly points = new Map<string, { point: Point; asked: [FuncDefinition, boolean][] }[]>();
   private readonly ids = new Map<Point, number>();
   private readonly plans = new Map<string, GroupPlan>();
+  private readonly glances = new Map<string, GroupPlan>();
   private looks = 0;
 
   constructor(problem: Problem) {
@@ -74,7 +87,7 @@ export class Search {
   }
 
   run(): Solution {
-    let best = this.solution(false);
+    let best = this.solution('major');
     for (let round = 0, isChanged = true; isChanged && round < roundLimit; round++) {
       isChanged = false;
       for (const func of this.funcs) {
@@ -83,15 +96,14 @@ export class Search {
         for (const choice of this.optionsFor(func)) {
           if (choice === first || this.steps > stepLimit) continue;
           this.choices.set(func, choice);
-          const trial = this.solution(false);
-          const before = new Set(best.plans);
-          const touched = trial.plans.reduce((sum, it) => sum + (before.has(it) ? 0 : it.cycles), 0);
-          if (trial.cycles < best.cycles - leastSaving * touched) [best, kept, isChanged] = [trial, choice, true];
+          if (savingOf(this.solution('glance'), best) < -mostGainByShape) continue;
+          const trial = this.solution('major');
+          if (savingOf(trial, best) > leastSaving) [best, kept, isChanged] = [trial, choice, true];
         }
         this.choices.set(func, kept);
       }
     }
-    return this.solution(true);
+    return this.solution('thorough');
   }
 
   private get steps(): number {
@@ -169,7 +181,8 @@ export class Search {
     return groups;
   }
 
-  private planFor(given: Group, isThorough: boolean): GroupPlan {
+  private planFor(given: Group, effort: Effort): GroupPlan {
+    const isThorough = effort === 'thorough';
     const points = [given.host, ...given.members.flat()];
     const key = points.map((it) => this.ids.get(it)).join();
     let plan = this.plans.get(key);
@@ -177,15 +190,20 @@ export class Search {
     const oversized = points.filter(({ size }) => size === Infinity).length;
     if (plan && (!isThorough || isSpent || oversized > 0)) return plan;
     const group = withJoins(given, (stages) => this.pointFor(stages));
+    if (effort === 'glance' && oversized === 0 && group.members.length > 1 && isPlainStencil(group)) {
+      const glance = this.glances.get(key) ?? this.model.weigh(group, this.model.firstShape(group));
+      this.glances.set(key, glance);
+      return glance;
+    }
     if (oversized > 0 || isSpent) plan = this.model.weigh(group, this.model.firstShape(group));
-    else plan = this.model.plan(group, plan?.shape, isThorough);
+    else plan = this.model.plan(group, plan ?? this.glances.get(key), isThorough);
     if (oversized > 0) plan = { ...plan, cycles: oversized * tooLarge };
     this.plans.set(key, plan);
     return plan;
   }
 
-  private solution(isThorough: boolean): Solution {
-    const plans = this.groups().map((it) => this.planFor(it, isThorough));
+  private solution(effort: Effort): Solution {
+    const plans = this.groups().map((it) => this.planFor(it, effort));
     return { plans, cycles: plans.reduce((sum, it) => sum + it.cycles, 0) };
   }
 }

@@ -29,12 +29,19 @@ const [sharedCacheBytes, memoryFactor] = [12 << 20, 1.6];
 const streams = 24;
 
 function footprintOf(layout: Layout, extents: readonly number[], { lineBytes }: Machine): Footprint {
-  let [length, runs, gap] = [1, 1, 0];
-  for (const dimension of layout.order) {
-    const [extent, stride] = [Math.min(extents[dimension], layout.extents[dimension]), layout.strides[dimension]];
+  let length = 1;
+  let runs = 1;
+  let gap = 0;
+  for (let at = 0; at < layout.order.length; at++) {
+    const dimension = layout.order[at];
+    const extent = Math.min(extents[dimension], layout.extents[dimension]);
+    const stride = layout.strides[dimension];
     if (extent <= 1) continue;
     if (runs === 1 && (stride - length) * layout.bytes <= lineBytes) length += (extent - 1) * stride;
-    else [runs, gap] = [runs * extent, gap || stride * layout.bytes];
+    else {
+      runs *= extent;
+      gap ||= stride * layout.bytes;
+    }
   }
   const each = (length * layout.bytes) / lineBytes + (1 - layout.bytes / lineBytes);
   const spacing = gap > 0 && gap % wayBytes === 0 ? wayBytes : (gap % wayBytes) & -gap;
@@ -63,26 +70,34 @@ export const streamed = ({ caches }: Machine): Cache[] =>
 /** A line that is written is fetched first, and written back later. */
 export const writeFactor = 1.5;
 
-const linesPerStep = ({ coordinates, layout: { strides, bytes } }: Loads, axis: number, { lineBytes }: Machine) =>
-  coordinates.reduce(
-    (sum, { slopes }, at) => sum + Math.abs(slopes[axis]) * Math.min(1, (strides[at] * bytes) / lineBytes),
-    0,
-  );
-
+/** This and what follows run thousands of times before V8 has optimized them, and so allocate little. */
 function footprintAt(nest: Nest, loads: Loads, level: number, machine: Machine): Footprint {
   const covered = nest.covered[level];
-  const extents = loads.coordinates.map(({ low, high, slopes }) =>
-    slopes.reduce((sum, slope, axis) => sum + Math.abs(slope) * (covered[axis] - 1), high - low + 1),
-  );
-  const { layout } = loads;
-  if (nest.isPacked(loads.via) && level <= nest.packLevel)
-    return denseFootprint(product(extents) * layout.bytes, machine);
-  const whole = footprintOf(layout, extents, machine);
+  const { coordinates, layout } = loads;
+  const extents: number[] = [];
   // A slanted path touches few lines of the box around it, and no more lines are touched than there are accesses.
-  const rates = covered.map((points, axis) => 1 + (points - 1) * Math.min(1, linesPerStep(loads, axis, machine)));
-  const thickness = product(loads.coordinates.map(({ low, high }) => high - low + 1));
-  const most = Math.min(product(covered) * loads.count * loads.repeat, product(rates) * thickness);
-  const share = Math.min(1, most / whole.lines);
+  let onPath = 1;
+  for (let at = 0; at < coordinates.length; at++) {
+    const { low, high, slopes } = coordinates[at];
+    let extent = high - low + 1;
+    onPath *= extent;
+    for (let axis = 0; axis < slopes.length; axis++) extent += Math.abs(slopes[axis]) * (covered[axis] - 1);
+    extents[at] = extent;
+  }
+  if (level <= nest.packLevel && nest.isPacked(loads.via))
+    return denseFootprint(product(extents) * layout.bytes, machine);
+  let accesses = loads.count * loads.repeat;
+  for (let axis = 0; axis < covered.length; axis++) {
+    let linesPerStep = 0;
+    for (let at = 0; at < coordinates.length; at++)
+      linesPerStep +=
+        Math.abs(coordinates[at].slopes[axis]) * Math.min(1, (layout.strides[at] * layout.bytes) / machine.lineBytes);
+    onPath *= 1 + (covered[axis] - 1) * Math.min(1, linesPerStep);
+    accesses *= covered[axis];
+  }
+  const whole = footprintOf(layout, extents, machine);
+  const share = Math.min(accesses, onPath) / whole.lines;
+  if (!(share < 1)) return whole;
   const { lines, runs, room, pages } = whole;
   return { lines: lines * share, runs: runs * share, room: room * share, pages: pages * share };
 }
@@ -106,21 +121,26 @@ export function trafficCycles(nest: Nest, near: ReadonlySet<Layout>, machine: Ma
   });
 
   let total = 0;
-  for (const [which, cache] of streamed(machine).entries()) {
+  streamed(machine).forEach((cache, which) => {
     const missed = arrays.map(({ layout }, array) =>
       near.has(layout) ? 0 : whole[array].lines * firstMisses(product(layout.extents) * layout.bytes, which, cache),
     );
     // Going inwards, each loop whose iteration does not fit adds what its iterations would have shared.
     let reached = 1;
-    for (let level = loops.length - 1; level > 0 && reached > 0; level--) {
+    for (let level = loops.length - 1; level >= 0 && reached > 0; level--) {
       if (counts[level] === counts[level + 1]) continue;
-      const room = at(level).reduce((sum, it) => sum + Math.max(it.room, which === 0 ? it.pages * pageRoom : 0), 0);
+      const inner = at(level);
+      let room = 0;
+      for (let array = 0; array < inner.length; array++)
+        room += Math.max(inner[array].room, which === 0 ? inner[array].pages * pageRoom : 0);
       reached = Math.min(reached, missShare(room, cache));
-      for (const [array, { lines }] of at(level).entries())
-        missed[array] += reached * Math.max(0, counts[level] * lines - counts[level + 1] * at(level + 1)[array].lines);
+      for (let array = 0; array < inner.length && reached > 0; array++) {
+        const shared = counts[level] * inner[array].lines - counts[level + 1] * at(level + 1)[array].lines;
+        missed[array] += reached * Math.max(0, shared);
+      }
     }
-    for (const [array, lines] of missed.entries())
-      total += lines * (cache.lineCost + cache.runCost * runsPerLine[array]) * (array === 0 ? writeFactor : 1);
-  }
+    for (let array = 0; array < missed.length; array++)
+      total += missed[array] * (cache.lineCost + cache.runCost * runsPerLine[array]) * (array === 0 ? writeFactor : 1);
+  });
   return total;
 }
