@@ -2,6 +2,7 @@
 // and beside hand-scheduled Halide. Then it times the search.
 
 import { availableParallelism, cpus } from 'node:os';
+import { median } from '../contender.js';
 import { furtherCases, mainCases, moreCases, unseenCases } from './cases.js';
 import { hasHalide } from './halide.js';
 import { faultsOf, meanOf, measure, printLine, shown } from './table.js';
@@ -54,10 +55,13 @@ const rows = [...runRows('mean of these', known), ...runRows('mean of the unseen
 printMeans('mean of all', rows);
 
 if (wanted.length === 0) {
-  console.log('\nThe first search of a process, in milliseconds: the median of 5 processes.');
+  console.log('\nThe first and the third search of a process, in milliseconds: the median of 5 processes.');
   for (const stages of [10, 100]) {
-    const times = Array.from({ length: 5 }, () => measure('../../out/scheduling-time.mjs', String(stages)).time);
-    printLine(`${stages} stages`, [shown(times.toSorted((a, b) => a - b)[2], 0)]);
+    const times = Array.from({ length: 5 }, () => measure('../../out/scheduling-time.mjs', String(stages)));
+    printLine(
+      `${stages} stages`,
+      ['first', 'third'].map((key) => shown(median(times.map((it) => it[key])), 0)),
+    );
   }
 }
 process.exitCode = Number(rows.some((row) => faultsOf(row).length > 0));

@@ -2,9 +2,10 @@
 
 import { alloc } from 'polyloom';
 import { f32, func, image, input, repeatEdge, u16, vars } from 'polyloom/pipeline';
+import { canny, guidedFilter, pullPush } from './filters.js';
 import { demosaic, nonLocalMeans, opticalFlow } from './more.js';
 import { isUnscheduled } from './unscheduled.js';
-import { canny, guidedFilter, pullPush } from './unseen.js';
+import { bloom, threshold, topHat } from './unseen.js';
 
 export const [width, height] = [2560, 1920];
 
@@ -110,12 +111,15 @@ export const moreCases = {
   demosaic: twinnedCase(demosaic, Uint8Array, 1, [3]),
   'non-local-means': twinnedCase(nonLocalMeans, Float32Array, 1, []),
   'optical-flow': twinnedCase(opticalFlow, Float32Array, 2, [2]),
-};
-
-export const unseenCases = {
   'guided-filter': twinnedCase(guidedFilter, Float32Array, 1, []),
   canny: twinnedCase(canny, Uint8Array, 1, []),
   'pull-push': twinnedCase(pullPush, Float32Array, 2, []),
+};
+
+export const unseenCases = {
+  'top-hat': twinnedCase(topHat, Uint8Array, 1, []),
+  threshold: twinnedCase(threshold, Uint8Array, 3, []),
+  bloom: twinnedCase(bloom, Float32Array, 3, [3]),
 };
 
 const [x, y] = vars('x', 'y');

@@ -1,5 +1,8 @@
 """The pipelines of examples/pipelines in Halide. Each takes its inputs by name, and the settings of one schedule."""
 
+from functools import reduce
+from operator import add
+
 import halide as hl
 
 x, y, z, c, k, xi, yi = (hl.Var(name) for name in ("x", "y", "z", "c", "k", "xi", "yi"))
@@ -395,6 +398,55 @@ def pull_push(photo, lanes, phases, stored_rows):
     return host
 
 
+def separably(source, combine, radius):
+    steps = range(-radius, radius + 1)
+    down = define((x, y), reduce(combine, (source[x, y + step] for step in steps)))
+    return down, define((x, y), reduce(combine, (down[x + step, y] for step in steps)))
+
+
+def top_hat(photo, rows, lanes):
+    edged = repeat_edge(photo)
+    eroded_down, eroded = separably(edged, hl.min, 3)
+    opened_down, opened = separably(eroded, hl.max, 3)
+    peaks = define((x, y), edged[x, y] - opened[x, y])
+
+    peaks.split(y, y, yi, rows).parallel(y).vectorize(x, lanes)
+    for stage in (eroded_down, eroded, opened_down):
+        stage.store_at(peaks, y).compute_at(peaks, yi).vectorize(x, lanes)
+    return peaks
+
+
+def threshold(photo, rows, lanes):
+    edged = repeat_edge(photo)
+    red, green, blue = (hl.u16(edged[x, y, plane]) for plane in range(3))
+    grey = define((x, y), (red + green * 2 + blue) / 4)
+    down, total = separably(grey, add, 4)
+    ink = define((x, y), hl.select(grey[x, y] * 92 < total[x, y], hl.u8(255), hl.u8(0)))
+
+    ink.split(y, y, yi, rows).parallel(y).vectorize(x, lanes)
+    for stage in (grey, down):
+        stage.store_at(ink, y).compute_at(ink, yi).vectorize(x, lanes)
+    return ink
+
+
+def bloom(photo, lanes, phases, small_apart):
+    edged = repeat_edge(photo)
+    bright = define((x, y), hl.max(edged[x, y, 0] + edged[x, y, 1] + edged[x, y, 2] - 1.5, 0))
+    small = define((x, y), add(*(bright[x * 2, y * 2 + row] + bright[x * 2 + 1, y * 2 + row] for row in range(2))))
+    down, soft = separably(small, add, 3)
+    wide = define((x, y), soft[x / 2, y] + soft[(x + 1) / 2, y])
+    lit = define((x, y, c), edged[x, y, c] + (wide[x, y / 2] + wide[x, (y + 1) / 2]) * (1 / 1024))
+
+    lit.bound(c, 0, 3).split(y, y, yi, 120).reorder(c, x, yi, y).unroll(c).parallel(y).vectorize(x, lanes)
+    if phases:
+        wide.align_bounds(x, 2).split(x, x, xi, 2, hl.TailStrategy.RoundUp).unroll(xi)
+    if small_apart:
+        small.compute_root().parallel(y).vectorize(x, lanes)
+    for stage in (small, down, soft, wide)[small_apart:]:
+        stage.store_at(lit, y).compute_at(lit, yi).vectorize(x, lanes)
+    return lit
+
+
 def with_edges(build):
     return lambda photo, **settings: build(repeat_edge(photo), **settings)
 
@@ -444,6 +496,12 @@ TWINS = {
     "pull-push": (
         pull_push,
         [dict(lanes=n, phases=phases, stored_rows=rows) for n in (8, 16) for phases in (0, 1) for rows in (0, 1)],
+    ),
+    "top-hat": (top_hat, [dict(rows=rows, lanes=n) for rows in (64, 120) for n in (32, 64)]),
+    "threshold": (threshold, [dict(rows=rows, lanes=n) for rows in (64, 120) for n in (16, 32, 64)]),
+    "bloom": (
+        bloom,
+        [dict(lanes=n, phases=phases, small_apart=apart) for n in (8, 16) for phases in (0, 1) for apart in (0, 1)],
     ),
     "matrix-product": (matrix_product, [dict(columns=16, rows=4), dict(columns=16, rows=6), dict(columns=32, rows=3)]),
     "convolution": (convolution, [dict(channels=16, columns=4), dict(channels=32, columns=2), dict(channels=16, columns=6)]),

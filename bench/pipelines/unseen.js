@@ -1,129 +1,71 @@
 // Pipelines that were written after the autoscheduler's cost model was fixed, and have had no part in it. Each has the
 // fastest hand schedule of several that were tried.
 
-import { abs, f32, func, i16, input, max, min, repeatEdge, select, u8, vars } from 'polyloom/pipeline';
+import { f32, func, input, max, min, repeatEdge, select, u16, u8, vars } from 'polyloom/pipeline';
 
 const [x, y, c, xi, yi] = vars('x', 'y', 'c', 'xi', 'yi');
 
-/** The guided filter (He, Sun and Tang, 2010), with the photo as its own guide and windows of 5 × 5. */
-export function guidedFilter() {
-  const photo = repeatEdge(input('photo', f32, 2));
-  const window = (at) => [-1, 0, 1, 2].reduce((total, step) => total.add(at(step)), at(-2));
-  const columns = [];
-  const mean = (name, source) => {
-    const down = func(
-      `${name}Down`,
-      [x, y],
-      window((step) => source.at(x, y.add(step))),
-    );
-    columns.push(down);
-    return func(name, [x, y], window((step) => down.at(x.add(step), y)).mul(1 / 32));
-  };
-  const squared = func('squared', [x, y], photo.at(x, y).mul(photo.at(x, y)));
-  const [level, energy] = [mean('level', photo).at(x, y), mean('energy', squared).at(x, y)];
-  const variance = energy.sub(level.mul(level));
-  const gain = func('gain', [x, y], variance.div(variance.add(1 / 64)));
-  const offset = func('offset', [x, y], level.sub(gain.at(x, y).mul(level)));
-  const [meanGain, meanOffset] = [mean('meanGain', gain), mean('meanOffset', offset)];
-  const smoothed = func('smoothed', [x, y], meanGain.at(x, y).mul(photo.at(x, y)).add(meanOffset.at(x, y)));
+const fold = (combine, radius, at) =>
+  Array.from({ length: 2 * radius + 1 }, (_, step) => at(step - radius)).reduce((a, b) => combine(a, b));
+const plus = (a, b) => a.add(b);
 
-  smoothed.split(y, y, yi, 120).parallel(y).vectorize(x, 8);
-  for (const stage of [gain, offset, ...columns]) stage.storeAt(smoothed, y).computeAt(smoothed, yi).vectorize(x, 8);
-  for (const at of [0, 2]) columns[at + 1].computeWith(columns[at], x);
-  return smoothed;
-}
-
-/** Canny's edge detector (1986) on bytes, up to one round of hysteresis. */
-export function canny() {
-  const photo = repeatEdge(input('photo', u8, 2));
-  const bell = (at) => at(-1).add(at(0).mul(2)).add(at(1));
-  const rows = func(
-    'rows',
+/** A window of a source, as a pass down and one across. */
+function separably(name, source, combine, radius) {
+  const down = func(
+    `${name}Down`,
     [x, y],
-    bell((step) => i16(photo.at(x, y.add(step)))),
+    fold(combine, radius, (step) => source.at(x, y.add(step))),
   );
-  const smooth = func('smooth', [x, y], bell((step) => rows.at(x.add(step), y)).div(16));
-  const slopeX = bell((step) => smooth.at(x.add(1), y.add(step)).sub(smooth.at(x.sub(1), y.add(step))));
-  const slopeY = bell((step) => smooth.at(x.add(step), y.add(1)).sub(smooth.at(x.add(step), y.sub(1))));
-  const [across, down] = [func('across', [x, y], slopeX), func('down', [x, y], slopeY)];
-  const [wide, tall] = [across, down].map((it) => i16(abs(it.at(x, y))));
-  const strength = func('strength', [x, y], wide.add(tall));
-  const beside = (dx, dy) => max(strength.at(x.add(dx), y.add(dy)), strength.at(x.sub(dx), y.sub(dy)));
-  const isRising = across.at(x, y).lt(0).eq(down.at(x, y).lt(0));
-  const diagonal = select(isRising, beside(1, 1), beside(1, -1));
-  const rival = select(
-    tall.mul(5).lt(wide.mul(2)),
-    beside(1, 0),
-    select(wide.mul(5).lt(tall.mul(2)), beside(0, 1), diagonal),
-  );
-  const own = strength.at(x, y);
-  const ridge = func('ridge', [x, y], u8(select(own.ge(rival), min(own, 255), i16(0))));
-  const tallest = func('tallest', [x, y], max(ridge.at(x, y.sub(1)), max(ridge.at(x, y), ridge.at(x, y.add(1)))));
-  const nearest = max(tallest.at(x.sub(1), y), max(tallest.at(x, y), tallest.at(x.add(1), y)));
-  const edges = func('edges', [x, y], select(ridge.at(x, y).ge(40).and(nearest.ge(90)), u8(255), u8(0)));
-
-  edges.split(y, y, yi, 120).parallel(y).vectorize(x, 16);
-  for (const stage of [rows, smooth, across, down, strength, ridge])
-    stage.storeAt(edges, y).computeAt(edges, yi).vectorize(x, 16);
-  down.computeWith(across, x);
-  return edges;
+  return [
+    down,
+    func(
+      name,
+      [x, y],
+      fold(combine, radius, (step) => down.at(x.add(step), y)),
+    ),
+  ];
 }
 
-/** Fills the holes of a picture by pull and push (Gortler and others, 1996). Its planes are a value and a weight. */
-export function pullPush() {
-  const photo = repeatEdge(input('photo', f32, 3));
-  const weight = photo.at(x, y, 1);
-  const levels = [func('weighted', [x, y, c], select(c.eq(0), photo.at(x, y, 0).mul(weight), weight))];
-  const bell = (at) => at(-1).add(at(0).mul(2)).add(at(1)).mul(0.25);
-  const halves = [];
-  for (let level = 1; level < 6; level++) {
-    const finer = levels.at(-1);
-    const half = func(
-      `half${level}`,
-      [x, y, c],
-      bell((step) => finer.at(x, y.mul(2).add(step), c)),
-    );
-    halves.push(half);
-    levels.push(
-      func(
-        `pulled${level}`,
-        [x, y, c],
-        bell((step) => half.at(x.mul(2).add(step), y, c)),
-      ),
-    );
-  }
-  const [pushes, widened] = [[], []];
-  const whole = levels.reduceRight((coarser, finer, level) => {
-    const wide = func(`wide${level}`, [x, y, c], coarser.at(x.div(2), y, c).add(coarser.at(x.add(1).div(2), y, c)));
-    const around = wide
-      .at(x, y.div(2), c)
-      .add(wide.at(x, y.add(1).div(2), c))
-      .mul(0.25);
-    widened.push(wide);
-    pushes.push(
-      func(
-        `pushed${level}`,
-        [x, y, c],
-        finer.at(x, y, c).add(
-          f32(1)
-            .sub(finer.at(x, y, 1))
-            .mul(around),
-        ),
-      ),
-    );
-    return pushes.at(-1);
-  });
-  const filled = func('filled', [x, y], whole.at(x, y, 0).div(whole.at(x, y, 1)));
+/** The top-hat transform: what an opening by a square of 7 takes away. */
+export function topHat() {
+  const photo = repeatEdge(input('photo', u8, 2));
+  const [erodedDown, eroded] = separably('eroded', photo, min, 3);
+  const [openedDown, opened] = separably('opened', eroded, max, 3);
+  const peaks = func('peaks', [x, y], photo.at(x, y).sub(opened.at(x, y)));
 
-  halves.forEach((half, at) => {
-    const pulled = levels[at + 1].computeRoot().reorder(x, c, y).parallel(y).vectorize(x, 8);
-    half.computeAt(pulled, y).vectorize(x, 8);
-  });
-  widened.forEach((wide, at) => {
-    const pushed = at < pushes.length - 1 ? pushes[at].computeRoot().reorder(x, c, y) : filled;
-    pushed.split(y, y, yi, 32).parallel(y).vectorize(x, 8);
-    wide.storeAt(pushed, y).computeAt(pushed, yi);
-    wide.split(x, x, xi, 2).unroll(xi).vectorize(x, 4);
-  });
-  return filled;
+  peaks.split(y, y, yi, 120).parallel(y).vectorize(x, 16);
+  for (const stage of [erodedDown, eroded, openedDown]) stage.storeAt(peaks, y).computeAt(peaks, yi).vectorize(x, 16);
+  return peaks;
+}
+
+/** Ink is what is darker by an eighth than the mean of 9 × 9 pixels around it (Bradley and Roth, 2007). */
+export function threshold() {
+  const photo = repeatEdge(input('photo', u8, 3));
+  const [red, green, blue] = [0, 1, 2].map((plane) => u16(photo.at(x, y, plane)));
+  const grey = func('grey', [x, y], red.add(green.mul(2)).add(blue).div(4));
+  const [down, total] = separably('total', grey, plus, 4);
+  const ink = func('ink', [x, y], select(grey.at(x, y).mul(92).lt(total.at(x, y)), u8(255), u8(0)));
+
+  ink.split(y, y, yi, 120).parallel(y).vectorize(x, 16);
+  for (const stage of [grey, down]) stage.storeAt(ink, y).computeAt(ink, yi).vectorize(x, 16);
+  return ink;
+}
+
+/** Adds a glow to a picture: its highlights, halved in size, blurred and enlarged again. */
+export function bloom() {
+  const photo = repeatEdge(input('photo', f32, 3));
+  const [red, green, blue] = [0, 1, 2].map((plane) => photo.at(x, y, plane));
+  const bright = func('bright', [x, y], max(red.add(green).add(blue).sub(1.5), 0));
+  const pair = (row) => bright.at(x.mul(2), row).add(bright.at(x.mul(2).add(1), row));
+  const small = func('small', [x, y], pair(y.mul(2)).add(pair(y.mul(2).add(1))));
+  const [down, soft] = separably('soft', small, plus, 3);
+  const wide = func('wide', [x, y], soft.at(x.div(2), y).add(soft.at(x.add(1).div(2), y)));
+  const glow = wide.at(x, y.div(2)).add(wide.at(x, y.add(1).div(2)));
+  const lit = func('lit', [x, y, c], photo.at(x, y, c).add(glow.mul(1 / 1024)));
+
+  lit.bound(c, 0, 3).split(y, y, yi, 120).reorder(c, x, yi, y).unroll(c).parallel(y).vectorize(x, 8);
+  for (const stage of [small, down, soft, wide]) stage.storeAt(lit, y).computeAt(lit, yi);
+  for (const stage of [small, down, soft]) stage.vectorize(x, 8);
+  wide.split(x, x, xi, 2).unroll(xi).vectorize(x, 8);
+  return lit;
 }
