@@ -309,6 +309,7 @@ function finish(
   const { source } = analysis;
   const place = { at: source.locate(region), settings };
   const gpu = isForGpu ? compileForGpu({ parameters, body: planned }, lowered, loadable, place, context) : undefined;
+  engine.finished?.(source.original, gpu?.kernels ?? []);
   // Loops that the compiler made itself have no line.
   const remarks = reconciled(context.remarks.filter(({ line }) => line > 0));
   for (const [site, { location }] of lowered.sites) {

@@ -1,6 +1,7 @@
 /** What runs a compiled region: WebAssembly, native code, or in tests the interpreter. */
 
 import { compileModule, type ModuleSource } from '../backends/wasm/module.ts';
+import type { GpuKernel } from '../loops/gpu-kernel.ts';
 import type { Procedure } from '../loops/ir.ts';
 import { webAssembly, type Machine } from '../loops/machine.ts';
 import { Executable, type Part, type Refusal } from '../runtime/executable.ts';
@@ -54,6 +55,8 @@ export interface Engine {
   readonly eager?: boolean;
   /** Called after each pass. */
   readonly inspect?: (stage: string, code: SsaFunction | Procedure) => void;
+  /** Called when a kernel's region is through its passes, with the text of its function and what it runs on a GPU. */
+  readonly finished?: (source: string, kernels: readonly GpuKernel[]) => void;
 }
 
 export const wasmEngine: Engine = {

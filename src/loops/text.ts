@@ -3,8 +3,10 @@
  * starts with `%`. Types and ranges are left out where they follow from the rest.
  */
 
+import type { Location } from '../core/diagnostics.ts';
 import { Namer } from '../core/namer.ts';
 import { rangeOfType, type Range } from '../core/ranges.ts';
+import { row, textOf, type Row } from '../core/rows.ts';
 import { commonKeywords, impliedType, printConstant, printRangeUnless } from '../core/text.ts';
 import { withLanes, type Buffer, type Type } from '../core/types.ts';
 import { counter, isTrue, nodesOf } from './expressions.ts';
@@ -29,20 +31,23 @@ export const impliedTypeOf = (name: string, operands: readonly Expr[]): Type =>
 const typed = (namer: Namer, it: Local) =>
   `${namer.nameOf(it)}: ${it.type.name}${printRangeUnless(it.range, rangeOfType(it.type))}`;
 
-export function printProcedure({ parameters, body }: Procedure): string {
+export const printProcedure = (procedure: Procedure): string => textOf(listProcedure(procedure));
+export const printBody = (body: Body, namer = new Namer(keywords)): string => textOf(listBody(body, namer));
+
+export function listProcedure({ parameters, body }: Procedure): Row[] {
   const namer = new Namer(keywords);
   const all = statementsIn(body);
   const buffers = new Set(all.flatMap((s) => ('buffer' in s ? s.buffer : [])));
   for (const s of all) if (s.kind === 'allocate') buffers.delete(s.buffer);
   return [
-    ...parameters.map((it) => `parameter ${typed(namer, it)}`),
-    ...Array.from(buffers, (it) => `buffer ${namer.nameOf(it)}: ${it.element.name}`),
-    printBody(body, namer),
-  ].join('\n');
+    ...parameters.map((it) => row(`parameter ${typed(namer, it)}`)),
+    ...Array.from(buffers, (it) => row(`buffer ${namer.nameOf(it)}: ${it.element.name}`)),
+    ...listBody(body, namer),
+  ];
 }
 
-export function printBody(body: Body, namer = new Namer(keywords)): string {
-  const lines: string[] = [];
+function listBody(body: Body, namer: Namer): Row[] {
+  const rows: Row[] = [];
   const roots = statementsIn(body).flatMap(expressionsOf);
   const uses = new Map<Expr, number>();
   for (const e of [...roots, ...[...nodesOf(roots)].flatMap((node) => node.operands)])
@@ -53,7 +58,8 @@ export function printBody(body: Body, namer = new Namer(keywords)): string {
 
   function printStatements(statements: Body, indent: string, outer: ReadonlyMap<Expr, string>): void {
     const named = new Map(outer);
-    const line = (text: string) => lines.push(indent + text);
+    let location: Location | undefined;
+    const line = (text: string) => rows.push(row(indent + text, location));
     const show = (e: Expr): string => {
       if (e.kind === 'variable') return namer.nameOf(e);
       if (e.kind === 'constant') return printConstant(e.type, e.value);
@@ -133,9 +139,12 @@ export function printBody(body: Body, namer = new Namer(keywords)): string {
           return nest(headOf(s), s.body);
       }
     };
-    statements.forEach(print);
+    for (const s of statements) {
+      ({ location } = s);
+      print(s);
+    }
   }
 
   printStatements(body, '', new Map());
-  return lines.join('\n');
+  return rows;
 }

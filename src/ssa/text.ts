@@ -6,6 +6,7 @@
 import { licenceNames } from '../core/licences.ts';
 import { Namer } from '../core/namer.ts';
 import { rangeOfType } from '../core/ranges.ts';
+import { row, textOf, type Row } from '../core/rows.ts';
 import { commonKeywords, impliedType, printConstant, printRangeUnless } from '../core/text.ts';
 import type { Buffer } from '../core/types.ts';
 import { rangeOfOperands } from './builder.ts';
@@ -24,7 +25,15 @@ const printLicences = (it: Instruction): string =>
     .map((name) => ` ${name}`)
     .join('');
 
-export function printFunction(fn: SsaFunction): string {
+export const printFunction = (fn: SsaFunction): string => textOf(listFunction(fn).rows);
+
+export interface Listing {
+  readonly rows: Row[];
+  /** As the rows spell it. */
+  readonly nameOf: (thing: Value | Block) => string;
+}
+
+export function listFunction(fn: SsaFunction): Listing {
   const blocks = [...new Set([...controlFlowOf(fn).order, ...fn.blocks])];
   const positions = new Map(blocks.map((block, at) => [block, at]));
   const namer = new Namer(commonKeywords);
@@ -96,10 +105,11 @@ export function printFunction(fn: SsaFunction): string {
     });
   }
 
-  function printBlock(block: Block): string[] {
-    const lines = [...block.phis, ...block.instructions]
-      .flatMap((it) => [...printRecords(it), printInstruction(it)])
-      .concat(printRecords(block));
+  function printBlock(block: Block): Row[] {
+    const body = [...block.phis, ...block.instructions].flatMap((it) =>
+      [...printRecords(it), printInstruction(it)].map((text) => row(`  ${text}`, it.location)),
+    );
+    const lines = printRecords(block);
     const { cases, successors, construct, ending } = block;
     const targets = successors.map((next, at) => (cases && at > 0 ? `${cases[at - 1]} ${label(next)}` : label(next)));
     const operands = [...block.operands.map(show), ...targets];
@@ -114,13 +124,17 @@ export function printFunction(fn: SsaFunction): string {
         `${continuation ? 'loop' : 'selection'} ${named.join(', ')}${control.join() === '0' ? '' : ` [${control.join(', ')}]`}`,
       );
     }
-    return [`${label(block)}:`, ...[...lines, terminator].map((line) => `  ${line}`)];
+    const tail = [...lines, terminator].map((text) => row(`  ${text}`, block.location));
+    return [row(`${label(block)}:`, block.loopLocation), ...body, ...tail];
   }
 
-  return [
+  const head = [
     ...(fn.isStructured ? ['structured'] : []),
     ...fn.parameters.map((it) => `parameter ${typed(it)}${it.memory ? ` ${it.memory}` : ''}`),
     ...Array.from(buffers, (it) => `buffer ${namer.nameOf(it)}: ${it.element.name}`),
-    ...blocks.flatMap(printBlock),
-  ].join('\n');
+  ];
+  return {
+    rows: [...head.map((text) => row(text)), ...blocks.flatMap(printBlock)],
+    nameOf: (thing) => ('phis' in thing ? label(thing) : show(thing)),
+  };
 }

@@ -5,7 +5,7 @@ import { WhollyDeclined, type Location } from '../../core/diagnostics.ts';
 import type { LoweredRegion } from '../../js/lower-region.ts';
 import { sampler, type Pass, type PassContext } from '../../loops/context.ts';
 import { variableFinder } from '../../loops/expressions.ts';
-import { UnsupportedOnGpu } from '../../loops/gpu-kernel.ts';
+import { UnsupportedOnGpu, type GpuKernel } from '../../loops/gpu-kernel.ts';
 import { withWholeExtrema } from '../../loops/gpu/extrema.ts';
 import { planGpu, type GpuPlan } from '../../loops/gpu/plan.ts';
 import { programOf, type Launch } from '../../loops/gpu/program.ts';
@@ -68,7 +68,7 @@ export function compileForGpu(
   loadable: Loadable,
   { at, settings }: { readonly at: Location; readonly settings: Settings },
   context: PassContext,
-): { runnable: GpuRunnable; loopNest: string } {
+): { runnable: GpuRunnable; loopNest: string; kernels: GpuKernel[] } {
   const plan = planGpu(body, context, settings.polyhedral ? gpuRescheduler(context) : undefined);
   const isTyped = (position: number) => {
     const { type } = table.inputs[position];
@@ -91,5 +91,5 @@ export function compileForGpu(
     s.kind === 'assert' && !isLocal(s.condition) && sample(s.condition) ? s.condition : [],
   );
   const runnable = new GpuRunnable({ ...program, dispatches, results, assumptions }, loadable, inputs, settings.device);
-  return { runnable, loopNest: outlineOf(plan) };
+  return { runnable, loopNest: outlineOf(plan), kernels: Array.from(dispatches.values(), (it) => it.kernel) };
 }
