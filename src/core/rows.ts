@@ -16,4 +16,7 @@ export const rowsOf = (text: string, at?: Pick<Location, 'line'>): Row[] =>
     .split('\n')
     .map((it) => row(it, at));
 
+/** A printer calls it after each statement, inner ones first. The lines from `from` on are that statement's. */
+export type Printed = (lines: string[], from: number, at: Location) => void;
+
 export const textOf = (rows: readonly Row[]): string => rows.map(({ text }) => text).join('\n');

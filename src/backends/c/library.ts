@@ -55,8 +55,14 @@ export function textOf(unit: Unit, hostInterface: string): string {
   return `${parts.filter((part) => part !== '').join('\n\n')}\n`;
 }
 
-export function compileLibrary(source: CSource, target: CTarget, hostInterface: string): CompiledLibrary {
+export function compileLibrary(
+  source: CSource,
+  target: CTarget,
+  hostInterface: string,
+  printed?: Unit['printed'],
+): CompiledLibrary {
   const unit = new Unit(target, source.slotCount * 8);
+  unit.printed = printed;
   defineProcedure(unit, source, 'plan', 'EXPORT f64 polyloom_plan(f64 *frame)');
   defineProcedure(
     unit,

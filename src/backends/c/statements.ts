@@ -58,8 +58,10 @@ export class FunctionWriter {
       for (let next = s; next?.kind === 'store' && stores.length < 4; next = body[at + stores.length])
         stores.push(next);
       const count = stores.length > 1 ? interleavedCount(stores) : 1;
+      const from = this.writer.lines.length;
       if (s.kind === 'store') this.accesses.store(stores.slice(0, count));
       else this.statement(s);
+      this.unit.printed?.(this.writer.lines, from, s.location);
       at += count;
     }
   }

@@ -1,6 +1,7 @@
 /** What the functions of one C file share: its vector types, its helpers and its names. */
 
 import { Namer } from '../../core/namer.ts';
+import type { Printed } from '../../core/rows.ts';
 import type { Type } from '../../core/types.ts';
 import { registerBytesOf, type CTarget } from './target.ts';
 import { bytesOf, nameOf } from './types.ts';
@@ -19,6 +20,7 @@ export class Unit {
   readonly math = new Set<string>();
   frameBytes: number;
   tasks = 0;
+  printed: Printed | undefined;
   private readonly namer = new Namer([]);
   private readonly marked = new Map<object, { name: string }>();
 

@@ -3,6 +3,7 @@
 import { defined, InternalError } from '../../core/diagnostics.ts';
 import { Namer } from '../../core/namer.ts';
 import { reinterpret } from '../../core/operations.ts';
+import type { Printed } from '../../core/rows.ts';
 import { f32, i32, isBool, type Type } from '../../core/types.ts';
 import { constant, nodesOf } from '../../loops/expressions.ts';
 import type { Body, Constant, Expr, Statement, Variable } from '../../loops/ir.ts';
@@ -65,6 +66,7 @@ const isLiteral = (text: string) => /^\d+u$/.test(text);
 const bare = (text: string) => (text.startsWith('(') ? text.slice(1, -1) : text);
 
 export class Printer {
+  printed: Printed | undefined;
   private readonly shader: Shader;
   private readonly dialect: Dialect;
   private readonly namer = new Namer([]);
@@ -219,7 +221,11 @@ export class Printer {
   }
 
   private statements(body: Body): void {
-    for (const s of body) this.statement(s);
+    for (const s of body) {
+      const from = this.lines.length;
+      this.statement(s);
+      this.printed?.(this.lines, from, s.location);
+    }
   }
 
   private statement(s: Statement): void {

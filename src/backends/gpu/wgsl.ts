@@ -28,9 +28,10 @@ const wgsl: Dialect = {
   forever: 'loop',
 };
 
-export function printWgsl(kernel: GpuKernel): string {
+export function printWgsl(kernel: GpuKernel, printed?: Printer['printed']): string {
   const shader = lowerKernel(kernel);
   const printer = new Printer(shader, wgsl);
+  printer.printed = printed;
   const declare = ({ buffer, space, binding, length, isWritten, isAtomic }: Memory) => {
     const [name, element] = [printer.nameOf(buffer), isAtomic ? 'atomic<u32>' : printer.typeOf(buffer.element)];
     if (space !== 'storage')

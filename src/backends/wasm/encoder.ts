@@ -74,7 +74,7 @@ export class Code implements Callee {
   readonly name: string;
   readonly parameters: readonly ValueType[];
   readonly results: readonly ValueType[];
-  private readonly bytes: number[] = [];
+  readonly bytes: number[] = [];
   private readonly locals: ValueType[] = [];
   private readonly calls: { at: number; callee: Callee }[] = [];
 
@@ -176,7 +176,7 @@ const globals = [
 
 export class ModuleBuilder {
   private readonly imports = new Map<string, Callee & { from: string }>();
-  private readonly functions: Code[] = [];
+  readonly functions: Code[] = [];
   private readonly exported: Code[] = [];
 
   import(from: string, name: string, { parameters, results }: Signature): Callee {

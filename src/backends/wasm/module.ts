@@ -37,12 +37,13 @@ export interface CompiledModule {
 const word = valueTypes.i32;
 const cacheLine = 64;
 
-export function compileModule(source: ModuleSource): CompiledModule {
+export function compileModule(source: ModuleSource, emitted?: Unit['emitted']): CompiledModule {
   const module = new ModuleBuilder();
   const bases = new Map<Buffer, Variable>();
   let frameBytes = source.slotCount * 8;
   const unit: Unit = {
     module,
+    emitted,
     tasks: [],
     baseOf: (buffer) => {
       if (!bases.has(buffer)) bases.set(buffer, variable(`${buffer.name}Base`, i32));

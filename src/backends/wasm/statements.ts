@@ -1,6 +1,6 @@
 /** Emits the statements of one function. The body of a parallel loop becomes a function of its own, a task. */
 
-import { defined, InternalError } from '../../core/diagnostics.ts';
+import { defined, InternalError, type Location } from '../../core/diagnostics.ts';
 
 import { i32, isBool, type Buffer } from '../../core/types.ts';
 import { apply, applyTo, isTrue, nodesOf, operationOf } from '../../loops/expressions.ts';
@@ -24,6 +24,8 @@ export interface Unit {
   baseOf(buffer: Buffer): Variable;
   /** Sets bytes of the frame aside, and returns their offset. */
   reserve(bytes: number): number;
+  /** Called after each statement, inner ones first. The bytes from `from` on are that statement's. */
+  readonly emitted?: (code: Code, from: number, at: Location, module: ModuleBuilder) => void;
 }
 
 const word = valueTypes.i32;
@@ -83,14 +85,17 @@ export class FunctionEmitter {
   emit(body: Body): void {
     for (let at = 0; at < body.length; at++) {
       const s = body[at];
+      const from = this.code.bytes.length;
       if (s.kind !== 'store') {
         this.emitStatement(s);
+        this.unit.emitted?.(this.code, from, s.location, this.unit.module);
         continue;
       }
       const group: Store[] = [s];
       for (let next = body[at + 1]; next?.kind === 'store' && areInterleaved(s, next); next = body[++at + 1])
         group.push(next);
       this.accesses.store(group);
+      this.unit.emitted?.(this.code, from, s.location, this.unit.module);
     }
   }
 

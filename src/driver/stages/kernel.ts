@@ -15,14 +15,15 @@ import { describeKernel, kernelOn } from '../kernel.ts';
 import { settingsOf, type KernelOptions, type Settings } from '../options.ts';
 import { engineFor } from '../targets.ts';
 import { listC, listWasm, listWgsl } from './code.ts';
+import { snapshotOf, type Snapshot } from './passes.ts';
 import { listRecurrences } from './recurrences.ts';
 import { linkedByMention, paragraphs, stagesOf, type Stage } from './stage.ts';
 
 /** One version of a region, as far as it has come. */
-export interface RecordedRegion {
+interface RecordedRegion {
   readonly fn: SsaFunction;
   /** After each pass that was asked for. */
-  readonly snapshots: { readonly pass: string; readonly rows: Row[] }[];
+  readonly snapshots: Snapshot[];
   /** After the last pass before it gets its frame. */
   planned?: Procedure;
   loadable?: Loadable;
@@ -31,7 +32,7 @@ export interface RecordedRegion {
   helper?: string;
 }
 
-export interface Recording {
+interface Recording {
   readonly regions: readonly RecordedRegion[];
   readonly explanation: Explanation;
   readonly machine: () => Machine;
@@ -43,11 +44,11 @@ const optionsOf = (fn: Callable, options: KernelOptions | undefined) => ({
   ...options,
 });
 
-export function recordKernel(
+function recordKernel(
   fn: Callable,
   args: readonly unknown[],
   given?: KernelOptions,
-  isWanted: (pass: string) => boolean = () => false,
+  wanted: readonly string[] = [],
 ): Recording {
   const options = optionsOf(fn, given);
   const settings = settingsOf(options);
@@ -64,7 +65,7 @@ export function recordKernel(
       if (isSsa && attempt?.fn !== code) attempt = { fn: code, snapshots: [], kernels: [] };
       if (!attempt) return;
       if (!isSsa && pass !== 'narrow') attempt.planned = code;
-      if (isWanted(pass)) attempt.snapshots.push({ pass, rows: isSsa ? listFunction(code).rows : listProcedure(code) });
+      attempt.snapshots.push(...snapshotOf(pass, code, wanted));
     },
     finished(source, kernels) {
       if (attempt) regions.push(Object.assign(attempt, { kernels, helper: source === own ? undefined : source }));
@@ -81,11 +82,19 @@ export function recordKernel(
 }
 
 /** A helper's lines count from its own first one, so they would point to the wrong place. */
-export function eachRegion({ regions }: Recording, comment: string, list: (region: RecordedRegion) => Row[]): Row[] {
+const linked = (rows: Row[], { helper }: RecordedRegion) =>
+  helper === undefined ? rows : rows.map(({ text }) => row(text));
+
+export const kernelSnapshots = (fn: Callable, args: readonly unknown[], passes: readonly string[]): Snapshot[] =>
+  recordKernel(fn, args, undefined, passes).regions.flatMap((region) =>
+    region.snapshots.map(({ pass, rows }) => ({ pass, rows: linked(rows, region) })),
+  );
+
+function eachRegion({ regions }: Recording, comment: string, list: (region: RecordedRegion) => Row[]): Row[] {
   return paragraphs(
     regions.map((region, at) => {
       const { helper } = region;
-      const rows = helper === undefined ? list(region) : list(region).map(({ text }) => row(text));
+      const rows = linked(list(region), region);
       if (rows.length === 0 || (regions.length === 1 && helper === undefined)) return rows;
       const place = helper === undefined ? '' : `, in ${helper.split(/\s*[{\r\n]/, 1)[0].slice(0, 60)}`;
       return [row(`${comment} region ${at + 1} of ${regions.length}${place}`), ...rows];

@@ -1,6 +1,6 @@
 /** The stages of a pipeline. It is compiled for a call, and not run. */
 
-import { rowsOf, type Row } from '../../core/rows.ts';
+import { row, rowsOf, type Row } from '../../core/rows.ts';
 import { UnsupportedOnGpu } from '../../loops/gpu-kernel.ts';
 import type { Machine } from '../../loops/machine.ts';
 import { listProcedure } from '../../loops/text.ts';
@@ -19,37 +19,37 @@ import { settingsOf, type PipelineOptions } from '../pipeline/options.ts';
 import type { Version } from '../pipeline/version.ts';
 import { engineFor } from '../targets.ts';
 import { listC, listWasm, listWgsl } from './code.ts';
+import { snapshotOf, type Snapshot } from './passes.ts';
 import { paragraphs, stagesOf, type Stage } from './stage.ts';
 
 type Funcs = AnyFunc | readonly AnyFunc[];
 
-export interface PipelineRecording {
+interface PipelineRecording {
   /** One for each part of the pipeline. */
   readonly versions: readonly Version[];
   readonly loadables: readonly Loadable[];
   /** After each pass that was asked for. Each nest goes through the passes by itself. */
-  readonly snapshots: readonly { readonly pass: string; readonly rows: Row[] }[];
+  readonly snapshots: readonly Snapshot[];
+  /** The line of each stage of the funcs that are defined in the same file as the first output. */
   readonly funcs: ReadonlyMap<string, readonly number[]>;
   readonly machine: () => Machine;
 }
 
-export function recordPipeline(
+function recordPipeline(
   outputs: Funcs,
   args: Args<Image | Size> | undefined,
   target: Outputs | undefined,
   options?: PipelineOptions,
-  isWanted: (pass: string) => boolean = () => false,
+  wanted: readonly string[] = [],
 ): PipelineRecording {
   const settings = settingsOf(options);
   const real = engineFor({ ...settings, target: settings.target === 'native' ? 'native' : 'wasm' });
   const loadables: Loadable[] = [];
-  const snapshots: { pass: string; rows: Row[] }[] = [];
+  const snapshots: Snapshot[] = [];
   const engine: Engine = {
     ...real,
     storage: undefined,
-    inspect(pass, code) {
-      if (isWanted(pass) && 'body' in code) snapshots.push({ pass, rows: listProcedure(code) });
-    },
+    inspect: (pass, code) => void snapshots.push(...snapshotOf(pass, code, wanted)),
     load(region) {
       const runnable = real.load(region);
       loadables.push(region);
@@ -64,13 +64,32 @@ export function recordPipeline(
       ? graph.runners.map((it) => it.sketch(nominalCall(it.pipeline, settings)))
       : new Invocation(graph, checkArguments(signature, args, target, 'sizes')).versions();
   for (const version of versions) if (!version.target) version.load();
+  const { file } = graph.main.pipeline.outputs[0].stages[0].site.location;
   const lines = graph.runners
     .flatMap(({ pipeline }) => pipeline.funcs)
+    .filter(({ stages }) => stages[0].site.location.file === file)
     .map(({ name, stages }) => [name, stages.map(({ site }) => site.location.line)] as const);
   return { versions, loadables, snapshots, funcs: new Map(lines), machine: () => real.machine(settings.threads) };
 }
 
-/** Links each row to the definition of the last func that it names, or else to that of the row above. */
+/** A row knows no file, so one that comes from another has to lose its line. */
+function inOwnFile(rows: readonly Row[], { funcs }: PipelineRecording): Row[] {
+  const lines = new Set([...funcs.values()].flat());
+  return rows.map((it) => (lines.has(it.line ?? 0) ? it : row(it.text)));
+}
+
+export function pipelineSnapshots(
+  outputs: Funcs,
+  args: Args<Image | Size> | undefined,
+  target: Outputs | undefined,
+  options: PipelineOptions | undefined,
+  passes: readonly string[],
+): Snapshot[] {
+  const recording = located(() => recordPipeline(outputs, args, target, options, passes));
+  return recording.snapshots.map(({ pass, rows }) => ({ pass, rows: inOwnFile(rows, recording) }));
+}
+
+/** Links each row to the definition of the first func that it names. */
 function linkedByFunc(text: string, funcs: PipelineRecording['funcs']): Row[] {
   return text
     ? text.split('\n').flatMap((it) => {
@@ -99,7 +118,9 @@ export function pipelineStages(
       const { versions } = options.target === 'webgpu' ? own : record({ ...elsewhere, target: 'webgpu', math: 'fast' });
       const kernels = versions.filter(isForGpu).flatMap(({ launches }) => launches.map(({ kernel }) => kernel));
       const reason = versions.flatMap(({ remarks }) => remarks).find(({ kind }) => kind === 'fallback');
-      return kernels.length > 0 ? paragraphs(kernels.map(listWgsl)) : `${head}${reason ? `: ${reason.message}` : ''}.`;
+      return kernels.length > 0
+        ? inOwnFile(paragraphs(kernels.map(listWgsl)), own)
+        : `${head}${reason ? `: ${reason.message}` : ''}.`;
     } catch (error) {
       if (![PipelineError, Misuse, UnsupportedOnGpu].some((it) => error instanceof it)) throw error;
       return `${head}: ${(error as Error).message.split('\n')[0]}.`;
@@ -113,7 +134,8 @@ export function pipelineStages(
     const schedule = paragraphs(
       own.versions.flatMap((it) => [it.schedule, it.loopNest].map((text) => linkedByFunc(text, own.funcs))),
     );
-    const orNothing = (parts: Row[][]) => (parts.length > 0 ? paragraphs(parts) : 'This call computes nothing.');
+    const orNothing = (parts: Row[][]) =>
+      parts.length > 0 ? inOwnFile(paragraphs(parts), own) : 'This call computes nothing.';
     return stagesOf({
       ssa: 'A pipeline is lowered straight to loops, and has no SSA form.',
       recurrences: 'A pipeline states its indexes outright, so there are no recurrences to find.',
