@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import type { BuildOptions } from './build.ts';
+import type { ExplainOptions } from './explain.ts';
 import type { TuneOptions } from './tune/tune.ts';
 import { exampleNames, type ModuleOptions } from './user-module.ts';
 
@@ -47,9 +48,14 @@ function seconds(text: string): number {
 tunableCommand('run', 'filter an image, as plain JavaScript and compiled, and compare the two')
   .option('-o, --output <image>', 'write a .png or .jpg file, or - for PNG on standard output')
   .action(async (file: string, options: ModuleOptions) => (await import('./run.ts')).run(file, options));
-tunableCommand('explain', 'show what was done to each loop, and why not more').action(
-  async (file: string, options: ModuleOptions) => (await import('./explain.ts')).explain(file, options),
-);
+tunableCommand('explain', 'show what was done to each loop, and why not more')
+  .option(
+    '--print-after <pass>',
+    'print the IR after a pass, or after all; it can be given several times',
+    (pass, earlier?: string[]) => [...(earlier ?? []), pass],
+  )
+  .option('--html <file>', 'write a report with the source, the remarks and each stage of the compiler')
+  .action(async (file: string, options: ExplainOptions) => (await import('./explain.ts')).explain(file, options));
 tunableCommand('bench', 'time each kernel beside plain JavaScript, and compare the results').action(
   async (file: string, options: ModuleOptions) => (await import('./bench.ts')).bench(file, options),
 );
@@ -69,6 +75,14 @@ program
   .option('--tuning <file>', 'use a file that polyloom tune wrote')
   .option('--strict', 'fail if something cannot be built')
   .action(async (file: string, options: BuildOptions) => (await import('./build.ts')).build(file, options));
+program
+  .command('playground')
+  .description('serve the playground on localhost, or write it as a static site')
+  .option('-p, --port <port>', 'the port, or 0 for any (default: 7878 if it is free)', (text) =>
+    /^\d+$/.test(text) ? Number(text) : NaN,
+  )
+  .option('-o, --output <folder>', 'write the site to a folder, and serve nothing')
+  .action(async (options: { port?: number; output?: string }) => (await import('./playground.ts')).playground(options));
 program
   .command('scev')
   .description("print the scalar evolution of LLVM IR, as opt -passes='print<scalar-evolution>' does")

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { basename, delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { type Browser, chromium } from 'playwright-core';
+import { type Browser, chromium, type Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, vi } from 'vitest';
 
 export interface Setting {
@@ -106,14 +106,19 @@ export async function resultOfPage(
   }
 }
 
-export async function resultAt(url: string): Promise<{ value: unknown; warnings: string[] }> {
+export async function inPage<Result>(action: (page: Page) => Promise<Result>): Promise<Result> {
   const page = await browser!.newPage();
   try {
-    const warnings: string[] = [];
-    page.on('console', (message) => message.type() === 'warning' && warnings.push(message.text()));
-    await page.goto(url);
-    return { value: await page.evaluate('globalThis.result'), warnings };
+    return await action(page);
   } finally {
     await page.close();
   }
 }
+
+export const resultAt = (url: string): Promise<{ value: unknown; warnings: string[] }> =>
+  inPage(async (page) => {
+    const warnings: string[] = [];
+    page.on('console', (message) => message.type() === 'warning' && warnings.push(message.text()));
+    await page.goto(url);
+    return { value: await page.evaluate('globalThis.result'), warnings };
+  });
