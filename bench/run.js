@@ -1,10 +1,12 @@
 // `npm run bench -- [filter] [--json] [--no-clang]`: times each kernel as plain JavaScript, as C through clang and
-// through Polyloom with its default options, and compares the results bit for bit.
+// through Polyloom with its default options, and compares the results bit for bit. Without a filter, it also draws docs/speed.svg.
 
+import { writeFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { alloc, kernel } from 'polyloom';
 import { cases } from './cases.js';
+import { speedChart } from './chart.js';
 import { compileTwins, hasClang, twinContender } from './clang.js';
 import { Contender, race } from './contender.js';
 import './no-disk-cache.js';
@@ -101,4 +103,6 @@ if (json) {
   printRow({ name: 'minimum', speedUps: minimum });
   console.log(identical ? '\nAll results are identical, bit for bit.' : '\nSome results differ from plain JavaScript.');
 }
+if (identical && filters.length === 0)
+  writeFileSync(new URL('../docs/speed.svg', import.meta.url), speedChart({ machine, kernels: rows, geometricMean }));
 process.exitCode = identical ? 0 : 1;
