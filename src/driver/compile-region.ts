@@ -20,6 +20,7 @@ import { footprintsOf, type Footprint } from '../loops/footprints.ts';
 import { TooWide } from '../loops/gpu/numbers.ts';
 import { hopefulSites } from '../loops/hopeful-sites.ts';
 import type { Body, Procedure, Statement, Variable } from '../loops/ir.ts';
+import { addTimers, slotsOf, type Timers } from '../loops/passes/add-timers.ts';
 import { dischargeAssertions, type Discharged } from '../loops/passes/discharge-assertions.ts';
 import { hoistColdTests } from '../loops/passes/hoist-cold-tests.ts';
 import { markColdExits } from '../loops/passes/mark-cold-exits.ts';
@@ -59,6 +60,7 @@ export interface Compiled {
   readonly fields: readonly Field[];
   /** By position among the inputs. */
   readonly arrayNames: ReadonlyMap<number, string>;
+  readonly timers?: Timers;
 }
 
 /** With `inputs` like these the region cannot be compiled. */
@@ -72,6 +74,8 @@ export interface Refused {
 export type Version = Compiled | Refused;
 
 export interface Job {
+  /** Of the function. */
+  readonly name?: string;
   readonly analysis: Analysis;
   readonly region: Region;
   readonly settings: Settings;
@@ -276,8 +280,12 @@ function withoutCopiesIn(footprints: Map<Buffer, Footprint>, { table }: LoweredR
   return footprints;
 }
 
+const nameByLine = ({ location: { line, column } }: Statement) =>
+  line > 0 ? `loop at ${line}:${column}` : 'added by the compiler';
+const loopNaming = { loop: nameByLine, allocation: nameByLine };
+
 function finish(
-  { analysis, region, engine, settings, keep }: Job,
+  { name, analysis, region, engine, settings, keep }: Job,
   lowered: LoweredRegion,
   { parameters, threads, assumptions, body: checked }: Procedure & Discharged & { threads: Variable },
   context: PassContext,
@@ -301,8 +309,12 @@ function finish(
       ? { ...it, array: { ...it.array, plain: false } }
       : it,
   );
-  const signature = { ...lowered, table: { arguments: lowered.table.arguments, arrays: passed } };
-  const loadable = inFrame(signature, { parameters, threads, body, assumptions, footprints, work });
+  const { body: timed = body, timers } =
+    settings.profile && !isForGpu ? addTimers(body, lowered.results, lowered.resultCount, loopNaming, context) : {};
+  const resultCount = lowered.resultCount + slotsOf(timers);
+  const title = name && `${name} (line ${analysis.source.locate(region).line})`;
+  const signature = { ...lowered, resultCount, title, table: { arguments: lowered.table.arguments, arrays: passed } };
+  const loadable = inFrame(signature, { parameters, threads, body: timed, assumptions, footprints, work });
   engine.inspect?.('narrow', loadable.plan);
   engine.inspect?.('narrow', loadable.run);
 
@@ -351,6 +363,7 @@ function finish(
     isParallel: !gpu && remarks.some(({ kind }) => kind === 'parallel'),
     guarded,
     arrays,
+    timers,
     arrayNames: new Map(lowered.table.arrays.map(({ position, buffer }) => [position, buffer.name])),
   };
 }

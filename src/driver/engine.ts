@@ -23,6 +23,9 @@ export type Runnable<Refused = Refusal> = Pick<Executable, 'plan' | 'copyBytes'>
   writtenInPlace?(): readonly Part[] | undefined;
   /** What the planned call writes of the array at a position. */
   writtenAt?(position: number): Part;
+  /** Of the planned call: what it really copies, where `copyBytes` also stands for other costs, and the room for its copies. */
+  readonly copiedBytes?: number;
+  readonly copyRoom?: number;
   /** Lets go of the arguments of the last call. */
   release?(): void;
 };

@@ -22,6 +22,8 @@ export interface Signature {
       readonly contents?: unknown;
     }[];
   };
+  /** What profilers are to call the code. */
+  readonly title?: string;
   readonly results: Buffer;
   readonly resultCount: number;
   readonly written: ReadonlySet<Buffer>;
@@ -37,7 +39,7 @@ export interface Optimized {
   readonly work: Expr;
 }
 
-export function inFrame({ table, results, resultCount, written }: Signature, optimized: Optimized): Loadable {
+export function inFrame({ table, title, results, resultCount, written }: Signature, optimized: Optimized): Loadable {
   const frame: Buffer = { name: 'frame', element: f64 };
   const scalars = table.arguments.filter(({ isLength }) => !isLength).map(({ position }) => position);
   const slotOfArray = (at: number) => firstScalarSlot + scalars.length + at * arraySlots.count;
@@ -82,6 +84,7 @@ export function inFrame({ table, results, resultCount, written }: Signature, opt
     optimized.work,
   );
   return {
+    title,
     plan: procedure([...ranges, write(planSlot, verdict)]),
     run: procedure([...read(optimized.threads, threadCountSlot), ...optimized.body]),
     frame,

@@ -11,8 +11,11 @@ import type { Engine } from './engine.ts';
 import { FallbackError } from './fallback-error.ts';
 import { HelperKernels, isLive } from './helper-kernels.ts';
 import type { Settings } from './options.ts';
+import { ProfiledRunner } from './profile/profiled-runner.ts';
+import { Profiler } from './profile/profiler.ts';
 import { RegionRunner, type Owner } from './region-runner.ts';
 import { scratchSource } from './scratch.ts';
+import { reporterFor } from './trace/kernel.ts';
 
 /** Makes an object like the new one that it is applied to, which takes that one's place. */
 function applicable(type: Callable): Callable {
@@ -35,6 +38,7 @@ export class KernelState implements Owner {
   readonly settings: Settings;
   readonly helpers: HelperKernels;
   readonly analysis: Analysis | undefined;
+  readonly profiler: Profiler | undefined;
   /** The original, in a form that can be applied to a new object if it is a class. */
   private readonly plain: Callable;
   private readonly whole: RegionRunner | undefined;
@@ -61,6 +65,11 @@ export class KernelState implements Owner {
     this.settings = settings;
     this.isHelper = !!caller;
     this.alwaysCompiled = alwaysCompiled;
+    this.profiler = caller
+      ? caller.profiler
+      : settings.profile
+        ? new Profiler(original.name || 'kernel', 'JavaScript')
+        : undefined;
     this.helpers =
       caller?.helpers ??
       new HelperKernels((fn, by) => {
@@ -69,18 +78,20 @@ export class KernelState implements Owner {
         return new KernelState(fn, { ...settings, fallback }, engine, alwaysCompiled, by);
       });
     try {
-      this.analysis = analyze(original, settings.captures, caller?.analysis);
+      const found = analyze(original, settings.captures, caller?.analysis);
+      this.analysis = settings.trace ? { ...found, regions: [], whole: undefined, remarks: [] } : found;
     } catch (error) {
       if (!(error instanceof Declined)) throw error;
       this.note((this.hopeless = error.remark));
       return;
     }
-    const { analysis } = this;
+    const { analysis, profiler } = this;
     if (this.isClass) this.plain = applicable(original);
     this.parameterCount = analysis.source.node.params.length;
     this.isSelfContained = analysis.captured.size === 0;
     const add = (region: Region, parent: RegionRunner | undefined): RegionRunner => {
-      const runner = new RegionRunner({ analysis, region, settings, engine }, this, parent);
+      const job = { name: original.name || 'kernel', analysis, region, settings, engine };
+      const runner = profiler ? new ProfiledRunner(job, this, parent, profiler) : new RegionRunner(job, this, parent);
       this.runners.push(runner);
       this.handles.set(region, runner);
       for (const inner of region.inner) add(inner, runner);
@@ -94,7 +105,9 @@ export class KernelState implements Owner {
     this.mayBackOff =
       !caller && !alwaysCompiled && [...analysis.captured].every((name) => isLive(settings.captures, name));
     if (!this.isSelfContained || this.runners.some(({ isInLoop }) => isInLoop)) this.doubtRebuilt();
-    if (analysis.regions.length > 0 || analysis.whole) return;
+    if (settings.trace)
+      this.note(remark('fallback', { line: 1, column: 1 }, 'it is traced, and so runs as JavaScript'));
+    if (analysis.regions.length > 0 || analysis.whole || settings.trace) return;
     const noLoops = remark(
       'declined',
       { line: 1, column: 1 },
@@ -116,6 +129,23 @@ export class KernelState implements Owner {
     const leadsOn = this.detours.some(({ onlyMakes }) => this.isHelper || !onlyMakes);
     if (this.noRegions && !isMaker && !leadsOn) this.note((this.hopeless = this.noRegions));
     return this.detours;
+  }
+
+  /** Books one call of the kernel itself. */
+  timed<Result>(run: () => Result, isAsync: boolean): Result {
+    const { profiler, helpers } = this;
+    if (!profiler) return run();
+    const [start, before] = [performance.now(), helpers.compiledRuns];
+    const close = () => {
+      profiler.close(profiler.root, start);
+      if (helpers.compiledRuns === before) profiler.root.fallbacks++;
+    };
+    if (isAsync) return (run() as Promise<unknown>).finally(close) as Result;
+    try {
+      return run();
+    } finally {
+      close();
+    }
   }
 
   call(self: unknown, args: unknown[]): unknown {
@@ -215,8 +245,13 @@ export class KernelState implements Owner {
       const isInHeap = () =>
         this.helpers.compiledRuns > 0 &&
         this.runners.some(({ versions }) => versions.some(({ kind }) => kind === 'compiled'));
-      const scratch = this.settings.target === 'wasm' ? scratchSource(isInHeap) : undefined;
-      return rebuild(analysis, this.original, this.settings.captures, handles, detours, resumable, scratch);
+      const { target, trace } = this.settings;
+      const scratch = target === 'wasm' ? scratchSource(isInHeap) : undefined;
+      const reporter = trace && reporterFor(trace);
+      return rebuild(analysis, this.original, this.settings.captures, handles, detours, resumable, {
+        scratch,
+        reporter,
+      });
     } catch (error) {
       if (error instanceof Declined) return error;
       throw error;

@@ -9,6 +9,7 @@ import { explanationOf, type Explanation } from './explain.ts';
 import { notAwaited } from './gpu/refusals.ts';
 import { KernelState } from './kernel-state.ts';
 import { settingsOf, type KernelOptions, type Settings } from './options.ts';
+import type { Profile } from './profile/profiler.ts';
 import { show } from './show.ts';
 import { engineFor } from './targets.ts';
 import { tunedSetup, type Setup } from './tuning/kernels.ts';
@@ -19,6 +20,8 @@ export type Kernel<F extends Callable> = F & {
   async(...args: Parameters<F>): Promise<Awaited<ReturnType<F>>>;
   /** What was done to each loop, and why not more: for a run on copies of the arguments, or without any for the calls so far. */
   explain(...args: Parameters<F> | []): Explanation;
+  /** Where the calls so far have spent their time. It needs the option `profile`. */
+  profile(): Profile;
 };
 
 export interface KernelDescription {
@@ -63,7 +66,7 @@ export function kernelOn<F extends Callable>(
     if (remark) made.note(remark);
     return made;
   };
-  const prepared = () => (state ??= newState({}, settings.fallback === 'throw'));
+  const prepared = () => (state ??= newState({}, settings.fallback === 'throw' || !!settings.trace));
   const copiesOf = (self: unknown, args: unknown[]) =>
     withPrivateCopies(original.name || 'the kernel', args, [self, settings.captures]);
 
@@ -71,14 +74,18 @@ export function kernelOn<F extends Callable>(
     // TypeScript takes `new.target` to be always defined.
     const target = new.target as Callable | undefined;
     if (isClass && !target) return Reflect.apply(original, this, args);
-    if (!needsCopies && !target) return (state ?? prepared()).call(this, args);
-    const copies = needsCopies?.(this, args) ? copiesOf(this, args) : undefined;
+    if (settings.profile) return prepared().timed(() => carefully(this, args, target), false);
+    return needsCopies || target ? carefully(this, args, target) : (state ?? prepared()).call(this, args);
+  }
+
+  function carefully(self: unknown, args: unknown[], target: Callable | undefined): unknown {
+    const copies = needsCopies?.(self, args) ? copiesOf(self, args) : undefined;
     const given = copies?.args ?? args;
     let result: unknown;
     try {
       result = target
-        ? prepared().construct(this, given, target === wrapper ? original : target)
-        : prepared().call(this, given);
+        ? prepared().construct(self, given, target === wrapper ? original : target)
+        : prepared().call(self, given);
     } finally {
       if (copies) result = copies.restore(result);
     }
@@ -90,7 +97,7 @@ export function kernelOn<F extends Callable>(
     const copies = needsCopies?.(self, args) ? copiesOf(self, args) : undefined;
     let result: unknown;
     try {
-      result = await prepared().callAsync(self, copies?.args ?? args);
+      result = await prepared().timed(() => prepared().callAsync(self, copies?.args ?? args), true);
     } finally {
       if (copies) result = copies.restore(result);
     }
@@ -114,7 +121,7 @@ export function kernelOn<F extends Callable>(
     const { self, args, captures } = copyValues({ self: receiver(this), args: given, captures: current });
     keepAccessors(real, captures);
     copyLink(real, captures);
-    const trial = newState({ captures, fallback: 'silent' }, true);
+    const trial = newState({ captures, fallback: 'silent', profile: false, trace: undefined }, true);
     trial.prepare(self, args);
     const result = trial.hopeless
       ? undefined
@@ -123,6 +130,12 @@ export function kernelOn<F extends Callable>(
     if (result instanceof Promise) result.catch(ignore);
     if (settings.target === 'webgpu') trial.forget(notAwaited);
     return explanationOf(trial);
+  }
+
+  function profile(): Profile {
+    const { profiler } = prepared();
+    if (!profiler) throw new TypeError('polyloom: `.profile()` needs the option `profile: true`');
+    return profiler.report();
   }
 
   function refuse(): never {
@@ -136,6 +149,7 @@ export function kernelOn<F extends Callable>(
     prototype: { value: original.prototype as unknown },
     async: { value: async },
     explain: { value: explain },
+    profile: { value: profile },
     [description]: { value: { original, options: options ?? {} } },
   }) as unknown as Kernel<F>;
 }

@@ -2,6 +2,7 @@
 
 import { isDevice } from '../runtime/gpu/handles.ts';
 import { show } from './show.ts';
+import type { Tracer } from './trace/events.ts';
 import { isTuningOption, type TuningOption } from './tuning/tuning.ts';
 
 export interface KernelOptions {
@@ -21,19 +22,39 @@ export interface KernelOptions {
   readonly polyhedral?: boolean;
   /** What `polyloom tune` wrote: the parsed file, or in Node its path or URL. It changes speed, and no exact result. */
   readonly tuning?: TuningOption;
+  /** Times each call, region and loop, for `.profile()`. */
+  readonly profile?: boolean;
+  /** Is told of each statement, load and store. The function then runs as JavaScript, in its written order. */
+  readonly trace?: Tracer;
   /** For a build ahead of time: lists of the parameters' types, as TypeScript spells them. It does nothing at run time. */
   readonly signatures?: readonly (readonly string[])[];
 }
 
-export type Settings = Required<Omit<KernelOptions, 'tuning' | 'device' | 'signatures'>> &
-  Pick<KernelOptions, 'tuning' | 'device'>;
+type Optional = 'tuning' | 'device' | 'profile' | 'trace';
+
+export type Settings = Required<Omit<KernelOptions, Optional | 'signatures'>> & Pick<KernelOptions, Optional>;
 
 const choices = {
   target: ['wasm', 'native', 'webgpu'],
   math: ['exact', 'fast'],
   fallback: ['warn', 'silent', 'throw'],
 } as const;
-const names = ['target', 'threads', 'math', 'fallback', 'captures', 'polyhedral', 'tuning', 'device', 'signatures'];
+const names = 'target threads math fallback captures polyhedral tuning device signatures profile trace'.split(' ');
+
+/** What is wrong with these two, which pipelines have too. */
+export function whyNotWatchable({
+  profile,
+  trace,
+}: {
+  readonly profile?: unknown;
+  readonly trace?: unknown;
+}): string | undefined {
+  if (profile !== undefined && typeof profile !== 'boolean')
+    return `profile must be true or false, not ${show(profile)}`;
+  return trace === undefined || typeof trace === 'function'
+    ? undefined
+    : `trace must be a function, not ${show(trace)}`;
+}
 
 export function settingsOf(options: unknown = {}): Settings {
   if (typeof options !== 'object' || options === null) {
@@ -52,8 +73,12 @@ export function settingsOf(options: unknown = {}): Settings {
     polyhedral = true,
     tuning,
     device,
+    profile,
+    trace,
   } = options as KernelOptions;
-  const settings = { target, threads, math, fallback, captures, polyhedral, tuning, device };
+  const settings = { target, threads, math, fallback, captures, polyhedral, tuning, device, profile, trace };
+  const problem = whyNotWatchable(settings);
+  if (problem) throw new TypeError(`kernel: ${problem}`);
   for (const name of ['target', 'math', 'fallback'] as const) {
     const allowed: readonly string[] = choices[name];
     if (allowed.includes(settings[name])) continue;

@@ -110,8 +110,13 @@ export class RegionRunner implements RegionHandle {
       this.isRefused = false;
       return false;
     }
-    return this.resting === 0 || --this.resting === 0;
+    if (this.resting === 0 || --this.resting === 0) return true;
+    this.skip();
+    return false;
   }
+
+  /** The original statements are about to run, unasked. */
+  protected skip(): void {}
 
   run(roots: unknown[]): Outcome | undefined {
     let outcome = this.runOnce(roots, false);
@@ -158,7 +163,7 @@ export class RegionRunner implements RegionHandle {
   }
 
   /** A version that has planned the call, or undefined to run the original statements. */
-  private choose(roots: unknown[], threads: number, synchronous: boolean, isResumed: boolean): Compiled | undefined {
+  protected choose(roots: unknown[], threads: number, synchronous: boolean, isResumed: boolean): Compiled | undefined {
     const { tiering } = this;
     const alwaysCompiled = this.owner.alwaysCompiled || isResumed;
     this.isRefused = this.runsAlone = false;
@@ -284,7 +289,7 @@ export class RegionRunner implements RegionHandle {
   }
 
   /** `failed` is a version whose types fit the call but whose entry check did not. */
-  private compile(roots: unknown[], values: unknown[], failed: Compiled | undefined, synchronous: boolean): Version {
+  protected compile(roots: unknown[], values: unknown[], failed: Compiled | undefined, synchronous: boolean): Version {
     const { job, versions, compiled } = this;
     if (compiled.length >= versionLimit) return tooManyVersions(job);
     const occasion = this.occasion(roots);
@@ -315,7 +320,7 @@ export class RegionRunner implements RegionHandle {
     return refusal(job, 'its inputs changed while they were being read', 'pass plain values, not accessors');
   }
 
-  private conclude(
+  protected conclude(
     version: Compiled,
     roots: unknown[],
     values: unknown[],

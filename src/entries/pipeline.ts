@@ -12,6 +12,8 @@ export { image, type Image, type ImageOptions } from '../driver/pipeline/image.t
 export { fromImageData, toImageData } from '../driver/pipeline/image-data.ts';
 export type { PipelineOptions } from '../driver/pipeline/options.ts';
 export type { Region as ImageRegion } from '../driver/pipeline/region.ts';
+export type { Profile, ProfileRow } from '../driver/profile/profiler.ts';
+export type { TraceEvent } from '../driver/trace/events.ts';
 export { PipelineError } from '../pipeline/errors.ts';
 export * from '../pipeline/funcs/index.ts';
 export * from '../pipeline/language/index.ts';

@@ -12,6 +12,7 @@ import { continuationText } from './resumption.ts';
 import { scratchArraysIn, type ScratchSource } from './scratch-arrays.ts';
 import type { Span } from './scopes.ts';
 import { jumpsOutOf, type Callable, type Source } from './syntax.ts';
+import { tracingEdits, type Edit, type Reporter } from './tracing.ts';
 
 /** What a region did. `values` are its roots, with the outputs replaced. */
 export interface Outcome {
@@ -49,21 +50,18 @@ export const allRegions = (regions: readonly Region[]): Region[] =>
 /** The function's calls of itself. They go to the rebuilt function, which has the regions and the captures. */
 const recursionsIn = ({ scopes }: Analysis) => scopes.self?.references.filter(({ callee }) => callee) ?? [];
 
-/** A change to a part of the text. Parts nest, and `inner` is the part with the changes inside it. */
-interface Edit extends Span {
-  readonly apply: (inner: string) => string;
-}
-
 function editsOf(
   analysis: Analysis,
   detours: readonly Detour[],
   made: readonly NewExpression[],
   prefix: string,
+  outermost: readonly Edit[] = [],
 ): Edit[] {
   const { scopes, captured, closures } = analysis;
   const edit = ({ start, end }: Span, apply: Edit['apply']): Edit => ({ start, end, apply });
   const uses = [...captured].flatMap((name) => scopes.free.get(name)?.references ?? []);
   return [
+    ...outermost,
     ...detours.map(({ node, isNew }, which) =>
       edit(node, (inner) => `${isNew ? '(' : ''}${prefix}detour${which}(${inner})${isNew ? ')' : ''}`),
     ),
@@ -188,13 +186,19 @@ export function rebuild(
   handles: readonly RegionHandle[],
   detours: readonly Detour[],
   resumable: boolean,
-  scratch?: ScratchSource,
+  { scratch, reporter }: { readonly scratch?: ScratchSource; readonly reporter?: Reporter } = {},
 ): Callable {
   const { source, scopes } = analysis;
   const endsInOne = !resumable && !source.node.async && recursionsIn(analysis).length === 0;
   const made = scratch && endsInOne ? scratchArraysIn(analysis) : [];
   const prefix = prefixFor(analysis);
+  const traced = reporter && tracingEdits(analysis, `${prefix}trace`);
   const scope = new Map<string, unknown>([
+    [
+      `${prefix}trace`,
+      traced &&
+        ((site: number, counters: unknown[], object: unknown) => reporter(traced.sites[site], counters, object)),
+    ],
     [`${prefix}captures`, captures],
     [`${prefix}expose`, exposerFor(source, analysis.closures)],
     [`${prefix}scratch`, scratch?.make],
@@ -208,7 +212,7 @@ export function rebuild(
   ]);
   if (scopes.self) scope.set(scopes.self.name, original);
   const mode = source.mode === 'sloppy' ? '' : "'use strict';";
-  const text = editor(source, editsOf(analysis, detours, made, prefix));
+  const text = editor(source, editsOf(analysis, detours, made, prefix, traced?.edits));
   const evaluate = (code: string): unknown => {
     const constants = [...scope.keys()].map((name, at) => `const ${name} = arguments[${at}];`).join(' ');
     // oxlint-disable-next-line no-implied-eval -- the text is the user's own function
@@ -223,9 +227,12 @@ export function rebuild(
   });
   try {
     const self = `${prefix}self`;
+    // Profilers show the name that a function has in its text.
+    const key = JSON.stringify(original.name === '__proto__' ? '' : String(original.name));
+    const named = (isResumable: boolean) => `{ ${key}: ${rebuiltSource(analysis, text, prefix, isResumable)} }[${key}]`;
     if (!resumable || recursionsIn(analysis).length > 0)
-      scope.set(self, evaluate(`const ${self} = ${rebuiltSource(analysis, text, prefix, false)}; return ${self};`));
-    if (resumable) return evaluate(`return ${rebuiltSource(analysis, text, prefix, true)};`) as Callable;
+      scope.set(self, evaluate(`const ${self} = ${named(false)}; return ${self};`));
+    if (resumable) return evaluate(`return ${named(true)};`) as Callable;
     const plain = scope.get(self) as Callable;
     if (!scratch || made.length === 0) return plain;
     return function (this: unknown, ...args: unknown[]) {

@@ -98,7 +98,7 @@ export function interpret(
       case 'load':
         return void variables.set(s.variable, load(s));
       case 'random':
-        return void variables.set(s.variable, [Math.random()]);
+        return void variables.set(s.variable, [s.isClock ? performance.now() : Math.random()]);
       case 'declare':
         return void locals.set(
           s.local,

@@ -167,7 +167,8 @@ export type Statement =
   | (At & { readonly kind: 'declare'; readonly local: Local })
   | (At & { readonly kind: 'read'; readonly variable: Variable; readonly local: Local })
   | (At & { readonly kind: 'assign'; readonly local: Local; readonly value: Expr })
-  | (At & { readonly kind: 'random'; readonly variable: Variable })
+  /** With `isClock`, which comes in only after the passes, the host gives the time in milliseconds instead. */
+  | (At & { readonly kind: 'random'; readonly variable: Variable; readonly isClock?: true })
   /** Repeats until an exit leaves it. */
   | (At & { readonly kind: 'while'; readonly body: Body })
   | (At & { readonly kind: 'block'; readonly label: Label; readonly body: Body })

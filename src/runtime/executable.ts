@@ -28,6 +28,8 @@ const oversizedFrames = new FinalizationRegistry<Block>((block) => heap().arena.
 export class Executable {
   /** The bytes that `run` would copy in and out, after a successful `plan`. */
   copyBytes = 0;
+  /** The heap that it needs for those, unless they are tiny. */
+  copyRoom = 0;
 
   private readonly program: Program;
   private readonly heap: Heap;
@@ -43,8 +45,6 @@ export class Executable {
   private readonly frameEnd: number;
   private readonly spareAddress: number;
   private readonly spareBytes: number;
-  /** The heap that the planned call needs for its copies. */
-  private room = 0;
   /** Whether the planned call's arrays are disjoint, and each in the heap or small, so that ranges can be ignored. */
   private direct = false;
   private threads = 1;
@@ -105,6 +105,7 @@ export class Executable {
       else direct = false;
     }
     this.copyBytes = copyBytes;
+    this.copyRoom = 0;
     this.direct = direct && areDisjoint(parameters);
     if (same && this.direct && this.work >= 0) return this.work;
     const work = (this.work = this.planRegion(this.frame));
@@ -130,7 +131,7 @@ export class Executable {
     const overlap = findOverlap(this.parameters, values);
     if (overlap) return overlap;
     const frameBytes = this.frameEnd - this.frame;
-    const block = this.heap.allocate(frameBytes + this.room, 'any');
+    const block = this.heap.allocate(frameBytes + this.copyRoom, 'any');
     if (!block) return heapFull;
 
     // Held until the copies out, this list also keeps heap arrays from being reclaimed while a worker uses them.
@@ -202,11 +203,11 @@ export class Executable {
 
   private planCopies(slots: Float64Array, frame: number): void {
     const { parameters } = this;
-    this.copyBytes = this.room = 0;
+    this.copyBytes = this.copyRoom = 0;
     for (let i = 0; i < parameters.length; i++) {
       const parameter = parameters[i];
       this.copyBytes += parameter.readRanges(slots, frame);
-      this.room += parameter.room;
+      this.copyRoom += parameter.room;
     }
   }
 
@@ -216,7 +217,7 @@ export class Executable {
     if (overlap) return overlap;
     // The next call gets the same block back from the allocator, with its pages already in place.
     let block: Block | undefined;
-    if (this.room > this.spareBytes && !(block = this.heap.allocate(this.room, 'any'))) return heapFull;
+    if (this.copyRoom > this.spareBytes && !(block = this.heap.allocate(this.copyRoom, 'any'))) return heapFull;
     try {
       this.copyIn(parameters, values, frame, block ? block.address : this.spareAddress);
       this.execute(frame, this.setThreads(frame, threads));

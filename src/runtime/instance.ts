@@ -46,7 +46,14 @@ export class Scratch {
 
 export function instantiate(module: WebAssembly.Module, scratch: Scratch, parallel: Parallel): Exports {
   const { allocate, allocateUncleared, free } = scratch;
-  const env = { memory: scratch.arena.memory, parallel, allocate, allocateUncleared, free };
+  const env = {
+    memory: scratch.arena.memory,
+    parallel,
+    allocate,
+    allocateUncleared,
+    free,
+    now: () => performance.now(),
+  };
   const instance = new WebAssembly.Instance(module, { env, Math: Math as unknown as WebAssembly.ModuleImports });
   return instance.exports as unknown as Exports;
 }

@@ -7,6 +7,7 @@
  *   env.allocate(bytes) -> address          zero-filled scratch, 64-byte aligned, or 0 when there is none
  *   env.allocateUncleared(bytes) -> address the same, holding anything
  *   env.free(address)                       does nothing with 0
+ *   env.now() -> f64                        this thread's clock in milliseconds, for code that is profiled
  *   Math.<name>                             the host's own function objects, which V8 calls without a JavaScript frame
  * and exports
  *   plan(frame) -> f64                      reads scalars and lengths, fills in each array's touched ranges, and returns

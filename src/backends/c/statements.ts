@@ -80,7 +80,7 @@ export class FunctionWriter {
       case 'load':
         return this.accesses.load(s, this.users.get(s.variable) ?? []);
       case 'random':
-        return this.bind(s.variable, call(unit.hostFunction('random', 0)));
+        return this.bind(s.variable, call(s.isClock ? unit.clock() : unit.hostFunction('random', 0)));
       case 'declare':
         return this.declare(s.local);
       case 'read': {

@@ -70,4 +70,11 @@ export class Unit {
     this.helpers.set(pointer, `EXPORT f64 (*${pointer})(${parameters});`);
     return pointer;
   }
+
+  /** In milliseconds. */
+  clock(): string {
+    const read = 'struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec * 1e3 + t.tv_nsec * 1e-6;';
+    this.helpers.set('milliseconds', `#include <time.h>\nstatic f64 milliseconds(void) { ${read} }`);
+    return 'milliseconds';
+  }
 }

@@ -161,7 +161,7 @@ function leb(value: number): number[] {
 
 const sized = (bytes: number[]) => leb(bytes.length).concat(bytes);
 const vector = (items: readonly number[][]) => leb(items.length).concat(items.flat());
-const text = (name: string) => sized(Array.from(name, (letter) => letter.charCodeAt(0)));
+const text = (name: string) => sized([...new TextEncoder().encode(name)]);
 const section = (id: number, items: readonly number[][]) => [id].concat(sized(vector(items)));
 
 const zeros = (count: number) => Array<number>(count).fill(0);
@@ -196,10 +196,14 @@ export class ModuleBuilder {
     return this.functions.find((code) => code.name === name);
   }
 
-  encode(sharedMemory: boolean): Uint8Array<ArrayBuffer> {
+  encode(sharedMemory: boolean, title?: string): Uint8Array<ArrayBuffer> {
     const imports = [...this.imports.values()];
     const all: Callee[] = [...imports, ...this.functions];
     const indexOf = (callee: Callee) => all.indexOf(callee);
+    const named = (code: Code) => [
+      ...leb(indexOf(code)),
+      ...text(code.name === 'run' ? `${title}` : `${title} ${code.name}`),
+    ];
     const memory = [...text('env'), ...text('memory'), 2, sharedMemory ? 3 : 1, 1, ...leb(65_536)];
     return Uint8Array.from(
       [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0].concat(
@@ -221,6 +225,7 @@ export class ModuleBuilder {
           10,
           this.functions.map((code) => code.encode(indexOf)),
         ),
+        title ? [0, ...sized([...text('name'), ...section(1, this.functions.map(named))])] : [],
       ),
     );
   }

@@ -11,6 +11,8 @@ import { relieveRegisters } from './register-pressure.ts';
 import { FunctionEmitter, type Unit } from './statements.ts';
 
 export interface ModuleSource {
+  /** The functions are named after it, for profilers. */
+  readonly title?: string;
   /** Both take no parameters, and read what they need from `frame`. */
   readonly plan: Procedure;
   readonly run: Procedure;
@@ -94,5 +96,5 @@ export function compileModule(source: ModuleSource, emitted?: Unit['emitted']): 
       .emit(scalarOpcode('eq', i32) ?? 0, op.if, op.noResult);
     dispatch.get(1).get(2).get(3).call(task).emit(op.end);
   });
-  return { bytes: module.encode(source.sharedMemory), frameBytes, parallel: unit.tasks.length > 0 };
+  return { bytes: module.encode(source.sharedMemory, source.title), frameBytes, parallel: unit.tasks.length > 0 };
 }

@@ -126,9 +126,11 @@ export class FunctionEmitter {
           users.every((user) => user && operationOf(user) === 'fconvert' && user.type.bits === 64),
         );
       }
-      case 'random':
-        code.call(this.unit.module.import('Math', 'random', { parameters: [], results: [valueTypes.f64] }));
+      case 'random': {
+        const [from, name] = s.isClock ? ['env', 'now'] : ['Math', 'random'];
+        code.call(this.unit.module.import(from, name, { parameters: [], results: [valueTypes.f64] }));
         return this.bind(s.variable);
+      }
       case 'declare':
         return this.declare(s.local);
       case 'read': {

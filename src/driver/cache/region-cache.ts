@@ -46,13 +46,13 @@ const serves = (stored: Precision, wanted: Precision) =>
   wanted === 'general' ? stored === wanted : precisions.indexOf(stored) <= precisions.indexOf(wanted);
 
 /** What lowering reads of a function, apart from what a version's guard holds. */
-function describe({ analysis: { source, captured }, region, settings }: Job): string[] {
+function describe({ name, analysis: { source, captured }, region, settings }: Job): string[] {
   const names = (roots: typeof region.roots) => roots.map((root) => (typeof root === 'string' ? root : [root.name]));
   const place = [region.start, region.end, region.withoutInit?.start, names(region.roots), names(region.outputs)];
   // Any capture may be a free name of a helper.
   const captures = [...new Set([...captured, ...namesOf(settings.captures)])];
   const linked = [...(linkOf(settings.captures)?.names ?? [])];
-  return ['region', source.text, JSON.stringify([source.mode, captures, linked, place, settings.polyhedral])];
+  return ['region', source.text, JSON.stringify([name, source.mode, captures, linked, place, settings.polyhedral])];
 }
 
 export class RegionCache {

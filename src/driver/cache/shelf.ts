@@ -31,12 +31,13 @@ const isMathIntact = () =>
 /** Undefined where nothing is cached. `describe` gives everything that decides the code but the options and platform. */
 export function shelfFor(
   engine: Engine,
-  { math, threads }: Pick<Settings, 'math' | 'threads'>,
+  { math, threads, profile, trace }: Pick<Settings, 'math' | 'threads' | 'profile' | 'trace'>,
   describe: () => readonly string[],
 ): Shelf | undefined {
   const { storage, target = 'wasm' } = engine;
   const disk = diskCache();
   if (typeof POLYLOOM_BUILD !== 'string' || !disk || !storage || engine.eager || engine.inspect) return undefined;
+  if (profile || trace) return undefined;
   const key = [`${format} ${POLYLOOM_BUILD} ${target} ${math} ${threads > 1 ? 'threads' : 'serial'}`, ...describe()];
   return {
     platform: () => `${toText(engine.machine(threads))} ${storage.identity()}`,

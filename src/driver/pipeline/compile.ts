@@ -6,6 +6,7 @@ import type { AnyFunc, Func } from '../../pipeline/funcs/func.ts';
 import type { Value } from '../../pipeline/language/value.ts';
 import type { TypeName } from '../../pipeline/scalar-types.ts';
 import type { Engine } from '../engine.ts';
+import { Profiler, type Profile } from '../profile/profiler.ts';
 import { show } from '../show.ts';
 import { engineFor } from '../targets.ts';
 import { checkArguments, checkFuncs, type Need } from './arguments.ts';
@@ -41,6 +42,8 @@ export interface CompiledPipeline<Result = Image> {
   explain(args?: Args<Image | GpuImage | Size>, outputs?: Outputs): PipelineExplanation;
   /** The region that such a call reads of each input. An input may be left out unless that depends on its size. */
   inputBounds(args?: Args<Image | GpuImage | Size>, outputs?: Outputs): Record<string, Region>;
+  /** Where the calls so far have spent their time. It needs the option `profile`. */
+  profile(): Profile;
 }
 
 type Kept<Result> = Result extends Image<infer Data> ? KeptImage<Data> : { [At in keyof Result]: Kept<Result[At]> };
@@ -66,12 +69,16 @@ export function compileOn<Result>(
   given: unknown,
   options: unknown,
 ): CompiledPipeline<Result> {
-  const settings = settingsOf(options);
+  const checkedOptions = settingsOf(options);
+  const funcs = checkFuncs(given, 'compile');
+  const profiler = checkedOptions.profile
+    ? new Profiler(funcs.map(({ name }) => name).join(', '), 'checks and copies')
+    : undefined;
+  const settings = { ...checkedOptions, profiler };
   const engine =
     typeof choice === 'function'
       ? choice({ ...settings, target: settings.target === 'native' ? 'native' : 'wasm' })
       : choice;
-  const funcs = checkFuncs(given, 'compile');
   const graph = withinStack(funcs, () => new Graph(engine, settings, funcs, Array.isArray(given)));
   const signature = { ...graph.signature, isOnGpu: settings.target === 'webgpu' };
   checkEstimates(signature, settings);
@@ -89,7 +96,10 @@ export function compileOn<Result>(
   const run = (args?: unknown, outputs?: unknown) =>
     located(() => {
       if (signature.isOnGpu) throw new Misuse(funcs[0].name, 'a GPU cannot be waited for', 'call it with .async');
-      return shaped(finishNow(begin(args, outputs, 'data').run(false)));
+      const start = profiler && performance.now();
+      const results = finishNow(begin(args, outputs, 'data').run(false));
+      profiler?.close(profiler.root, start as number);
+      return shaped(results);
     });
 
   async function async(args?: unknown, outputs?: unknown, callOptions?: unknown): Promise<Result> {
@@ -99,7 +109,10 @@ export function compileOn<Result>(
       const checked = checkArguments(signature, args, outputs, 'data');
       const results = queue.then(async () => {
         const wanted = keeps ? await keptOutputs(settings.device, signature.outputs, checked.outputs) : checked.outputs;
-        return finishLater(new Invocation(graph, { ...checked, outputs: wanted }).run(true));
+        const start = performance.now();
+        const images = await finishLater(new Invocation(graph, { ...checked, outputs: wanted }).run(true));
+        profiler?.close(profiler.root, start);
+        return images;
       });
       queue = results.then(ignore, ignore);
       return shaped(await results);
@@ -121,7 +134,13 @@ export function compileOn<Result>(
   const inputBounds = (args?: unknown, outputs?: unknown) =>
     located(() => begin(args, outputs, 'nothing').inputBounds());
 
-  return Object.assign(run, { async, explain, inputBounds }) as CompiledPipeline<Result>;
+  const profile = () =>
+    located(() => {
+      if (!profiler) throw new Misuse('profile', 'nothing was timed', 'compile with profile: true');
+      return profiler.report();
+    });
+
+  return Object.assign(run, { async, explain, inputBounds, profile }) as CompiledPipeline<Result>;
 }
 
 function keepsOnGpu(options: unknown = {}, isOnGpu: boolean): boolean {

@@ -2,12 +2,18 @@
 
 import { isRecord } from '../../js/properties.ts';
 import { isDevice } from '../../runtime/gpu/handles.ts';
-import { type KernelOptions } from '../options.ts';
+import { whyNotWatchable, type KernelOptions } from '../options.ts';
+import type { Profiler } from '../profile/profiler.ts';
 import { show } from '../show.ts';
+import type { Tracer } from '../trace/events.ts';
 import { isTuningOption, Tuning } from '../tuning/tuning.ts';
 import { Misuse } from './misuse.ts';
 
 export interface PipelineOptions extends Pick<KernelOptions, 'target' | 'device' | 'threads' | 'tuning'> {
+  /** Times each call and stage, for `.profile()`. */
+  readonly profile?: boolean;
+  /** Is told of each point, load and store, in the order of the schedule. The pipeline is then interpreted, on one thread. */
+  readonly trace?: Tracer;
   /** 'exact' rounds each float operation in the written order. 'fast' allows reordered sums and vector functions. */
   readonly math?: 'exact' | 'fast';
   /** 'auto' schedules the funcs that have no schedule. It is the default when none has one. */
@@ -18,8 +24,10 @@ export interface PipelineOptions extends Pick<KernelOptions, 'target' | 'device'
   readonly estimates?: Readonly<Record<string, readonly number[] | number | bigint | boolean>>;
 }
 
-export type Settings = Required<Omit<PipelineOptions, 'schedule' | 'tuning' | 'device'>> &
-  Pick<PipelineOptions, 'schedule' | 'device'> & { readonly tuning?: Tuning };
+type Optional = 'schedule' | 'device' | 'profile' | 'trace';
+
+export type Settings = Required<Omit<PipelineOptions, Optional | 'tuning'>> &
+  Pick<PipelineOptions, Optional> & { readonly tuning?: Tuning; readonly profiler?: Profiler };
 
 const choices = {
   target: ['wasm', 'native', 'webgpu'],
@@ -27,7 +35,18 @@ const choices = {
   schedule: ['manual', 'auto'],
   fallback: ['warn', 'silent', 'throw'],
 } as const;
-const names = ['target', 'threads', 'math', 'schedule', 'estimates', 'fallback', 'tuning', 'device'];
+const names = [
+  'target',
+  'threads',
+  'math',
+  'schedule',
+  'estimates',
+  'fallback',
+  'tuning',
+  'device',
+  'profile',
+  'trace',
+];
 
 export function checkDevice(subject: string, device: unknown): GPUDevice | undefined {
   if (device === undefined || isDevice(device)) return device;
@@ -51,7 +70,13 @@ export function settingsOf(options: unknown = {}): Settings {
     estimates = {},
     fallback = 'warn',
     tuning,
+    profile,
+    trace,
   } = options as PipelineOptions;
+  const problem = whyNotWatchable(options);
+  if (problem) throw new Misuse('compile', problem);
+  if (trace && target === 'webgpu')
+    throw new Misuse('compile', 'code on a GPU cannot be traced', 'leave out the target');
   const settings = {
     target,
     threads,
@@ -59,6 +84,8 @@ export function settingsOf(options: unknown = {}): Settings {
     schedule,
     estimates,
     fallback,
+    profile,
+    trace,
     device: checkDevice('compile', options.device),
   };
   for (const name of ['target', 'math', 'schedule', 'fallback'] as const) {

@@ -7,6 +7,7 @@ import type { PassContext } from '../../loops/context.ts';
 import { always, apply, applyTo, constant, integer, never, nodesOf, variable } from '../../loops/expressions.ts';
 import type { Footprint } from '../../loops/footprints.ts';
 import type { Body, Expr, Statement, Variable } from '../../loops/ir.ts';
+import { addTimers, slotsOf } from '../../loops/passes/add-timers.ts';
 import { threadLimit } from '../../loops/passes/parallelize.ts';
 import { freeVariables, statementsIn } from '../../loops/traversal.ts';
 import { printSchedule } from '../../pipeline/auto/printing.ts';
@@ -14,8 +15,11 @@ import { scheduled, type Schedule } from '../../pipeline/auto/schedule.ts';
 import type { BoundImage, Check, Demand } from '../../pipeline/binding.ts';
 import type { InputDefinition, Pipeline } from '../../pipeline/definitions.ts';
 import { lower } from '../../pipeline/lower/index.ts';
+import { Probes } from '../../pipeline/lower/probes.ts';
 import type { Engine, Loadable, Runnable } from '../engine.ts';
 import { inFrame } from '../frame.ts';
+import { profiled, stageNaming } from '../profile/pipeline.ts';
+import { tracing } from '../trace/pipeline.ts';
 import { samplesOf, type Assumptions } from './assumptions.ts';
 import { valuesPerImage } from './launcher.ts';
 import { withinStack } from './misuse.ts';
@@ -75,9 +79,13 @@ const lengthOf = ({ extents, strides }: BoundImage): Expr =>
 
 /** The passes take `numbers` for typical. */
 export function compileVersion(job: Job, assumptions: Assumptions, numbers: readonly number[]): Version {
-  return withinStack(job.pipeline.outputs, () =>
+  return compiling(job, () =>
     withSchedule(job, assumptions, numbers, (own, schedule) => versionOf(own, assumptions, numbers, schedule)),
   );
+}
+
+function compiling<Result>({ pipeline, settings: { profiler } }: Job, make: () => Result): Result {
+  return withinStack(pipeline.outputs, profiler ? () => profiler.compiling(make) : make);
 }
 
 function versionOf(job: Job, assumptions: Assumptions, numbers: readonly number[], schedule: Schedule): Version {
@@ -106,20 +114,29 @@ function versionOf(job: Job, assumptions: Assumptions, numbers: readonly number[
       return result;
     }, nest);
   };
-  const { demands, checks, body, loopNest } = lower(pipeline, assumptions.binding, {
+  const { trace, profiler } = settings;
+  const probes = trace && new Probes();
+  const { demands, checks, body, loopNest, stageAt } = lower(pipeline, assumptions.binding, {
     machine: context.machine,
-    failure: [setFailed(1)],
-    optimize,
+    // The interpreter always has room.
+    failure: probes ? [] : [setFailed(1)],
+    optimize: probes ? (nest) => nest : optimize,
+    probes,
   });
+  const load = (): Runnable => {
+    if (probes) return tracing({ body, probes, ...placesOf(assumptions) }, trace);
+    const { body: timed = body, timers } = profiler ? addTimers(body, results, 1, stageNaming(stageAt), context) : {};
+    const loaded = engine.load(framed(job, assumptions, threads, [setFailed(0), ...timed], slotsOf(timers)), job.keep);
+    return profiler && timers
+      ? profiled(loaded, timers, profiler, settings.target !== (engine.target ?? 'wasm'))
+      : loaded;
+  };
   let runnable: Runnable | undefined;
   return {
     ...assumptions,
     demands,
     checks,
-    load: () =>
-      (runnable ??= withinStack(pipeline.outputs, () =>
-        engine.load(framed(job, assumptions, threads, [setFailed(0), ...body]), job.keep),
-      )),
+    load: () => (runnable ??= compiling(job, load)),
     isParallel: statementsIn(body).some((s) => s.kind === 'for' && s.thread),
     loopNest,
     schedule: open && schedule.length > 0 ? printSchedule(open, schedule) : '',
@@ -128,18 +145,35 @@ function versionOf(job: Job, assumptions: Assumptions, numbers: readonly number[
   };
 }
 
-function framed({ pipeline, engine }: Job, { binding, terms }: Assumptions, threads: Variable, body: Body): Loadable {
-  const types = [...pipeline.inputs, ...pipeline.outputs].flatMap((source) => source.types);
-  const images = [...binding.inputs.values(), ...binding.outputs].flat();
-  const written = new Set(binding.outputs.flat().map(({ buffer }) => buffer));
-  const positionOf = (at: number) => terms.length + at * valuesPerImage;
+/** Where each number and image stands among the values of a call. */
+function placesOf({ binding, terms }: Assumptions) {
+  const outputs = binding.outputs.flat();
+  const images = [...[...binding.inputs.values()].flat(), ...outputs].map((image, at) => ({
+    ...image,
+    position: terms.length + at * valuesPerImage,
+    isWritten: outputs.includes(image),
+  }));
   const scalars = new Map(terms.flatMap((it, position) => (it.kind === 'variable' ? [[it, position] as const] : [])));
+  return { images, scalars };
+}
+
+function framed(
+  { pipeline, engine }: Job,
+  assumptions: Assumptions,
+  threads: Variable,
+  body: Body,
+  timerSlots: number,
+): Loadable {
+  const types = [...pipeline.inputs, ...pipeline.outputs].flatMap((source) => source.types);
+  const { images, scalars } = placesOf(assumptions);
+  const written = new Set(images.flatMap(({ buffer, isWritten }) => (isWritten ? buffer : [])));
+  const title = pipeline.outputs.map(({ name }) => name).join(', ');
   const nothing = { start: integer(0), end: integer(0) };
 
   const footprints = new Map(
-    images.map(({ buffer, extents }, at): [Buffer, Footprint] => {
+    images.map(({ buffer, extents, position }): [Buffer, Footprint] => {
       const [start, end] = ['start', 'end'].map((name) => variable(name, index, unsignedRange(48)));
-      scalars.set(start, positionOf(at) + 1).set(end, positionOf(at) + 2);
+      scalars.set(start, position + 1).set(end, position + 2);
       if (!written.has(buffer))
         return [buffer, { needed: { start, end }, written: nothing, dense: never, length: end }];
       const size = extents.reduce<Expr>((product, extent) => apply('mul', product, extent), integer(1));
@@ -148,14 +182,14 @@ function framed({ pipeline, engine }: Job, { binding, terms }: Assumptions, thre
   );
   const table = {
     arguments: Array.from(scalars.values(), (position) => ({ position, isLength: false })),
-    arrays: images.map(({ buffer }, at) => ({
-      position: positionOf(at),
+    arrays: images.map(({ buffer, position }, at) => ({
+      position,
       array: { name: elementNameOf(types[at]), plain: false },
       buffer,
     })),
   };
   const loadable = inFrame(
-    { table, results, resultCount: 1, written },
+    { table, title, results, resultCount: 1 + timerSlots, written },
     { parameters: [...scalars.keys()], threads, body, assumptions: [], footprints, work: constant(f64, 0) },
   );
   engine.inspect?.('narrow', loadable.plan);

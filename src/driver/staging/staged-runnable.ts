@@ -136,6 +136,15 @@ class StagedRunnable implements Runnable {
     return copy.changed ?? [0, copy.count];
   }
 
+  get copiedBytes(): number {
+    const bytesOf = ({ count, data, use }: Copy) => count * data.BYTES_PER_ELEMENT * (use.written ? 2 : 1);
+    return (this.copies as Copy[]).reduce((sum, it) => sum + bytesOf(it), this.inner.copyBytes);
+  }
+
+  get copyRoom(): number {
+    return (this.copies as Copy[]).reduce((sum, it) => sum + it.data.byteLength, this.inner.copyRoom ?? 0);
+  }
+
   enlarge(position: number): boolean {
     const at = this.staged.findIndex((use) => use.position === position || use.stores.starts === position);
     const [room, part] = [this.rooms[at], this.staged[at].position === position ? 'elements' : 'arrays'] as const;

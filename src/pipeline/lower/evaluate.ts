@@ -26,6 +26,7 @@ import { fromElement, toElement } from '../scalar-types.ts';
 import type { Bounds } from './bounds.ts';
 import type { Realization } from './frames.ts';
 import { divisorOf } from './intervals.ts';
+import type { Probe, Probes } from './probes.ts';
 import { conjunctsOf } from './sites.ts';
 
 /** Inlining may make this many calls for one point of a stage. */
@@ -38,6 +39,7 @@ export interface Surroundings {
   readonly location: Location;
   /** Whether a loop of the stage is vectorized. If not, the loop passes may vectorize an inlined reduction. */
   readonly hasLanes: boolean;
+  readonly probes?: Probes;
   /** Undefined for a func that is inlined. */
   realizationOf(source: Source): Realization | undefined;
 }
@@ -117,15 +119,15 @@ export class Evaluator {
     const coordinates = this.coordinatesOf(func, stage.indexes, map);
     for (const [at, value] of values.entries()) {
       const element = (this.around.realizationOf(func) as Realization).elementAt(coordinates, at);
-      this.body.push({
-        kind: 'store',
-        ...element,
-        value: toElement(func.types[at], value),
-        mask: always,
-        site: -1,
-        location,
-      });
+      const stored = toElement(func.types[at], value);
+      this.body.push({ kind: 'store', ...element, value: stored, mask: always, site: -1, location });
+      this.report({ kind: 'store', source: func, component: at }, [stored, element.index, ...coordinates], always);
     }
+  }
+
+  private report(probe: Probe, numbers: readonly Expr[], mask: Expr): void {
+    const { probes, location } = this.around;
+    if (probes) this.body.push(...probes.report(probe, numbers, location, mask));
   }
 
   /** Bounds inference takes it that an index made from floats is not NaN on the way, so such a one is clamped. */
@@ -190,14 +192,9 @@ export class Evaluator {
     const { standIn, interval } = bounds.valuesOf(source, component);
     const loaded = variable(source.name, type.element, type.kind === 'float' ? standIn.range : undefined);
     const mask = source === this.around.func ? always : bounds.conditionOf(source);
-    this.body.push({
-      kind: 'load',
-      variable: loaded,
-      ...realization.elementAt(coordinates, component),
-      mask,
-      site: -1,
-      location,
-    });
+    const element = realization.elementAt(coordinates, component);
+    this.body.push({ kind: 'load', variable: loaded, ...element, mask, site: -1, location });
+    this.report({ kind: 'load', source, component }, [loaded, element.index, ...coordinates], mask);
     const whole = fromElement(type, loaded);
     if (type.value !== index) return whole;
     const { min, max } = standIn.range;

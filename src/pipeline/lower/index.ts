@@ -1,5 +1,6 @@
 /** From a pipeline and what is known of its arguments to loop IR, and to the checks that a call has to pass. */
 
+import type { Location } from '../../core/diagnostics.ts';
 import { allOf, always, apply, applyTo } from '../../loops/expressions.ts';
 import type { Body, Expr } from '../../loops/ir.ts';
 import type { Binding, Check, Demand } from '../binding.ts';
@@ -26,6 +27,8 @@ export interface Inferred {
 export interface Lowered extends Inferred {
   readonly body: Body;
   readonly loopNest: string;
+  /** The name of the stage that a statement with this very location is part of. */
+  readonly stageAt: ReadonlyMap<Location, string>;
 }
 
 /** Throws unless every func may be computed and stored where its schedule says. */
@@ -97,5 +100,11 @@ export function lower(pipeline: Pipeline, binding: Binding, options: LoweringOpt
   const bounds = new Bounds(pipeline, binding);
   const lowering = new Lowering(pipeline, binding, bounds, options);
   const body = lowering.root();
-  return { demands: bounds.demands, checks: checksOf(pipeline, bounds), body, loopNest: String(lowering.outline) };
+  return {
+    demands: bounds.demands,
+    checks: checksOf(pipeline, bounds),
+    body,
+    loopNest: String(lowering.outline),
+    stageAt: lowering.stageAt,
+  };
 }

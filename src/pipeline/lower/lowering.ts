@@ -1,6 +1,6 @@
 /** Builds a pipeline's loop nest from the outside in. At each loop it computes the funcs that are placed there. */
 
-import type { Remark } from '../../core/diagnostics.ts';
+import type { Location, Remark } from '../../core/diagnostics.ts';
 import type { Buffer } from '../../core/types.ts';
 import { accessesIn } from '../../loops/dependence.ts';
 import { allOf, always, apply, applyTo, counter, isFalse, isTrue, variable } from '../../loops/expressions.ts';
@@ -9,7 +9,7 @@ import type { Machine } from '../../loops/machine.ts';
 import { normalized } from '../../loops/polynomials.ts';
 import { when } from '../../loops/traversal.ts';
 import type { Binding, BoundImage, Box, Interval } from '../binding.ts';
-import type { FuncDefinition, Pipeline, Source, StageSchedule } from '../definitions.ts';
+import { stageName, type FuncDefinition, type Pipeline, type Source, type StageSchedule } from '../definitions.ts';
 import type { Bounds, Region, Requests } from './bounds.ts';
 import { groupsOf, merged, sharedDepth, type Member } from './compute-with.ts';
 import { realizationIn, type Frame, type Realization } from './frames.ts';
@@ -18,6 +18,7 @@ import { guarded } from './guards.ts';
 import { spanOf } from './intervals.ts';
 import { Outline } from './outline.ts';
 import { Places } from './places.ts';
+import type { Probes } from './probes.ts';
 import { StageNest } from './stage-nest.ts';
 import { imageRealization, Storage, type Allocation } from './storage.ts';
 
@@ -25,6 +26,8 @@ export interface LoweringOptions {
   readonly machine: Machine;
   /** Given for a GPU, whose loops over blocks and threads are then marked. It takes remarks on what runs serially. */
   readonly gpu?: { readonly remarks: Remark[] };
+  /** Given to trace it. The body can then only be interpreted. */
+  readonly probes?: Probes;
   /** Runs when there is no room on the heap. */
   readonly failure: Body;
   /** Applied to each nest at the root, apart from the others. `lengths` are those of the funcs' buffers. */
@@ -50,6 +53,9 @@ export class Lowering {
   readonly places: Places;
   readonly storage: Storage;
   readonly outline = new Outline();
+  readonly probes: Probes | undefined;
+  /** Each stage has a location object of its own, which its loops and stores keep through the passes. */
+  readonly stageAt = new Map<Location, string>();
   private readonly pipeline: Pipeline;
   private readonly options: LoweringOptions;
 
@@ -59,9 +65,16 @@ export class Lowering {
     this.machine = options.machine;
     this.bounds = bounds;
     this.options = options;
+    this.probes = options.probes;
     this.places = new Places(pipeline);
     this.grid = options.gpu && new Grid(pipeline, options.gpu.remarks);
     this.storage = new Storage(options.failure, this.grid !== undefined);
+  }
+
+  locationOf(func: FuncDefinition, stage: number): Location {
+    const location = { ...func.stages[stage].site.location };
+    this.stageAt.set(location, stageName(func, stage));
+    return location;
   }
 
   realizationOf(source: Source, frame: Frame): Realization | undefined {

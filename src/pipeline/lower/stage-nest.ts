@@ -101,7 +101,7 @@ export class StageNest {
     this.stage = stage;
     this.box = box;
     this.parent = parent;
-    this.location = func.stages[stage].site.location;
+    this.location = lowering.locationOf(func, stage);
     const { bounds, places } = lowering;
     const definition = func.stages[stage];
     const pure = func.variables.flatMap((it, at) => (isPure(func, definition, at) ? [[it, box[at]] as const] : []));
@@ -341,6 +341,7 @@ export class StageNest {
 
   private point({ frame, fixed }: State): Body {
     const { lowering, func, location } = this;
+    const { probes } = lowering;
     const variables = new Map(Array.from(this.axes.at(fixed).intervals, ([it, { min }]) => [it, min]));
     const evaluator = new Evaluator({
       bounds: lowering.bounds,
@@ -348,10 +349,22 @@ export class StageNest {
       func,
       location,
       hasLanes: this.loops.some(({ lanes }) => lanes),
+      probes,
       realizationOf: (source) => lowering.realizationOf(source, frame),
     });
     const stage = func.stages[this.stage];
     const atomic = this.loops.some((it) => it.isRacy && isOnGpu(it)) ? atomicUpdateOf(func, stage) : undefined;
+    if (probes) {
+      const counters = this.loops.map(({ name }) => name.name);
+      const probe = { kind: 'statement', stage: stageName(func, this.stage), counters, location } as const;
+      evaluator.body.push(
+        ...probes.report(
+          probe,
+          this.loops.map(({ axis }) => fixed.get(axis) as Expr),
+          location,
+        ),
+      );
+    }
     evaluator.runStage(func, atomic?.terms ?? stage, variables);
     lowering.outline.add(`${atomic ? 'atomic ' : ''}${func.name}(…) = …`);
     return atomic?.applied(evaluator.body) ?? evaluator.body;
