@@ -40,12 +40,17 @@ function moduleCommand(name: string, description: string): Command {
 const tunableCommand = (name: string, description: string): Command =>
   moduleCommand(name, description).option('--tuning <file>', 'use a file that polyloom tune wrote');
 
+const timingCommand = (name: string, description: string): Command =>
+  tunableCommand(name, description)
+    .option('--profile', 'print where the time went, by region, loop and stage')
+    .option('--timeline <file>', 'also write the profile as a JSON trace that Perfetto opens');
+
 function seconds(text: string): number {
   if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
   throw new InvalidArgumentError('It must be a number of seconds above 0.');
 }
 
-tunableCommand('run', 'filter an image, as plain JavaScript and compiled, and compare the two')
+timingCommand('run', 'filter an image, as plain JavaScript and compiled, and compare the two')
   .option('-o, --output <image>', 'write a .png or .jpg file, or - for PNG on standard output')
   .action(async (file: string, options: ModuleOptions) => (await import('./run.ts')).run(file, options));
 tunableCommand('explain', 'show what was done to each loop, and why not more')
@@ -56,7 +61,7 @@ tunableCommand('explain', 'show what was done to each loop, and why not more')
   )
   .option('--html <file>', 'write a report with the source, the remarks and each stage of the compiler')
   .action(async (file: string, options: ExplainOptions) => (await import('./explain.ts')).explain(file, options));
-tunableCommand('bench', 'time each kernel beside plain JavaScript, and compare the results').action(
+timingCommand('bench', 'time each kernel beside plain JavaScript, and compare the results').action(
   async (file: string, options: ModuleOptions) => (await import('./bench.ts')).bench(file, options),
 );
 moduleCommand('tune', 'measure other ways to compile a pipeline or kernel here, and keep the fastest in a file')

@@ -49,7 +49,7 @@ function workloadOf(pipeline: ExportedPipeline, makeCalls: () => PipelineCall[])
       exportName: name,
       name,
       original: each(baseline.run),
-      compiled: Object.assign(each(compiled), { explain, async }),
+      compiled: Object.assign(each(compiled), { explain, async, profile: () => compiled.profile() }),
       isOnGpu,
       captures: {},
     },

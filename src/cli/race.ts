@@ -33,7 +33,7 @@ async function measure(
 ) {
   const state = [...args, ...Object.values(captures).filter((value) => typeof value === 'object')];
   const before = new Snapshot(state);
-  const deadline = performance.now() + milliseconds;
+  let deadline = Infinity;
   const times: number[] = [];
   let returned: unknown;
   while (times.length < minimumCalls || (times.length < maximumCalls && performance.now() < deadline)) {
@@ -42,6 +42,7 @@ async function measure(
     const call = () => fn(...args);
     returned = waits ? await blamingLater(`${name} threw`, call) : blaming(`${name} threw`, call);
     times.push(performance.now() - start);
+    deadline = Math.min(deadline, performance.now() + milliseconds);
     // Workers may start only when this thread yields.
     await yieldToEventLoop();
   }

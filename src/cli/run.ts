@@ -5,14 +5,9 @@ import { nameOfInput, writeOutput } from './files.ts';
 import { encoderFor, readImage } from './images/formats.ts';
 import type { Image } from './images/image.ts';
 import { photoWorkload } from './pipeline-workload.ts';
+import { reportProfile, withProfiling, type ProfileOptions } from './profile.ts';
 import { formatRace, race, whyDifferent } from './race.ts';
-import {
-  type ExportedKernel,
-  exportedKernels,
-  loadModule,
-  type ModuleOptions,
-  type UserModule,
-} from './user-module.ts';
+import { type ExportedKernel, exportedKernels, loadModule, type UserModule } from './user-module.ts';
 import { exportedPipeline } from './user-pipeline.ts';
 import { imageWorkload, type Workload } from './workload.ts';
 
@@ -70,7 +65,8 @@ function chooseFiltering(module: UserModule, chosen: string | undefined): (image
   return (image) => kernelFiltering(filter, image);
 }
 
-export async function run(file: string, options: ModuleOptions & { readonly output?: string }): Promise<void> {
+export async function run(file: string, given: ProfileOptions & { readonly output?: string }): Promise<void> {
+  const options = withProfiling(given);
   const output =
     options.output === undefined ? undefined : { path: options.output, encode: encoderFor(options.output) };
   if (output?.path === '-') {
@@ -88,6 +84,7 @@ export async function run(file: string, options: ModuleOptions & { readonly outp
 
   const result = await race(workload, millisecondsPerSide);
   console.log(formatRace(result));
+  reportProfile(workload, options);
   if (!result.agrees) throw new InputError(whyDifferent);
 
   const filtered = workload.result(result.returned);

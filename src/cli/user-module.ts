@@ -5,6 +5,7 @@ import { basename, join, relative } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { parse } from 'acorn';
 import { describeKernel, kernel } from '../driver/kernel.ts';
+import type { Profile } from '../driver/profile/profiler.ts';
 import type { Remark } from '../core/diagnostics.ts';
 
 import { InputError, messageOf, UsageError } from './failures.ts';
@@ -16,19 +17,21 @@ export interface ModuleOptions {
   readonly target?: 'wasm' | 'native' | 'webgpu';
   readonly math?: 'exact' | 'fast';
   readonly tuning?: string;
+  readonly profile?: boolean;
 }
 
 export interface UserModule {
   readonly name: string;
   readonly text: string;
   /** They take the place of those of each kernel and pipeline. Undefined if there are none. */
-  readonly overrides?: Pick<ModuleOptions, 'target' | 'math' | 'tuning'>;
+  readonly overrides?: Pick<ModuleOptions, 'target' | 'math' | 'tuning' | 'profile'>;
   readonly exports: Readonly<Record<string, unknown>>;
 }
 
 export type Callable = (...args: unknown[]) => unknown;
 
 interface Explaining {
+  profile(): Profile;
   explain(...args: unknown[]): {
     compiled: boolean;
     target: string;
@@ -123,8 +126,8 @@ export async function loadModule(file: string, options: ModuleOptions): Promise<
     const { default: main, 'module.exports': _, ...named } = namespace;
     const isBundle = main === undefined || main === null || Object.getPrototypeOf(main) === Object.prototype;
     const exports = isBundle ? { ...(Object(main) as object), ...named } : { ...named, default: main };
-    const { target, math, tuning } = options;
-    const given = Object.entries({ target, math, tuning }).filter(([, value]) => value !== undefined);
+    const { target, math, tuning, profile } = options;
+    const given = Object.entries({ target, math, tuning, profile }).filter(([, value]) => value !== undefined);
     return { name, text, exports, overrides: given.length > 0 ? Object.fromEntries(given) : undefined };
   } catch (error) {
     throw new InputError(`cannot load ${name}: ${whyNotLoaded(error, name, text)}`);

@@ -60,7 +60,14 @@ export function exportedPipeline(module: UserModule, chosen: string | undefined)
       ? { run: exports.reference as Callable }
       : {
           label: 'on one thread',
-          run: compile(outputs, { ...options, ...onCpu, threads: 1, tuning: undefined }) as Callable,
+          run: compile(outputs, {
+            ...options,
+            ...onCpu,
+            threads: 1,
+            tuning: undefined,
+            profile: false,
+            trace: undefined,
+          }) as Callable,
         },
   }));
 }

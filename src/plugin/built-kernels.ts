@@ -91,6 +91,7 @@ export function builtKernel(changes: Transformation, found: KernelCall): string 
       signatures = signaturesIn(changes, found, properties.get('signatures') as AnyNode);
     // Other targets need the compiler at run time, and the user knows that.
     if (settingsOf(options).target !== 'wasm' && !isForced) return undefined;
+    if (options.profile) throw new TypeError('a profile needs the compiler');
     if ((options.target ?? 'wasm') !== 'wasm')
       throw new TypeError(`only WebAssembly can be built, not ${options.target}`);
   } catch (error) {

@@ -63,6 +63,7 @@ export function findPipelines(changes: Transformation, slices: Slices, target?: 
     const snapshot = attempt(changes, unit, () => {
       const own = isRecord(given) && { tuning: options.tuning, ...given, ...(target && { target }) };
       const settings = settingsOf(own || given);
+      if (settings.profile || settings.trace) throw new Misuse('compile', 'a profile or a trace needs the compiler');
       if (settings.target === 'wasm') return snapshotOf(outputs, settings);
       throw new Misuse('compile', `only WebAssembly can be built, not ${settings.target}`);
     });

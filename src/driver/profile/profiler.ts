@@ -56,7 +56,7 @@ export class Account {
 
   rows(depth: number): ProfileRow[] {
     const { name, kind, milliseconds, calls, peakBytes, copiedBytes, fallbacks, rest } = this;
-    const threads = milliseconds > 0 ? 1 + this.helped / milliseconds : 1;
+    const threads = milliseconds > 0 ? 1 + Math.max(0, this.helped) / milliseconds : 1;
     const children = [...this.children.values()].filter((it) => it.calls > 0);
     const row = { name, kind, depth, milliseconds, calls, threads, peakBytes, copiedBytes, fallbacks };
     const rows = [row, ...children.flatMap((it) => it.rows(depth + 1))];

@@ -14,6 +14,9 @@ export class Readings {
   /** What each part has taken of all threads, and then by the wall clock. */
   private readonly times: Float64Array;
   private readonly walls: Float64Array;
+  /** The times of each part's children together. */
+  private readonly inner: Float64Array;
+  private readonly runs: Float64Array;
 
   /** `home` stands for the whole run. */
   constructor(timers: Timers, profiler: Profiler, home: Account, kind: ProfileRow['kind']) {
@@ -25,29 +28,34 @@ export class Readings {
       this.chunks.push(part.kind === 'chunk' ? at : (this.chunks[part.parent] ?? -1));
     });
     this.owners = timers.allocations.map(({ name }) => this.accounts.findLast((it) => it.name === name));
-    this.times = new Float64Array(timers.parts.length);
-    this.walls = new Float64Array(timers.parts.length);
+    const perPart = () => new Float64Array(timers.parts.length);
+    [this.times, this.walls, this.inner, this.runs] = [perPart(), perPart(), perPart(), perPart()];
   }
 
   /** The run began at `start` or later, and has just ended. Gives the most bytes that it held. */
   book(results: Float64Array, start: number): number {
-    const { timers, accounts, chunks, times, walls } = this;
+    const { timers, accounts, chunks, times, runs, inner, walls } = this;
     const { parts, first, pitch, threads } = timers;
     for (let at = 0; at < parts.length; at++) {
-      const { kind, parent, slot } = parts[at];
-      let [time, runs] = [0, 0];
-      for (let thread = 0, base = first + slot; thread < threads; thread++, base += pitch) {
-        runs += results[base + partSlots.runs];
-        time += estimate(results, base);
+      times[at] = runs[at] = inner[at] = 0;
+      for (let thread = 0, base = first + parts[at].slot; thread < threads; thread++, base += pitch) {
+        runs[at] += results[base + partSlots.runs];
+        times[at] += estimate(results, base);
       }
-      times[at] = time;
+      if (at > 0) inner[parts[at].parent] += times[at];
+    }
+    for (let at = 0; at < parts.length; at++) {
+      const { kind, parent, isRemainder } = parts[at];
+      // An interruption in a timed run is multiplied by the runs that it stands for.
+      if (at > 0 && kind !== 'chunk' && inner[parent] > times[parent]) times[at] *= times[parent] / inner[parent];
+      const time = times[at];
       const chunk = chunks[at];
       const fork = parts[chunk]?.parent;
       // The threads of a parallel loop share its time by what each part has taken of them.
       walls[at] = chunk < 0 ? time : (time * times[fork]) / (times[chunk] || 1);
       if (kind === 'chunk') for (let up = parent; up >= 0; up = parts[up].parent) this.help(up, time - times[parent]);
       if (kind !== 'loop') continue;
-      accounts[at].calls += runs;
+      if (!isRemainder) accounts[at].calls += runs[at];
       accounts[at].milliseconds += walls[at];
       accounts[at].helped += time - walls[at];
     }

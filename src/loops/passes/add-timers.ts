@@ -25,6 +25,8 @@ export interface TimedPart {
   /** Its position in the list, or -1. */
   readonly parent: number;
   readonly slot: number;
+  /** It goes on with a loop that an earlier part began, so its runs are no new calls. */
+  readonly isRemainder: boolean;
 }
 
 export interface Timers {
@@ -59,6 +61,8 @@ interface Place {
   readonly name: string | undefined;
   readonly outer: readonly For[];
   readonly thread: Expr | undefined;
+  /** The names of the loops that are sure to have run before, inside the same parent. */
+  readonly begun: readonly string[];
 }
 
 class Timing {
@@ -87,7 +91,8 @@ class Timing {
   /** `make` is given the place inside the part. */
   timed(kind: TimedPart['kind'], name: string, place: Place, make: (inside: Place) => Body): Body {
     const slot = (this.slotCount += partSlots.count) - partSlots.count;
-    const parent = this.parts.push({ kind, name, parent: place.parent, slot }) - 1;
+    const parent =
+      this.parts.push({ kind, name, parent: place.parent, slot, isRemainder: place.begun.includes(name) }) - 1;
     const { get, set } = this.slots(place);
     const before: Statement[] = [];
     const runs = get(before, slot + partSlots.runs);
@@ -110,7 +115,7 @@ class Timing {
       set(body, slot + partSlots.nextTimed, apply('fadd', applyTo('fadd', runs, 1), applyTo('fmul', half, 2)));
       return when(isTimed, body, location);
     };
-    const inner = make({ ...place, parent, name });
+    const inner = make({ ...place, parent, name, begun: [] });
     const outside = exitsOf(inner);
     const stopping = mapStatements(inner, (s) =>
       s.kind === 'exit' && outside.has(s.label) && !s.label.isCold ? [stop(), s] : s,
@@ -118,11 +123,14 @@ class Timing {
     return [...before, when(isTimed, start, location), ...stopping, stop()];
   }
 
-  visit(body: Body, place: Place): Body {
+  visit(body: Body, around: Place): Body {
+    const begun = [...around.begun];
     return body.flatMap((s) => {
+      const place = { ...around, begun: [...begun] };
       if (s.kind === 'allocate') return this.tracked(s, place);
       if (!isLoop(s)) return mapBodies(s, (inner) => this.visit(inner, place));
       const name = this.naming.loop(s);
+      begun.push(name);
       const hasWork = () =>
         s.kind === 'while' || sampler(this.context, place.outer)(workOf([s], this.context)) >= leastWork;
       const isPart = name !== place.name && this.parts.length < partLimit && (place.name === undefined || hasWork());
@@ -194,7 +202,7 @@ export function addTimers(
   context: PassContext,
 ): { body: Body; timers: Timers } {
   const timing = new Timing(results, first, naming, context);
-  const top = { parent: -1, name: undefined, outer: [], thread: undefined };
+  const top = { parent: -1, name: undefined, outer: [], thread: undefined, begun: [] };
   const timed = timing.timed('whole', '', top, ({ parent }) => timing.visit(root, { ...top, parent }));
   const { parts, allocations, slotCount } = timing;
   const threads = parts.some(({ kind }) => kind === 'fork') ? Math.max(2, context.machine.threads) : 1;

@@ -100,6 +100,7 @@ test.for([
   ["const n = Math.random();\ncompile(func('f', [x], i32(n > 0.5 ? 1 : 0)));", /3:1 .*`Math.random`/],
   ["import { n } from 'other';\ncompile(func('f', [x], x.add(n)));", /4:1 .*`n` of 'other'/],
   ["compile(func('f', [x], x), { target: 'native' });", /3:1 .*only WebAssembly can be built, not native/],
+  ["compile(func('f', [x], x), { profile: true });", /3:1 .*a profile or a trace needs the compiler/],
   ["compile(func('f', [x], x.mul(0.5)));", /3:1 .*0\.5/],
 ])('%s is left to run time', async ([body, message]) => {
   const { code, warnings } = await transformed(head + body);
