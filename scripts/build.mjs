@@ -1,4 +1,4 @@
-/** Builds dist/: the entries and the command line for Node, the entries for browsers, both workers, and declarations. */
+/** Builds dist/: the entries and the command line for Node, the entries for browsers, both workers, the playground and types. */
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import {
@@ -16,6 +16,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { buildPlayground } from './build-playground.mjs';
 import { shortNames } from './short-names.mjs';
 import { buildInTwoParts } from './split-script.mjs';
 
@@ -217,6 +218,11 @@ const results = await Promise.all([
   build({ ...browser, entryPoints: worker, minify: true }),
   build({ ...node, entryPoints: plugin, splitting: true, chunkNames: 'plugin-[hash]' }),
   build({ ...browser, entryPoints: glue, outdir: join(dist, 'glue'), plugins: [glueRuntime] }),
+  // Unlike esbuild, Vite does not print what it throws.
+  buildPlayground(common, join(dist, 'playground')).catch((error) => {
+    console.error(error.message);
+    throw error;
+  }),
 ]).catch(() => process.exit(1));
 
 // Files are replaced one by one, so that a program that is running from dist/ can still start its workers.
@@ -240,7 +246,7 @@ for (const { path, text: built } of outputs) {
   if (isCli) chmodSync(temporary, 0o755);
   renameSync(temporary, path);
 }
-for (const folder of [node.outdir, browser.outdir, join(dist, 'addon')]) {
+for (const folder of [node.outdir, browser.outdir, join(dist, 'addon'), join(dist, 'playground')]) {
   for (const file of readdirSync(folder)) {
     const path = join(folder, file);
     if (/\.(?:js|c|h)$/.test(file) && !outputs.some((output) => output.path === path)) rmSync(path, { force: true });
