@@ -122,6 +122,8 @@ function stop(): void {
 
 function edited(): void {
   isEdited = true;
+  // The link on show is for the earlier text.
+  if (!link.hidden) notify('');
   menu.value = exampleOf(currentState())?.id ?? '';
   markStale();
   if (isTrusted && !runner.isBusy) setStatus('idle', 'Edited');

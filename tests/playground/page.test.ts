@@ -54,6 +54,7 @@ describeWithPages('the playground', () => {
     expect(await page.innerText('.verdict')).toContain('Outputs match');
     expect(await page.innerText('.chart')).toMatch(/Plain JavaScript\s+[\d.]+ ms\s+Polyloom\s+[\d.]+ ms/);
 
+    await page.uncheck('#live');
     await type(page, invert);
     await page.setInputFiles('#file', { name: 'a.png', mimeType: 'image/png', buffer: photo([10, 20, 30]) });
     await eventually(() => pixelOf(page, '#result')).toEqual([245, 235, 225, 255]);
@@ -99,8 +100,11 @@ describeWithPages('the playground', () => {
       await page.waitForSelector('#listing .linked');
     }
 
-    await drop(page, 'b.png', photo([200, 100, 0]));
-    await eventually(() => pixelOf(page, '#result')).toEqual([55, 155, 255, 255]);
+    await page.locator('#zoom').press('Enter');
+    const [original, result] = await Promise.all(['#original', '#result'].map((id) => page.locator(id).boundingBox()));
+    expect(original!.width).toBeGreaterThan(page.viewportSize()!.width);
+    expect(result!.width).toBeCloseTo(original!.width, 0);
+
     await drop(page, '<i>c</i>.png', Buffer.from('not a picture'));
     await eventually(() => page.innerText('#notice')).toContain('<i>c</i>.png is not a picture');
   });
@@ -126,11 +130,11 @@ describeWithPages('the playground', () => {
     await eventually(output).not.toBe(blank);
     await page.click('#play');
 
-    await drop(page, 'a.png', photo([10, 20, 30]));
-    await eventually(() => page.innerText('#photo-size')).toBe('320 × 240');
-    await outcome(page);
     const edited = example('emboss.js').replace('storeAt(relief, y).computeAt(relief, yi)', 'computeRoot()');
-    expect(await run(page, edited.replace('Math.min(255,', 'Math.min(25,'))).toBe('');
+    await page.uncheck('#live');
+    await type(page, edited.replace('Math.min(255,', 'Math.min(25,'));
+    await drop(page, 'a.png', photo([10, 20, 30]));
+    expect(await outcome(page)).toBe('');
     expect(await page.innerText('.verdict')).toBe('Outputs differ in 76,800 of 230,400 values');
     expect(await smooth.innerText()).toMatch(/1\.00 stores a point$/);
     await tab(page, 'Schedule').click();
