@@ -1,7 +1,7 @@
 // Draws the speed-ups of the table of kernels as SVG. The picture has a background of its own, so it can be read on a page
 // of any colour, whichever scheme the reader's system prefers.
 
-const [width, height] = [880, 340];
+const [width, height] = [880, 336];
 const plot = { left: 52, right: width - 16, top: 64, bottom: 232 };
 
 const style = `
@@ -23,7 +23,7 @@ const style = `
   }`;
 
 const series = [
-  { column: 'plain/alloc', name: 'wasm', label: 'WebAssembly' },
+  { column: 'plain/alloc', name: 'wasm', label: 'WebAssembly on alloc arrays' },
   { column: 'plain/native', name: 'native', label: 'native' },
 ];
 
@@ -65,13 +65,13 @@ export function speedChart({ machine, kernels, geometricMean }) {
   });
   const means = series.map(({ column, label }) => `${label}, ${geometricMean[column].toFixed(1)}×`);
   const legend = series.flatMap(({ name }, at) => {
-    const x = plot.right - 270 + at * 160;
+    const x = plot.right - 350 + at * 250;
     return [
       element('rect', { class: name, x, y: 17, width: 11, height: 11 }),
       element('text', { x: x + 16, y: 27 }, means[at]),
     ];
   });
-  const title = `Speed-up over plain JavaScript on ${kernels.length} kernels, with the same results`;
+  const title = `Speed-up over plain JavaScript on ${kernels.length} kernels`;
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="img">`,
     element('title', {}, `${title}. Geometric means: ${means.join('; ')}.`),
@@ -80,7 +80,7 @@ export function speedChart({ machine, kernels, geometricMean }) {
     element('text', { class: 'title', x: 16, y: 28 }, title),
     element('text', { x: 16, y: 46 }, machine),
     ...legend,
-    element('text', { x: plot.right - 270, y: 46 }, 'Geometric means. The scale is logarithmic.'),
+    element('text', { x: plot.right - 350, y: 46 }, 'Geometric means. The scale is logarithmic.'),
     ...grid,
     ...bars,
     '</svg>\n',

@@ -7,8 +7,10 @@ import { textOf } from '../../src/core/rows.ts';
 import { wasmEngine } from '../../src/driver/engine.ts';
 import { kernelOn } from '../../src/driver/kernel.ts';
 import { kernelStages, pipelineStages } from '../../src/driver/stages/index.ts';
+import { kernelPassNames, pipelinePassNames } from '../../src/driver/stages/passes.ts';
 import { f64, func, input, u16, vars } from '../../src/entries/pipeline.ts';
 import { parseFunction } from '../../src/ssa/parse.ts';
+import { rowsOf, sectionOf, spansOf } from '../docs/pages.js';
 
 // oxlint-disable-next-line no-implied-eval -- the test runner would change the lines of a function that stands here
 const functionOf = (...lines) => new Function(`return ${lines.join('\n')}`)();
@@ -82,6 +84,14 @@ describe('a kernel', () => {
     expect(stages.wgsl.unavailable).toMatch(/^This kernel cannot run on a GPU: .+\.$/);
   });
 
+  test('that is traced is shown as it would be compiled, and reports nothing', () => {
+    const events = [];
+    const traced = kernelStages(twoLoops, args, { trace: (event) => events.push(event), profile: true });
+    expect(linesWith(byName(traced).wasm, /xor/)).toEqual([3]);
+    expect(textOf(byName(traced).wasm.lines)).not.toContain('"now"');
+    expect(events).toEqual([]);
+  });
+
   test('that is not compiled says why in each stage', () => {
     const count = functionOf('(map) => { let n = 0; for (const key in map) n++; return n; }');
     for (const stage of kernelStages(count, [{ a: 1 }]))
@@ -118,4 +128,13 @@ describe('a pipeline', () => {
     expect(textOf(wasm.lines)).toContain('f64x2.div');
     expect(wgsl).toMatchObject({ lines: [], unavailable: expect.stringContaining('f64') });
   });
+});
+
+test("the manual's table of passes has those that run, and those of a kernel in their order", () => {
+  const documented = rowsOf(sectionOf('docs/architecture.md', 'The passes'))
+    .flatMap(([, passes]) => spansOf(passes))
+    .filter((span) => !span.includes('/'));
+  const forCpu = kernelPassNames(false);
+  expect(documented.slice(0, forCpu.length)).toEqual(forCpu);
+  expect(new Set(documented)).toEqual(new Set([...forCpu, ...kernelPassNames(true), ...pipelinePassNames()]));
 });

@@ -50,7 +50,8 @@ function recordKernel(
   given?: KernelOptions,
   wanted: readonly string[] = [],
 ): Recording {
-  const options = optionsOf(fn, given);
+  // Either would change the code that is shown.
+  const options = { ...optionsOf(fn, given), profile: undefined, trace: undefined };
   const settings = settingsOf(options);
   const own = sourceOf(describeKernel(fn)?.original ?? fn, settings.captures);
   const real = engineFor(settings);

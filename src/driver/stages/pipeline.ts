@@ -42,7 +42,7 @@ function recordPipeline(
   options?: PipelineOptions,
   wanted: readonly string[] = [],
 ): PipelineRecording {
-  const settings = settingsOf(options);
+  const settings = settingsOf({ ...options, profile: undefined, trace: undefined });
   const real = engineFor({ ...settings, target: settings.target === 'native' ? 'native' : 'wasm' });
   const loadables: Loadable[] = [];
   const snapshots: Snapshot[] = [];
