@@ -118,7 +118,11 @@ export async function explain(file: string, options: ExplainOptions): Promise<vo
     if (html !== '-') console.log(`${i > 0 ? '\n' : ''}${[`${kernel.name}: ${verdict}`, ...paragraphs].join('\n\n')}`);
     if (html === undefined) continue;
     const views = [
-      ...blaming(threw, insides.stages).map((it) => ({ ...it, title: titles[it.name] })),
+      ...blaming(threw, insides.stages).map((it) => ({
+        title: titles[it.name],
+        lines: it.lines,
+        unavailable: it.unavailable && textIn(place, it.unavailable),
+      })),
       ...snapshots.map(({ title, rows }) => ({ title, lines: rows })),
     ].map((view) => ({ ...view, lines: view.lines.map((it) => rowIn(place, it)) }));
     sections.push({ name: kernel.name, verdict, source: place.source, span: place.span, remarks, views });

@@ -191,6 +191,11 @@ export const needs = {
       ],
     },
   },
+  'docs/profiling.md': {
+    prints: /ms +calls[^]*\nstatement i=0, load i=0 200, store i=0 144\n/,
+    afterwards: `import { readFileSync } from 'node:fs';
+      assert(JSON.parse(readFileSync('trace.json')).traceEvents.length > 0);`,
+  },
   'docs/runtime.md': {
     afterwards:
       'assert.deepEqual([pixels.length, [...taps], Buffer.isBuffer(bytes)], [8_294_400, [0.25, 0.5, 0.25], true]);',

@@ -89,7 +89,11 @@ for (const { path, blocks } of pages.filter((page) => page.blocks.length > 0)) {
       language === 'text' ? linesOf(text) : Array.from(text.matchAll(/\/\/ → (.*)/g), ([, line]) => line),
     );
     const parts = [need.given ?? [], textsOf('js'), need.afterwards ?? []].flat();
-    write('page.js', ["import assert from 'node:assert/strict';", ...parts].join('\n'));
+    // Blocks that can each be read alone repeat their imports.
+    const program = ["import assert from 'node:assert/strict';", ...parts]
+      .flatMap(linesOf)
+      .filter((line, at, all) => !line.startsWith('import ') || all.indexOf(line) === at);
+    write('page.js', program.join('\n'));
     const output = parts.length > 0 ? await shell('"$NODE" page.js') : '';
     expect(linesOf(output).filter((line) => need.printsNothingElse || promised.includes(line))).toEqual(promised);
     if (need.prints) expect(output).toMatch(need.prints);

@@ -105,7 +105,7 @@ function eachRegion({ regions }: Recording, comment: string, list: (region: Reco
 
 function whyNot(head: string, { explanation: { remarks } }: Recording): string {
   const reason = remarks.find(({ kind }) => kind === 'declined') ?? remarks.find(({ kind }) => kind === 'fallback');
-  return `${head}${reason ? `: ${reason.message.replace(/^this loop stays JavaScript: /, '')}` : ''}.`;
+  return `${head}: ${reason?.message.replace(/^this loop stays JavaScript: /, '') ?? 'it has no loop that is left to run'}.`;
 }
 
 function listSchedules(remarks: readonly Remark[]): Row[] | string {
