@@ -44,6 +44,14 @@ describe('run', () => {
     expect(pixelsOf('out/photo.png')).toHaveLength(2400 * 1600 * 4);
   });
 
+  test('--timeline prints the profile, and writes it as a trace', () => {
+    write('a.mjs', `export const invert = ${invert}`);
+    const { stdout } = expectSuccess(['run', '--profile', 'a.mjs', '--timeline', 'out/trace.json']);
+    expect(stdout).toMatch(/ms +share +calls +threads +peak memory +copied +fell back\ninvert +[\d.]+ +100%/);
+    const { traceEvents } = JSON.parse(readFileSync(join(folder, 'out/trace.json'), 'utf8'));
+    expect(traceEvents.map(({ name }) => name)).toContain('loop at 1:23');
+  });
+
   test.for([
     ['a default kernel', 'a.mjs', `${importKernel} export default kernel(${invert});`],
     ['a plain function', 'a.mjs', `export default ${invert}`],

@@ -56,6 +56,8 @@ test.for([
   [`(a: Int8Array) => { for (let i = 0; i < 9; i++) console.log(a[i]); }`, /this loop stays JavaScript/],
   [`(a: Int8Array) => { ${loop} return a.buffer; }`, /it reads `.buffer`/],
   [`(a: Int8Array) => { ${loop} }, { math: mode }`, /only a run can tell the option `math`/],
+  [`(a: Int8Array) => { ${loop} }, { profile: true }`, /a profile needs the compiler/],
+  [`(a: Int8Array) => { ${loop} }, { trace: console.log }`, /only a run can tell the option `trace`/],
   [`(a: Int8Array) => { ${loop} }, { math: 'quick' }`, /math cannot be 'quick'/],
   [
     `(a: Int8Array, b: 1 | 2 | 3, c: 1 | 2 | 3) => { for (let i = 0; i < b; i++) a[i] = c; }`,
