@@ -192,7 +192,7 @@ export const needs = {
     },
   },
   'docs/profiling.md': {
-    prints: /ms +calls[^]*\nstatement i=0, load i=0 200, store i=0 144\n/,
+    prints: /loop at 2:5[^]*\nstatement i=0, load i=0 200, store i=0 144\n/,
     afterwards: `import { readFileSync } from 'node:fs';
       assert(JSON.parse(readFileSync('trace.json')).traceEvents.length > 0);`,
   },
