@@ -7,4 +7,4 @@ function refuse(): never {
   throw new Unavailable('a browser cannot run native code', "use target: 'wasm' there", true);
 }
 
-export const nativeEngine = (): Engine => ({ target: 'native', machine: refuse, load: refuse });
+export const nativeEngine: (fastMath: boolean) => Engine = () => ({ target: 'native', machine: refuse, load: refuse });

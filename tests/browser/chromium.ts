@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { basename, delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { type Browser, chromium, type Page } from 'playwright-core';
+import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, vi } from 'vitest';
 
 export interface Setting {
@@ -106,8 +106,10 @@ export async function resultOfPage(
   }
 }
 
+export const newPage = (options?: BrowserContextOptions): Promise<Page> => browser!.newPage(options);
+
 export async function inPage<Result>(action: (page: Page) => Promise<Result>): Promise<Result> {
-  const page = await browser!.newPage();
+  const page = await newPage();
   try {
     return await action(page);
   } finally {

@@ -6,8 +6,9 @@ import { deflateSync } from 'node:zlib';
 import type { Page } from 'playwright-core';
 import { PNG } from 'pngjs';
 import { expect, onTestFinished, test } from 'vitest';
+import { describeInChromium } from '../browser/chromium.ts';
 import { scratchFolder } from '../scratch.js';
-import { describeWithPages, notesOf, open, outcome, pixelOf, run, served, type, writeSite } from './site.ts';
+import { notesOf, open, outcome, pixelOf, run, served, type, writeSite } from './site.ts';
 
 const example = (name: string) => readFileSync(new URL(`../../playground/examples/${name}`, import.meta.url), 'utf8');
 const linkTo = (source: string) => `#language=js&code=${deflateSync(source).toString('base64url')}`;
@@ -44,7 +45,7 @@ export default kernel(function invert(src, dst, width, height) {
 }, { fallback: 'throw' });
 `;
 
-describeWithPages('the playground', () => {
+describeInChromium('the playground', () => {
   const server = served();
 
   test('a kernel is edited, run on a photo, and followed through its stages', async () => {

@@ -1,12 +1,11 @@
 /** Starts the built command's server, and opens pages in the system's Chromium. */
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
-import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest';
+import type { BrowserContextOptions, Page } from 'playwright-core';
+import { beforeAll, expect, onTestFinished } from 'vitest';
+import { newPage } from '../browser/chromium.ts';
 
 export const cli = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
 
@@ -24,27 +23,9 @@ export function served(): { url: string } {
   return server;
 }
 
-const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'chromium'));
-const executablePath = process.env.CHROMIUM || onPath.find((path) => existsSync(path));
-const args = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic'];
-let browser: Browser | undefined;
-
-/** A suite that is skipped without Chromium, except in CI, where it fails. */
-export function describeWithPages(name: string, body: () => void): void {
-  const skipped = !executablePath && !process.env.CI;
-  describe.skipIf(skipped)(skipped ? `${name} (needs chromium on PATH, or $CHROMIUM)` : name, () => {
-    beforeAll(async () => {
-      if (!executablePath) throw new Error('CI needs chromium on PATH, or its path in $CHROMIUM');
-      browser = await chromium.launch({ executablePath, args });
-    });
-    afterAll(() => browser?.close());
-    body();
-  });
-}
-
 /** The test fails if the page throws. */
 export async function open(url: string, options: BrowserContextOptions = {}): Promise<Page> {
-  const page = await browser!.newPage({ viewport: { width: 1300, height: 900 }, reducedMotion: 'reduce', ...options });
+  const page = await newPage({ viewport: { width: 1300, height: 900 }, reducedMotion: 'reduce', ...options });
   const errors: Error[] = [];
   page.on('pageerror', (error) => errors.push(error));
   onTestFinished(async () => {

@@ -1,6 +1,6 @@
 /** Lowers and optimizes one version of a pipeline, and wraps it in the procedures that the runtime calls. */
 
-import { nowhere, type Remark } from '../../core/diagnostics.ts';
+import { nowhere, remark, type Remark } from '../../core/diagnostics.ts';
 import { range, unsignedRange } from '../../core/ranges.ts';
 import { f64, index, type Buffer } from '../../core/types.ts';
 import type { PassContext } from '../../loops/context.ts';
@@ -108,6 +108,9 @@ function versionOf(job: Job, assumptions: Assumptions, numbers: readonly number[
     const inLengths = () => [...nodesOf(context.lengths.values())].filter((it) => it.kind === 'variable');
     const parameters = engine.inspect ? [...new Set([...freeVariables(nest), ...inLengths(), threads])] : [];
     engine.inspect?.('lower', { parameters, body: nest });
+    for (const s of statementsIn(nest))
+      if (s.kind === 'for' && s.plan)
+        context.remarks.push(remark('vectorized', s.location, `the schedule puts this loop on ${s.plan.lanes} lanes`));
     return passes.reduce((body, pass) => {
       const result = pass(body, own);
       engine.inspect?.(pass.name, { parameters, body: result });

@@ -46,6 +46,13 @@ test.each(Object.keys(rowSums))('%s along a row runs on lanes', (name) => {
   expect(run.explain().remarks.map(({ kind }) => kind)).toContain('vectorized');
 });
 
+test('a loop that the schedule vectorizes has a remark', () => {
+  const run = compile(func('out', [y], y.mul(3)).vectorize(y, 4));
+  expect(run.explain({}, [100]).remarks).toMatchObject([
+    { kind: 'vectorized', message: expect.stringContaining('on 4 lanes') },
+  ]);
+});
+
 test.each([
   ['wasm', compile],
   ['verified passes', verifiedPipeline],
