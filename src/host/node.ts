@@ -84,11 +84,15 @@ export const readText: Host['readText'] = (place, byteLimit) => {
 let copies = 0;
 
 /** V8 shares what it has learnt among functions of the same text, so each copy gets a number. */
-export const unshared: Host['unshared'] = (fn) => {
-  try {
-    // oxlint-disable-next-line no-implied-eval -- the text is Polyloom's own
-    return (new Function(`'use strict'; return ${String(fn)}; // ${copies++}`) as () => typeof fn)();
-  } catch {
-    return fn;
-  }
-};
+export const unshared: Host['unshared'] = (fn) =>
+  new Proxy(fn, {
+    apply(_, __, args: never[]) {
+      try {
+        // oxlint-disable-next-line no-implied-eval -- the text is Polyloom's own
+        return (new Function(`'use strict'; return ${String(fn)}; // ${copies++}`) as () => typeof fn)()(...args);
+      } catch {
+        // Code from strings is forbidden, or a bundler or a coverage tool has put calls of its own helpers into the text.
+        return fn(...args);
+      }
+    },
+  });

@@ -5,9 +5,21 @@ import { compare, engines } from './compare.js';
 import { shrink } from './shrink.js';
 import { literal } from './values.js';
 
+function show(value) {
+  if (typeof value === 'string') return JSON.stringify(value);
+  if (typeof value !== 'object' || value === null) return literal(value);
+  if (Array.isArray(value)) return `[${value.map(show).join(', ')}]`;
+  if (value instanceof DataView)
+    return `new DataView(${show(new Uint8Array(value.buffer, value.byteOffset, value.byteLength))}.buffer)`;
+  if (ArrayBuffer.isView(value)) return `${value.constructor.name}.of(${Array.from(value, literal).join(', ')})`;
+  return `{ ${Object.entries(value)
+    .map(([key, it]) => `${key}: ${typeof it === 'function' ? `${key}Method` : show(it)}`)
+    .join(', ')} }`;
+}
+
 function showCall({ args, inHeap }) {
   const shown = args.map((arg, i) => {
-    if (!ArrayBuffer.isView(arg)) return literal(arg);
+    if (!ArrayBuffer.isView(arg) || arg instanceof DataView) return show(arg);
     const values = Array.from(arg, literal).join(', ');
     const type = arg.constructor.name;
     const first = args.findIndex((other) => other.buffer === arg.buffer);

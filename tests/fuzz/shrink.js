@@ -47,7 +47,7 @@ function* simplerArguments(args) {
       for (const value of simpler) if (!Object.is(value, arg)) yield args.with(i, value);
       continue;
     }
-    if (!ArrayBuffer.isView(arg)) continue;
+    if (!ArrayBuffer.isView(arg) || arg instanceof DataView) continue;
     for (const length of [arg.length >> 1, arg.length - 1]) {
       if (length >= 0 && length < arg.length)
         yield args.map((other) => (other === arg ? arg.subarray(0, length) : other));

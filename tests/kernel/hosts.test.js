@@ -3,6 +3,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { expect, test } from 'vitest';
+import { unshared } from '../../src/host/node.ts';
 import { alloc, kernel } from '../../src/entries/index.ts';
 import { setHeapLimit } from '../../src/runtime/heap.ts';
 import { captureWarnings } from '../same-as-js.js';
@@ -30,4 +31,9 @@ test("a kernel runs compiled inside the user's own worker", async () => {
     require('node:worker_threads').parentPort.postMessage(a.every((value) => value === 5));
   });`;
   expect(await once(new Worker(script, { eval: true }), 'message')).toEqual([true]);
+});
+
+test('a function that a tool has tied to its module is called as it is, and not copied', () => {
+  const helper = (it) => it + 1;
+  expect(unshared((it) => helper(it))(2)).toBe(3);
 });
