@@ -45,7 +45,7 @@ const rows = [];
 for (const { name, fn, inputs } of cases.filter((it) => isChosen(it.name))) {
   const given = inputs();
   const contenderOf = (run) => new Contender(given, (args) => run(...args), inHeap);
-  rows.push(await measure(name, (options) => kernel(fn, options), contenderOf));
+  rows.push(await measure(name, (options) => kernel(fn, { fallback: 'throw', ...options }), contenderOf));
 }
 for (const name of Object.keys(mainCases).filter(isChosen)) {
   const { output, inputs, target } = await mainCases[name]();

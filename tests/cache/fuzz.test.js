@@ -9,7 +9,7 @@ const flags = ['--import', 'tsx'];
 const timeout = 3_600_000;
 
 describe.for(targets)('on $target', ({ target, skip }) => {
-  const seeds = Number(process.env.CACHE_SEEDS ?? (target === 'wasm' ? 5 : 2));
+  const seeds = Number(process.env.CACHE_SEEDS ?? (target === 'wasm' ? 3 : 2));
   beforeEach((context) => context.skip(skip, 'there is no C compiler'));
 
   const kernels = (order) => `

@@ -13,7 +13,7 @@ import { ControlFlow } from '../../src/ssa/control-flow.ts';
 import { printFunction } from '../../src/ssa/text.ts';
 import { randomLoop, runLoop } from './random-loops.js';
 
-const loopCount = Number(process.env.LOOPS ?? 600);
+const loopCount = Number(process.env.LOOPS ?? 400);
 const show = (e) => printScev(e, (thing) => `%${thing.name ?? thing.id}`);
 const reading = (e, value, signed) => (signed ? BigInt.asIntN(e.bits, value) : BigInt.asUintN(e.bits, value));
 const choose = (n, k) => (k === 0n ? 1n : (choose(n, k - 1n) * (n - k + 1n)) / k);

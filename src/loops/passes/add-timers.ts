@@ -11,7 +11,7 @@ import { workOf } from '../costs.ts';
 import { always, apply, applyTo, constant, convert, counter, integer, substituter, variable } from '../expressions.ts';
 import type { Body, Expr, For, Local, Statement } from '../ir.ts';
 import { resize } from '../reductions.ts';
-import { declare, exitsOf, isLoop, mapBodies, mapStatements, readInto, when } from '../traversal.ts';
+import { declare, exitsOf, isLoop, mapBodies, mapStatements, readInto, statementsIn, when } from '../traversal.ts';
 
 /** The numbers that a thread keeps of each part. `start` is when it last began a timed run. */
 export const partSlots = { runs: 0, nextTimed: 1, timedRuns: 2, time: 3, start: 4, count: 5 } as const;
@@ -55,6 +55,13 @@ const slotsPerLine = 8;
 
 const location = nowhere;
 const float = (value: number) => constant(f64, value);
+
+/** Reading the clock is a call, so vectors that an inner loop hands on past it would lose their registers. */
+function carriesVectors(loop: Statement): boolean {
+  const all = statementsIn([loop]);
+  const own = new Set(all.flatMap((s) => (s.kind === 'declare' ? s.local : [])));
+  return all.some((s) => s.kind === 'assign' && s.local.type.lanes > 1 && !own.has(s.local));
+}
 
 interface Place {
   readonly parent: number;
@@ -133,7 +140,8 @@ class Timing {
       begun.push(name);
       const hasWork = () =>
         s.kind === 'while' || sampler(this.context, place.outer)(workOf([s], this.context)) >= leastWork;
-      const isPart = name !== place.name && this.parts.length < partLimit && (place.name === undefined || hasWork());
+      const isWorthIt = () => place.name === undefined || (!carriesVectors(s) && hasWork());
+      const isPart = name !== place.name && this.parts.length < partLimit && isWorthIt();
       return isPart ? this.timed('loop', name, place, (inside) => this.loop(s, inside)) : this.loop(s, place);
     });
   }
